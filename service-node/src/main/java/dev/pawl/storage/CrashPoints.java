@@ -1,0 +1,102 @@
+package dev.pawl.storage;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Named places in the code where a test can stop a process. They cost nothing unless {@link #DIRECTORY} is set.
+ *
+ * <p>Arrivals are counted in that directory, over all the processes that share it, so a point fires once although the
+ * test does not know which node or runner will get the work.
+ */
+public final class CrashPoints {
+    /** The environment variable that names the directory. Runners must inherit it. */
+    public static final String DIRECTORY = "PAWL_TEST_CRASH_POINTS";
+
+    private static final @Nullable CrashPoints OF_THIS_PROCESS =
+            System.getenv(DIRECTORY) == null ? null : new CrashPoints(Path.of(System.getenv(DIRECTORY)));
+    private static final int KILLED = 137;
+
+    /** What the arriving thread does after it has announced itself. */
+    public enum Action {
+        /** Ends its process at once, with no clean-up. */
+        HALT,
+        /** Waits until the point is released, so that the test can kill or freeze the node. */
+        PAUSE
+    }
+
+    private final Path directory;
+
+    /** The test's side of the processes that have {@code directory} in their environment. */
+    public CrashPoints(Path directory) {
+        this.directory = directory;
+    }
+
+    /** Marks a place, such as {@code load.before-commit}. */
+    public static void reach(String point) {
+        if (OF_THIS_PROCESS != null) {
+            try {
+                OF_THIS_PROCESS.arrive(point);
+            } catch (NoSuchFileException released) {
+                return;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    /** Makes the given arrival from now on, counted from 1, take the action. Releases an earlier arming. */
+    public void arm(String point, int arrival, Action action) throws IOException {
+        release(point);
+        DurableFiles.replace(file(point, "armed"), (action + " " + arrival).getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** The process that took the action, once one has. */
+    public OptionalLong reachedBy(String point) throws IOException {
+        Path reached = file(point, "reached");
+        return Files.exists(reached)
+                ? OptionalLong.of(Long.parseLong(Files.readString(reached)))
+                : OptionalLong.empty();
+    }
+
+    /** Disarms the point, and lets a paused thread go on. */
+    public void release(String point) throws IOException {
+        Files.deleteIfExists(file(point, "armed"));
+        DurableFiles.deleteTree(directory.resolve(point));
+    }
+
+    private void arrive(String point) throws IOException {
+        if (!Files.exists(file(point, "armed"))) {
+            return;
+        }
+        String[] order = Files.readString(file(point, "armed")).split(" ");
+        int wanted = Integer.parseInt(order[1]);
+        int arrival = 1;
+        while (arrival <= wanted && !file(point, "arrival-" + arrival).toFile().createNewFile()) {
+            arrival++;
+        }
+        if (arrival != wanted) {
+            return;
+        }
+        String pid = Long.toString(ProcessHandle.current().pid());
+        DurableFiles.replace(file(point, "reached"), pid.getBytes(StandardCharsets.UTF_8));
+        if (Action.valueOf(order[0]) == Action.HALT) {
+            Runtime.getRuntime().halt(KILLED);
+        }
+        while (Files.exists(file(point, "reached"))) {
+            LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+        }
+    }
+
+    private Path file(String point, String name) {
+        return directory.resolve(point).resolve(name);
+    }
+}
