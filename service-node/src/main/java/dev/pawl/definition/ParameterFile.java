@@ -1,0 +1,145 @@
+package dev.pawl.definition;
+
+import dev.pawl.expression.ExpressionException;
+import dev.pawl.expression.Value;
+import dev.pawl.expression.ValueType;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A PowerCenter parameter file: {@code name=value} lines under headings that say where they hold. The narrowest
+ * heading wins, and of two identical headings the first. A blank value or {@code <null>} leaves the name to the next
+ * source. Folder, workflow and task names are matched exactly; parameter names in any letter case, and without their
+ * dollar signs, so that {@code $$REGION} and {@code $InputFile1} set the parameters REGION and InputFile1.
+ */
+public final class ParameterFile {
+    public static final int MAX_BYTES = 8 << 20;
+
+    private static final String GLOBAL = "global";
+    private static final Pattern MARKER = Pattern.compile("(?i)\\.(wf|wt|st):");
+    private static final Pattern US_DATE = Pattern.compile(
+            "(\\d{1,2})/(\\d{1,2})/(\\d{4}|\\d{2})(?: +(\\d{1,2}):(\\d{2})(?::(\\d{2})(?:\\.(\\d{1,9}))?)?)?");
+
+    /** One line's value. The name has no dollar signs. */
+    public record Entry(String name, String text, int line) {
+        /**
+         * The value as this type. Dates may be ISO 8601, or PowerCenter's MM/DD/YYYY with or without a time.
+         *
+         * @throws ExpressionException if it is not of that type
+         */
+        public Value as(ValueType type) {
+            Matcher date = US_DATE.matcher(text.strip());
+            if (!type.isTime() || !date.matches()) {
+                return type.parse(text);
+            }
+            int year = number(date.group(3));
+            if (date.group(3).length() == 2) {
+                year += year < 50 ? 2000 : 1900;
+            }
+            String fraction = Objects.requireNonNullElse(date.group(7), "");
+            try {
+                return Value.of(LocalDate.of(year, number(date.group(1)), number(date.group(2)))
+                                .atTime(number(date.group(4)), number(date.group(5)), number(date.group(6)))
+                                .withNano(number(fraction + "0".repeat(9 - fraction.length()))))
+                        .to(type);
+            } catch (DateTimeException e) {
+                throw new ExpressionException("\"" + text + "\" is not a date; write MM/DD/YYYY or YYYY-MM-DD");
+            }
+        }
+
+        private static int number(@Nullable String digits) {
+            return digits == null ? 0 : Integer.parseInt(digits);
+        }
+    }
+
+    private final Map<String, Map<String, Entry>> sections = new LinkedHashMap<>();
+
+    private ParameterFile() {}
+
+    /**
+     * Reads a file's bytes: UTF-8, or UTF-16 with a byte-order mark. Lines above the first heading hold everywhere.
+     *
+     * @throws IllegalArgumentException if it is too large or in another encoding; the message is for users
+     */
+    public static ParameterFile parse(byte[] bytes) {
+        if (bytes.length > MAX_BYTES) {
+            throw new IllegalArgumentException("it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
+        }
+        ParameterFile file = new ParameterFile();
+        Map<String, Entry> section = new LinkedHashMap<>();
+        file.sections.put("", section);
+        int number = 0;
+        for (String line : TextFiles.decode(bytes).lines().toList()) {
+            number++;
+            String bare = line.strip();
+            int equals = line.indexOf('=');
+            if (bare.startsWith("[") && bare.endsWith("]")) {
+                section = new LinkedHashMap<>();
+                file.sections.putIfAbsent(
+                        canonical(bare.substring(1, bare.length() - 1).strip()), section);
+            } else if (equals > 0 && !bare.startsWith("#") && !bare.startsWith(";")) {
+                String name = line.substring(0, equals).strip().replaceFirst("^\\$+", "");
+                String text = line.substring(equals + 1);
+                if (!text.isBlank() && !text.strip().equalsIgnoreCase("<null>")) {
+                    section.putIfAbsent(Names.fold(name), new Entry(name, text, number));
+                }
+            }
+        }
+        return file;
+    }
+
+    /**
+     * What holds for a whole run, by name in any letter case: from the workflow's heading, the service's and the global
+     * one. It may name parameters of other workflows.
+     */
+    public Map<String, Entry> forWorkflow(String service, String folder, String workflow) {
+        return merged(List.of(folder + ".WF:" + workflow, canonical("Service:" + service), GLOBAL, ""));
+    }
+
+    /**
+     * What replaces the values of {@link #forWorkflow} for one task, by name in any letter case: from its own headings
+     * and those of the worklets around it. Mostly empty.
+     */
+    public Map<String, Entry> forTask(String folder, String workflow, String taskPath) {
+        String[] parts = taskPath.split("\\.", -1);
+        String name = parts[parts.length - 1];
+        Deque<String> headings = new ArrayDeque<>();
+        String scope = folder + ".WF:" + workflow;
+        for (int i = 0; i < parts.length - 1; i++) {
+            scope += ".WT:" + parts[i];
+            headings.push(scope);
+        }
+        for (String heading : List.of(name, folder + "." + name, scope + ".WT:" + name, scope + ".ST:" + name)) {
+            headings.push(heading);
+        }
+        return merged(headings);
+    }
+
+    private Map<String, Entry> merged(Collection<String> narrowestFirst) {
+        Map<String, Entry> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (String heading : narrowestFirst) {
+            sections.getOrDefault(heading, Map.of()).values().forEach(entry -> values.putIfAbsent(entry.name(), entry));
+        }
+        return values;
+    }
+
+    private static String canonical(String heading) {
+        String folded = Names.fold(heading);
+        if (folded.equals(GLOBAL) || folded.startsWith("service:")) {
+            return folded;
+        }
+        return MARKER.matcher(heading).replaceAll(marker -> marker.group().toUpperCase(Locale.ROOT));
+    }
+}

@@ -1,0 +1,85 @@
+package dev.pawl.definition;
+
+import dev.pawl.expression.Template;
+import org.jspecify.annotations.Nullable;
+
+/** Where a session's rows come from. Its name is a table in the session's SQL. */
+public sealed interface Source {
+    enum Kind {
+        FILE,
+        DATABASE,
+        QUEUE,
+        CHANGES
+    }
+
+    Kind kind();
+
+    String name();
+
+    Place place();
+
+    /**
+     * Files of one layout.
+     *
+     * @param path a file or a glob; with {@code list}, a file that holds one path on each line
+     */
+    record File(
+            String name,
+            Template path,
+            boolean list,
+            Layout layout,
+            @Nullable Template archive,
+            boolean allowEmpty,
+            Place place)
+            implements Source {
+        @Override
+        public Kind kind() {
+            return Kind.FILE;
+        }
+    }
+
+    /** Exactly one of table and query is given. */
+    record Database(
+            String name,
+            String connection,
+            @Nullable Template table,
+            @Nullable Sql query,
+            Place place) implements Source {
+        @Override
+        public Kind kind() {
+            return Kind.DATABASE;
+        }
+    }
+
+    /**
+     * A queue, or a topic.
+     *
+     * @param subscription the durable subscription's name, for a topic
+     */
+    record Queue(
+            String name,
+            String connection,
+            String destination,
+            boolean topic,
+            @Nullable String subscription,
+            Place place)
+            implements Source {
+        @Override
+        public Kind kind() {
+            return Kind.QUEUE;
+        }
+    }
+
+    /**
+     * The changes to a table.
+     *
+     * @param table SCHEMA.TABLE
+     * @param snapshot whether a cold start first reads the rows that are there
+     */
+    record Changes(String name, String connection, String table, boolean snapshot, Place place) implements Source {
+        @Override
+        public Kind kind() {
+            return Kind.CHANGES;
+        }
+    }
+}

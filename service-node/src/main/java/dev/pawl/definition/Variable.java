@@ -1,0 +1,19 @@
+package dev.pawl.definition;
+
+import dev.pawl.expression.Value;
+import dev.pawl.expression.ValueType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A declared {@code $$NAME}: a parameter, which is fixed for a run, or a variable, which may be assigned.
+ *
+ * @param defaultValue null only for a parameter that is required; a variable with none has its type's initial value
+ * @param persistent a variable whose value is saved, for each instance, when a run succeeds
+ */
+public record Variable(
+        String name,
+        ValueType type,
+        @Nullable Value defaultValue,
+        boolean parameter,
+        boolean persistent,
+        Place place) {}

@@ -1,0 +1,16 @@
+package dev.pawl.expression;
+
+/**
+ * Everything that an expression or a template reads. Names arrive as the user wrote them, without dollar signs, and
+ * match in any letter case. A method throws {@link ExpressionException} for a name that it does not know.
+ */
+public interface Scope {
+    /** {@code $$NAME}: a parameter or a variable. */
+    Value variable(String name);
+
+    /** {@code $PMWorkflowRunId}, {@code SYSDATE} and the like. Times are local to the run's zone. */
+    Value builtIn(BuiltIn builtIn);
+
+    /** {@code $task.Field}. The name has dots when it reaches into a worklet. */
+    Value taskField(String task, TaskField field);
+}

@@ -1,0 +1,55 @@
+package dev.pawl.expression;
+
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Text with {@code $$NAME}, {@code $PMxxx} or {@code $task.Field} in it: a path, an address, a mail's text. Braces end
+ * a name where letters follow ({@code $${NAME}_old}), {@code $$$$} is two dollar signs, and any other dollar sign is
+ * itself. Values are not searched for names in their turn.
+ */
+public record Template(String text) {
+    private static final Pattern NAME = Pattern.compile("\\$\\$\\$\\$"
+            + "|\\$\\$(?:\\{(?<braced>\\w+)}|(?<variable>[A-Za-z_]\\w*))"
+            + "|\\$\\{(?<enclosed>\\w+)}"
+            + "|\\$(?<name>[A-Za-z_][\\w]*)(?:\\.(?<field>[A-Za-z]+))?");
+
+    /** A template that gives exactly this text. */
+    public static Template literal(String text) {
+        return new Template(text.replace("$$", "$$$$"));
+    }
+
+    /** Dates are written in ISO 8601, and NULL as nothing. */
+    public String render(Scope scope) {
+        if (text.indexOf('$') < 0) {
+            return text;
+        }
+        return NAME.matcher(text).replaceAll(match -> Matcher.quoteReplacement(valueOf((Matcher) match, scope)));
+    }
+
+    private static String valueOf(Matcher match, Scope scope) {
+        String variable = match.group("braced") != null ? match.group("braced") : match.group("variable");
+        if (variable != null) {
+            return scope.variable(variable).asText();
+        }
+        String name = match.group("enclosed") != null ? match.group("enclosed") : match.group("name");
+        if (name == null) {
+            return "$$";
+        }
+        String field = match.group("field");
+        Optional<BuiltIn> builtIn = BuiltIn.find(name);
+        if (builtIn.isPresent()) {
+            return scope.builtIn(builtIn.get()).asText() + (field == null ? "" : "." + field);
+        }
+        return Optional.ofNullable(field)
+                .flatMap(TaskField::find)
+                .map(known -> scope.taskField(name, known).asText())
+                .orElse(match.group());
+    }
+
+    @Override
+    public String toString() {
+        return text;
+    }
+}
