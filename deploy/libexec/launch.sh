@@ -1,0 +1,138 @@
+# shellcheck shell=sh disable=SC2086,SC2154
+# What bin/pawl and bin/pmcmd share. They set $launcher. Standard output and input belong to the command alone.
+
+home=${launcher%/bin/*}
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+# The JVM's own warnings would go to standard output.
+every_jvm='-XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto -Xlog:disable -Dfile.encoding=UTF-8'
+short_lived='-XX:TieredStopAtLevel=1 -Xms128m'
+
+fail() {
+  echo "pawl: $1" >&2
+  exit 2
+}
+
+java=$(command -v "$java") || fail 'no java found; install Java 17 or later, or set JAVA_HOME'
+
+# The JVM takes the encoding of arguments and file names from the locale, and schedulers often set none.
+case "${LC_ALL:-${LC_CTYPE:-${LANG:-C}}}" in
+  C | POSIX) if [ -n "${LC_ALL:-}" ]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
+esac
+
+# Runs a command while no other launcher runs one under the same lock.
+exclusively() {
+  (
+    if command -v flock >/dev/null; then flock 9; fi
+    shift
+    "$@" 9>&-
+  ) 9>>"$1" </dev/null >&2
+}
+
+changed_since_build() {
+  [ ! -f "$node_jar" ] || [ -f "$checkout/target/building" ] ||
+    [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml "$checkout"/service-*/src/main \
+      -newer "$node_jar" -print -quit)" ]
+}
+
+build() {
+  changed_since_build || return 0
+  command -v mvn >/dev/null || fail 'Pawl must be built first, which needs Maven; install it'
+  echo 'Building Pawl. The first build downloads its libraries.'
+  : >"$checkout/target/building"
+  if [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml -newer "$node_jar" 2>/dev/null)" ]; then
+    # A library's old version would stay on the class path beside its new one.
+    rm -rf "$checkout"/service-*/target/lib
+  fi
+  if ! (cd "$checkout" && mvn -B -Dquick -DskipTests -Dmaven.test.skip -pl service-node -am package) \
+    >"$checkout/target/build.log" 2>&1; then
+    tail -n 30 "$checkout/target/build.log"
+    fail "the build failed; its whole output is in $checkout/target/build.log"
+  fi
+  touch "$node_jar"
+  rm "$checkout/target/building"
+}
+
+if [ -d "$home/lib" ]; then
+  client_jar=$home/lib/client/pawl-service-client.jar
+  node_jar=$home/lib/node/pawl-service-node.jar
+  client_path="$home/lib/client/*"
+  node_path="$home/lib/node/*:$client_path"
+  archives=${PAWL_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/pawl}
+else
+  checkout=${home%/*}
+  client_jar=$checkout/service-client/target/pawl-service-client.jar
+  node_jar=$checkout/service-node/target/pawl-service-node.jar
+  own_jars=$client_jar:$checkout/service-api/target/pawl-service-api.jar
+  client_path="$own_jars:$checkout/service-client/target/lib/*"
+  node_path="$node_jar:$own_jars:$checkout/service-node/target/lib/*"
+  archives=${PAWL_CACHE_DIR:-$checkout/target/archives}
+  if changed_since_build; then
+    mkdir -p "$checkout/target"
+    exclusively "$checkout/target/build.lock" build
+  fi
+fi
+
+has_node() {
+  [ -f "$node_jar" ]
+}
+
+# Lists, in the file $1, the classes that a run and its client load.
+list_classes() {
+  "$java" $every_jvm $short_lived "-XX:DumpLoadedClassList=$1" -cp "$node_path" dev.pawl.app.Rehearsal
+}
+
+# A class-data archive halves the time that a JVM takes to start. If none can be made, an empty one says so.
+make_archive() {
+  [ ! -f "$archive" ] || return 0
+  find "$archives" -type f \( -name "$installation-*" ! -name "$installation-$version.*" \) -exec rm -f {} +
+  classes=$home/lib/classes.list
+  if [ ! -f "$classes" ]; then
+    classes=$archives/$installation-$version.list
+    [ -f "$classes" ] || list_classes "$classes" >"$archives/archive.log" 2>&1 || true
+  fi
+  "$java" -XX:+UseSerialGC -Xshare:dump "-XX:SharedClassListFile=$classes" "-XX:SharedArchiveFile=$archive.new" \
+    -cp "$1" >>"$archives/archive.log" 2>&1 || { rm -f "$archive.new" && : >"$archive.new"; }
+  mv -f "$archive.new" "$archive"
+}
+
+# Sets $archive for the class path $2, and makes it if this is its first use.
+find_archive() {
+  installation=$(echo "$home $java" | cksum)
+  installation=${installation%% *}
+  version=$(stat -L -c '%s %y' "$java" "$client_jar" "$node_jar" 2>/dev/null | cksum)
+  version=${version%% *}
+  archive=$archives/$installation-$version.$1.jsa
+  if [ ! -f "$archive" ] && mkdir -p "$archives" 2>/dev/null && [ -w "$archives" ]; then
+    exclusively "$archives/lock" make_archive "$2" 2>/dev/null || true
+  fi
+  [ -s "$archive" ] || archive=
+}
+
+launch() {
+  find_archive "$1" "$2"
+  class_path=$2
+  options=$3
+  shift 3
+  exec "$java" $every_jvm $options ${archive:+"-XX:SharedArchiveFile=$archive"} ${PAWL_JAVA_OPTS:-} \
+    "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
+}
+
+launch_client() {
+  launch client "$client_path" "$short_lived" "$@"
+}
+
+launch_node() {
+  has_node || fail "this is the client-only archive; \"pawl $2\" needs the full one"
+  options=$1
+  shift
+  launch node "$node_path" "$options" dev.pawl.app.Main "$@"
+}
+
+launch_local() {
+  launch_node "$short_lived" "$@"
+}
+
+launch_server() {
+  # A small young generation keeps pauses far below the lease, and an idle node small.
+  launch_node '-Xms64m -Xmn32m -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr' "$@"
+}

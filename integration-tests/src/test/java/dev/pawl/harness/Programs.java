@@ -1,0 +1,43 @@
+package dev.pawl.harness;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Assumptions;
+
+/** What a test needs beyond a JDK. Without it the test is skipped, and says why; where CI=true it fails. */
+public final class Programs {
+    private Programs() {}
+
+    /** The program, from the PATH, the system's sbin directories or the others given. */
+    public static Path need(String program, String... otherDirectories) {
+        Optional<Path> found = Stream.concat(
+                        Stream.of((System.getenv("PATH") + ":/usr/sbin:/sbin").split(":")), Stream.of(otherDirectories))
+                .map(directory -> Path.of(directory, program))
+                .filter(path -> Files.isRegularFile(path) && Files.isExecutable(path))
+                .findFirst();
+        need(found.isPresent(), program + " is not installed");
+        return found.orElseThrow();
+    }
+
+    /** For tests that make network namespaces, or act as another user. */
+    public static void needRoot() {
+        need(isRoot(), "it needs root");
+    }
+
+    public static boolean isRoot() {
+        return System.getProperty("user.name").equals("root");
+    }
+
+    private static void need(boolean present, String lack) {
+        if (!present) {
+            String message = "This test cannot run: " + lack + ". Run integration-tests/run as root.";
+            if ("true".equals(System.getenv("CI"))) {
+                Assertions.fail(message);
+            }
+            Assumptions.abort(message);
+        }
+    }
+}
