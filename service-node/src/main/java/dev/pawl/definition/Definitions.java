@@ -1,0 +1,97 @@
+package dev.pawl.definition;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Reads and validates the files of a folder. It touches no file itself: {@link FolderFiles} fetches them. */
+public final class Definitions {
+    public static final String CONNECTIONS_FILE = "connections.yaml";
+    public static final int MAX_FILES = 10_000;
+    /** Of all a folder's files together. */
+    public static final int MAX_BYTES = 64 << 20;
+
+    /** A folder and what is wrong with it. With an error among the faults, the folder must not be run. */
+    public record Reading(Folder folder, List<Fault> faults) {
+        public boolean hasErrors() {
+            return faults.stream().anyMatch(fault -> !fault.warning());
+        }
+    }
+
+    private Definitions() {}
+
+    /** Reads without validating, for a folder that passed {@link #check} when it was deployed. */
+    public static Reading read(String folderName, Map<String, String> files) {
+        Faults faults = new Faults();
+        return new Reading(read(folderName, files, faults), faults.sorted());
+    }
+
+    /** Reads and validates. Faults come in order of file and line. */
+    public static Reading check(String folderName, Map<String, String> files) {
+        Faults faults = new Faults();
+        Folder folder = read(folderName, files, faults);
+        // A fault in reading leaves a stand-in, and what is wrong with a stand-in would only mislead.
+        Set<String> misread = faults.sorted().stream()
+                .map(fault -> fault.file() + ":" + fault.line())
+                .collect(Collectors.toSet());
+        Faults more = new Faults();
+        folder.workflows().values().forEach(workflow -> new Validator(folder, workflow, more).validate());
+        more.sorted().stream()
+                .filter(fault -> !misread.contains(fault.file() + ":" + fault.line()))
+                .forEach(faults::add);
+        return new Reading(folder, faults.sorted());
+    }
+
+    static boolean isConnections(String file) {
+        return file.equals(CONNECTIONS_FILE) || file.equals("connections.yml");
+    }
+
+    private static Folder read(String folderName, Map<String, String> files, Faults faults) {
+        if (files.size() > MAX_FILES
+                || files.values().stream().mapToLong(String::length).sum() > MAX_BYTES) {
+            faults.error(new Place(folderName, 0), tooLarge());
+            return new Folder(folderName, Map.of(), Map.of());
+        }
+        Map<String, Connection> connections = new LinkedHashMap<>();
+        Map<String, Yaml> workflowFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Map<String, Yaml> workletFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        new TreeMap<>(files)
+                .forEach((file, text) -> YamlParser.parse(file, text, faults).ifPresent(root -> {
+                    if (isConnections(file)) {
+                        ConnectionReader.read(root)
+                                .forEach(connection -> connections.put(connection.name(), connection));
+                    } else {
+                        classify(root, workflowFiles, workletFiles);
+                    }
+                }));
+        Worklets worklets = new Worklets(workletFiles);
+        Map<String, Workflow> workflows = new LinkedHashMap<>();
+        workflowFiles.forEach((name, root) -> workflows.put(name, WorkflowReader.read(name, root, worklets)));
+        worklets.unused().forEach(root -> new TaskReader(worklets, new Declarations()).readAlone(root));
+        return new Folder(folderName, Collections.unmodifiableMap(workflows), Collections.unmodifiableMap(connections));
+    }
+
+    static String tooLarge() {
+        return "a folder holds at most " + MAX_FILES + " files and " + (MAX_BYTES >> 20) + " MiB of YAML; split it";
+    }
+
+    private static void classify(Yaml root, Map<String, Yaml> workflows, Map<String, Yaml> worklets) {
+        for (Yaml entry : root.isMap() ? root.entries() : List.<Yaml>of()) {
+            if (entry.key().equals("workflow") || entry.key().equals("worklet")) {
+                String name = entry.name(entry.text());
+                Yaml earlier = (entry.key().equals("workflow") ? workflows : worklets).putIfAbsent(name, root);
+                if (earlier != null) {
+                    entry.error(entry.key() + " " + name + " is also in "
+                            + earlier.place().file() + "; rename one");
+                }
+                return;
+            }
+        }
+        root.error("a file starts with 'workflow: NAME' or 'worklet: NAME', and connections go in " + CONNECTIONS_FILE
+                + "; move other YAML files out of the folder");
+    }
+}

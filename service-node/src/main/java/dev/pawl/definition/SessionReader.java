@@ -1,0 +1,179 @@
+package dev.pawl.definition;
+
+import java.util.List;
+
+/** Reads a session: its sources, its queries and its targets. */
+final class SessionReader {
+    private static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
+    private static final int MAX_PARTITIONS = 1_000;
+
+    private SessionReader() {}
+
+    static Session read(Yaml value) {
+        return value.fields("a session", fields -> {
+            List<Source> sources =
+                    fields.entries("sources", each -> each.fields("a source", source -> source(each.key(), source)));
+            Yaml listed = fields.require("targets");
+            if (listed.items().isEmpty()) {
+                listed.error("targets needs at least one target");
+            }
+            Session session = new Session(
+                    sources,
+                    fields.entries("steps", SessionReader::query),
+                    fields.entries("checks", SessionReader::query),
+                    fields.entries("set", SessionReader::query),
+                    listed.items().stream()
+                            .map(each -> each.fields("a target", target -> target(target, sources)))
+                            .toList(),
+                    fields.find("partitions")
+                            .map(each -> each.fields("partitions", partitions -> partitions(partitions, sources)))
+                            .orElse(null),
+                    fields.find("commit-interval")
+                            .map(each -> rows(each, "all", 1))
+                            .orElse(DEFAULT_COMMIT_INTERVAL),
+                    fields.find("reject-limit")
+                            .map(each -> rows(each, "unlimited", 0))
+                            .orElse(0L),
+                    realTime(fields));
+            for (String key :
+                    session.isRealTime() ? List.<String>of() : List.of("until", "flush", "max-rows-per-commit")) {
+                fields.refuse(key, given -> key + " is for a session with a queue or change source");
+            }
+            return session;
+        });
+    }
+
+    private static Session.Query query(Yaml entry) {
+        return new Session.Query(entry.key(), entry.sql());
+    }
+
+    private static long rows(Yaml value, String endless, long least) {
+        return value.textOrEmpty().equals(endless) ? Long.MAX_VALUE : value.number(least, Long.MAX_VALUE);
+    }
+
+    private static Session.Partitions partitions(Fields fields, List<Source> sources) {
+        String source = sources.size() == 1 && fields.find("source").isEmpty()
+                ? sources.get(0).name()
+                : fields.require("source").text();
+        return new Session.Partitions(
+                source,
+                fields.find("count")
+                        .map(each -> each.integer(1, MAX_PARTITIONS))
+                        .orElse(0),
+                fields.text("key"));
+    }
+
+    private static Session.RealTime realTime(Fields session) {
+        return session.section(
+                "until",
+                until -> new Session.RealTime(
+                        until.find("idle").map(Yaml::positiveDuration).orElse(null),
+                        until.find("messages")
+                                .map(each -> each.number(1, Long.MAX_VALUE))
+                                .orElse(null),
+                        until.find("time").map(Yaml::positiveDuration).orElse(null),
+                        session.find("flush").map(Yaml::positiveDuration).orElse(null),
+                        session.find("max-rows-per-commit")
+                                .map(each -> each.number(0, Long.MAX_VALUE))
+                                .orElse(0L),
+                        session.text("recovery-queue")));
+    }
+
+    private static Source source(String name, Fields fields) {
+        Yaml origin = fields.oneOf("file", "file-list", "table", "query", "queue", "topic", "changes");
+        Place place = fields.place();
+        if (origin.key().startsWith("file")) {
+            return new Source.File(
+                    name,
+                    origin.template(),
+                    origin.key().equals("file-list"),
+                    layout(fields),
+                    fields.find("archive").map(Yaml::template).orElse(null),
+                    fields.flag("allow-empty", false),
+                    place);
+        }
+        String connection = fields.require("connection").text();
+        return switch (origin.key()) {
+            case "table" -> new Source.Database(name, connection, origin.template(), null, place);
+            case "query" -> new Source.Database(name, connection, null, origin.sql(), place);
+            case "queue" -> new Source.Queue(name, connection, origin.text(), false, null, place);
+            case "topic" -> new Source.Queue(name, connection, origin.text(), true, fields.text("subscription"), place);
+            default ->
+                new Source.Changes(
+                        name,
+                        connection,
+                        origin.text(),
+                        fields.find("initial")
+                                .map(each ->
+                                        each.oneOf(List.of("snapshot", "none")).equals("snapshot"))
+                                .orElse(true),
+                        place);
+        };
+    }
+
+    private static Target target(Fields fields, List<Source> sources) {
+        Yaml destination = fields.oneOf("table", "file", "queue", "topic");
+        Sql sql = fields.find("sql").map(Yaml::sql).orElse(null);
+        if (sql == null && sources.size() != 1) {
+            fields.error("a target needs sql, unless the session has exactly one source to copy");
+        }
+        boolean duplicates = fields.flag("allow-duplicates", false);
+        if (destination.key().equals("file")) {
+            return new Target.File(
+                    destination.template(),
+                    layout(fields),
+                    fields.flag("append", false),
+                    duplicates,
+                    sql,
+                    fields.place());
+        }
+        String connection = fields.require("connection").text();
+        if (!destination.key().equals("table")) {
+            return new Target.Queue(
+                    connection, destination.text(), destination.key().equals("topic"), duplicates, sql, fields.place());
+        }
+        return new Target.Table(
+                connection,
+                destination.template(),
+                fields.choice("mode", Target.Mode.INSERT),
+                fields.list("key", Yaml::text),
+                fields.flag("truncate", false),
+                duplicates,
+                fields.list("pre-sql", Yaml::sql),
+                fields.list("post-sql", Yaml::sql),
+                fields.text("sequence"),
+                sql,
+                fields.place());
+    }
+
+    private static Layout layout(Fields fields) {
+        return new Layout(
+                fields.find("format")
+                        .map(each -> each.choice(Layout.Format.class))
+                        .orElse(null),
+                fields.entries("columns", SessionReader::column),
+                fields.text("delimiter"),
+                fields.find("header").map(Yaml::flag).orElse(null),
+                fields.text("encoding"),
+                fields.text("date-format"),
+                fields.text("decimal-separator"));
+    }
+
+    private static Layout.Column column(Yaml entry) {
+        if (entry.isMap()) {
+            return entry.fields(
+                    "a column",
+                    fields -> new Layout.Column(
+                            entry.key(),
+                            fields.find("type").map(Yaml::text).orElse("varchar"),
+                            fields.find("width")
+                                    .map(each -> each.integer(1, 1_000_000))
+                                    .orElse(0)));
+        }
+        if (entry.isNull() && entry.key().endsWith(")")) {
+            entry.error("inside { }, put quotes around a type with a comma, as in \"decimal(18,2)\"");
+            return new Layout.Column(entry.key(), "varchar", 0);
+        }
+        return new Layout.Column(entry.key(), entry.text(), 0);
+    }
+}
