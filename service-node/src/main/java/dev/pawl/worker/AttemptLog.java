@@ -1,0 +1,170 @@
+package dev.pawl.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.pawl.storage.Logs;
+import dev.pawl.wire.Dispatch;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.ByteArrayOutputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What the node writes to an attempt's log. Another thread does the writing, so storage that fails or hangs costs the
+ * log, and never the task or the node.
+ */
+final class AttemptLog {
+    /** A runaway command must not fill the disk that the journal is on. */
+    static final long LIMIT_BYTES = 1L << 30;
+
+    private static final Logger LOG = LoggerFactory.getLogger(AttemptLog.class);
+    private static final int BUFFER_BYTES = 256 << 10;
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+    private static final int MOST_WRITERS = 256;
+
+    /** What all the logs of a node share. */
+    static final class Writers {
+        private final Logs logs;
+        private final Executor threads;
+        private final Counter failures;
+        private final AtomicInteger hanging = new AtomicInteger();
+
+        Writers(Logs logs, Executor threads, MeterRegistry meters) {
+            this.logs = logs;
+            this.threads = threads;
+            this.failures = meters.counter("pawl.worker.log.failures");
+        }
+
+        AttemptLog open(Dispatch dispatch) {
+            return new AttemptLog(this, dispatch.getRunId(), dispatch.getLogId());
+        }
+    }
+
+    private final Writers writers;
+    private final long runId;
+    private final long logId;
+    private final ByteArrayOutputStream pending = new ByteArrayOutputStream();
+    private long accepted;
+    private long dropped;
+    private boolean atLineStart = true;
+    private boolean writing;
+    private boolean hanging;
+    private boolean complained;
+
+    private AttemptLog(Writers writers, long runId, long logId) {
+        this.writers = writers;
+        this.runId = runId;
+        this.logId = logId;
+    }
+
+    /** A line of the node's own, with the time. */
+    synchronized void note(String text) {
+        byte[] line = ((atLineStart ? "" : "\n") + Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + text + "\n")
+                .getBytes(UTF_8);
+        enqueue(line, line.length);
+    }
+
+    /** A child's output. Slows the caller down to the speed of storage, unless storage hangs. */
+    synchronized void append(byte[] bytes, int length) {
+        if (accepted >= LIMIT_BYTES) {
+            return;
+        }
+        if (!await(() -> pending.size() < BUFFER_BYTES)) {
+            dropped += length;
+            return;
+        }
+        noteGap();
+        accepted += length;
+        enqueue(bytes, length);
+        if (accepted >= LIMIT_BYTES) {
+            note("The log has reached its limit of 1 GiB; further output is left out");
+        }
+    }
+
+    /** Waits, though not for long, until all has been written: who sees the result should find the log whole. */
+    synchronized void flush() {
+        noteGap();
+        await(() -> !writing);
+    }
+
+    private void noteGap() {
+        if (dropped > 0) {
+            note(dropped + " bytes of output are missing here, because storage did not take them");
+            dropped = 0;
+        }
+    }
+
+    private void enqueue(byte[] bytes, int length) {
+        if (writers.hanging.get() >= MOST_WRITERS) {
+            complain("too many writes are hanging");
+            return;
+        }
+        pending.write(bytes, 0, length);
+        atLineStart = bytes[length - 1] == '\n';
+        if (!writing) {
+            writing = true;
+            writers.threads.execute(this::write);
+        }
+    }
+
+    private boolean await(BooleanSupplier condition) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        try {
+            while (!condition.getAsBoolean() && !hanging) {
+                long left = deadline - System.nanoTime();
+                if (left > 0) {
+                    TimeUnit.NANOSECONDS.timedWait(this, left);
+                } else {
+                    hanging = true;
+                    writers.hanging.incrementAndGet();
+                    complain("a write has taken more than " + PATIENCE.toSeconds() + " s");
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return condition.getAsBoolean();
+    }
+
+    private void write() {
+        for (byte[] bytes = take(); bytes.length > 0; bytes = take()) {
+            // Closed after each batch: on NFS that is when other nodes get to see it.
+            try (FileOutputStream out = new FileOutputStream(
+                    writers.logs.pathForAppending(runId, logId).toFile(), true)) {
+                out.write(bytes);
+            } catch (IOException e) {
+                complain(e.toString());
+            }
+        }
+    }
+
+    private synchronized byte[] take() {
+        if (hanging) {
+            hanging = false;
+            writers.hanging.decrementAndGet();
+        }
+        byte[] bytes = pending.toByteArray();
+        pending.reset();
+        writing = bytes.length > 0;
+        notifyAll();
+        return bytes;
+    }
+
+    private synchronized void complain(String cause) {
+        if (!complained) {
+            complained = true;
+            writers.failures.increment();
+            LOG.warn("Cannot write the log {}: {}. The task goes on", writers.logs.path(runId, logId), cause);
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package dev.pawl.worker;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.pawl.storage.TestSwitches;
+import java.io.IOException;
+import java.net.URISyntaxException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * An incarnation's right to have children, and the node's side of the {@link Watchdog} that enforces it.
+ *
+ * <p>Whatever the node tells the watchdog, it then checks that the lease still holds. If so, the line was in the pipe
+ * before the deadline, and the watchdog will have read it. So while the node believes that the lease holds, the
+ * watchdog has killed nothing, and knows every child that was allowed to begin.
+ */
+final class Lease {
+    private static final Logger LOG = LoggerFactory.getLogger(Lease.class);
+    private static final Duration KILL_PATIENCE = Duration.ofSeconds(10);
+    // The watchdog has to see the node out, also when a service manager signals all its processes.
+    private static final String IGNORING_SIGNALS = "trap '' HUP INT TERM; exec \"$@\"";
+    private static final List<String> SMALL_JVM = List.of(
+            "-Xint",
+            "-Xms2m",
+            "-Xmx64m",
+            "-Xmn1m",
+            "-Xss512k",
+            "-Xrs",
+            "-XX:+UseSerialGC",
+            "-XX:-UsePerfData",
+            "-XX:+DisableAttachMechanism");
+
+    private final String incarnation;
+    private final Path tombstone;
+    private final long durationNanos;
+    private final Child watchdog;
+    private final Map<Long, String> children = new ConcurrentHashMap<>();
+    private final AtomicLong marks = new AtomicLong();
+    private final Object renewal = new Object();
+    private volatile long deadline;
+    private volatile boolean lapsed;
+
+    /** Starts the watchdog, and waits until it is ready. */
+    Lease(String incarnation, Path tombstone, Duration duration) throws IOException {
+        this.incarnation = incarnation;
+        this.tombstone = tombstone;
+        this.durationNanos = (TestSwitches.isOff("lease") ? Duration.ofDays(1) : duration).toNanos();
+        this.watchdog = Child.start(watchdogCommand(tombstone), localeOfNode(), Child.Errors.WITH_OUTPUT);
+        int first = watchdog.output().read();
+        if (first != Watchdog.READY) {
+            watchdog.input().close();
+            String output = (first < 0 ? "" : Character.toString(first))
+                    + new String(watchdog.output().readAllBytes(), US_ASCII);
+            watchdog.output().close();
+            throw new IOException("the watchdog " + watchdog.describeExit() + " as it started: " + output.strip());
+        }
+        // No master knows of the incarnation's work yet, so none has revoked it.
+        deadline = System.nanoTime() + durationNanos;
+        tell(Watchdog.RENEW, Long.toString(deadline));
+    }
+
+    boolean holds() {
+        if (!lapsed && System.nanoTime() - deadline >= 0) {
+            lapsed = true;
+        }
+        return !lapsed;
+    }
+
+    /** Extends the lease from the time at which a successful check began. A lapse is final. */
+    void renew(long checkStartNanos) {
+        synchronized (renewal) {
+            long extended = checkStartNanos + durationNanos;
+            if (extended - deadline > 0 && holds()) {
+                tell(Watchdog.RENEW, Long.toString(extended));
+                if (holds()) {
+                    deadline = extended;
+                }
+            }
+        }
+    }
+
+    /** Starts a child that the watchdog knows. The child must do nothing until it gets its first input. */
+    Child start(List<String> command, Map<String, String> environment, Child.Errors errors) throws IOException {
+        String mark = incarnation + "." + marks.incrementAndGet();
+        Map<String, String> marked = new HashMap<>(environment);
+        marked.put(Descendants.MARK, mark);
+        Child child = Child.start(command, marked, errors);
+        children.put((long) child.pid(), mark);
+        tell(Watchdog.ADD, child.pid() + " " + mark);
+        if (!holds()) {
+            child.input().close();
+            kill(child);
+            child.awaitExitCode();
+            child.output().close();
+            child.errors().close();
+            throw new IOException("the node's lease has run out");
+        }
+        return child;
+    }
+
+    /** Kills a child with all its descendants, and returns when they are gone. */
+    void kill(Child child) {
+        String mark = children.get((long) child.pid());
+        if (mark != null && !Descendants.kill(Map.of((long) child.pid(), mark), KILL_PATIENCE.toNanos())) {
+            LOG.error("Process {} has descendants that cannot be killed", child.pid());
+        }
+    }
+
+    /** Takes a child that has exited off the watchdog's list. What it left running is let be. */
+    void release(Child child) {
+        children.remove((long) child.pid());
+        tell(Watchdog.REMOVE, Integer.toString(child.pid()));
+    }
+
+    /** Blocks until the watchdog has gone, which ends the lease, and says how it went. */
+    String awaitWatchdogExit() {
+        String exit = watchdog.describeExit();
+        lapsed = true;
+        watchdog.output().close();
+        return exit;
+    }
+
+    /** Gives up the lease and kills the children. Does not touch storage. */
+    boolean end() {
+        lapsed = true;
+        return Descendants.kill(Map.copyOf(children), KILL_PATIENCE.toNanos());
+    }
+
+    /** Lets the watchdog go. If no child is left, also writes the tombstone here, as the watchdog may be dead. */
+    void dismissWatchdog(boolean noChildLeft) {
+        if (noChildLeft && Watchdog.writeTombstone(tombstone.toString())) {
+            ProcessHandle.current()
+                    .children()
+                    .filter(process -> process.pid() == watchdog.pid())
+                    .forEach(ProcessHandle::destroyForcibly);
+        }
+        watchdog.input().close();
+    }
+
+    private void tell(char kind, String text) {
+        try {
+            watchdog.input().write((kind + text + "\n").getBytes(US_ASCII));
+        } catch (IOException e) {
+            lapsed = true;
+        }
+    }
+
+    private static List<String> watchdogCommand(Path tombstone) {
+        List<String> command = new ArrayList<>(List.of("/bin/sh", "-c", IGNORING_SIGNALS, "sh"));
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(SMALL_JVM);
+        command.addAll(List.of("-cp", ownCode(), Watchdog.class.getName(), tombstone.toString()));
+        return command;
+    }
+
+    /** The locale decides how a JVM reads the paths that it is given. */
+    private static Map<String, String> localeOfNode() {
+        Map<String, String> locale = new HashMap<>(System.getenv());
+        locale.keySet().retainAll(List.of("LANG", "LC_ALL", "LC_CTYPE"));
+        return locale;
+    }
+
+    private static String ownCode() {
+        try {
+            return Path.of(Watchdog.class
+                            .getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .toURI())
+                    .toString();
+        } catch (URISyntaxException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package dev.pawl.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.jna.Memory;
+import com.sun.jna.Native;
+import com.sun.jna.NativeLibrary;
+import com.sun.jna.Pointer;
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * The C library's process calls. The JDK cannot give a child a session of its own, and an extra program to do that
+ * would halve the rate at which commands start.
+ */
+final class Posix {
+    static final int INTERRUPTED = 4;
+    static final int NO_HANG = 1;
+
+    private static final int CLOSE_ON_EXEC = 0x80000;
+    private static final short DEFAULT_SIGNALS = 0x04;
+    private static final short SET_SIGNAL_MASK = 0x08;
+    private static final short NEW_SESSION = 0x80;
+    // Larger than any C library's posix_spawnattr_t, posix_spawn_file_actions_t or sigset_t.
+    private static final int OPAQUE_BYTES = 1024;
+    private static final int FIRST_OTHER_DESCRIPTOR = 3;
+
+    private static final Memory ATTRIBUTES = new Memory(OPAQUE_BYTES);
+    private static final boolean HAS_CLOSE_FROM;
+
+    static {
+        // Without this JNA runs ldconfig, to find libraries that nothing here loads.
+        System.getProperties().putIfAbsent("jna.platform.library.path", "");
+        Native.register(Posix.class, NativeLibrary.getProcess());
+        HAS_CLOSE_FROM = CloseFrom.register();
+        try (Memory signals = new Memory(OPAQUE_BYTES)) {
+            posix_spawnattr_init(ATTRIBUTES);
+            posix_spawnattr_setflags(ATTRIBUTES, (short) (DEFAULT_SIGNALS | SET_SIGNAL_MASK | NEW_SESSION));
+            sigemptyset(signals);
+            posix_spawnattr_setsigmask(ATTRIBUTES, signals);
+            sigfillset(signals);
+            posix_spawnattr_setsigdefault(ATTRIBUTES, signals);
+        }
+    }
+
+    private Posix() {}
+
+    /** Loads the native library, which takes a tenth of a second. */
+    static void load() {}
+
+    /** Gives the reading end, then the writing end. */
+    static int[] pipe() throws IOException {
+        int[] ends = new int[2];
+        if (pipe2(ends, CLOSE_ON_EXEC) != 0) {
+            throw failure("cannot make a pipe", Native.getLastError());
+        }
+        return ends;
+    }
+
+    /** Starts a program as the leader of a new session, with these three descriptors and no other, and gives its id. */
+    static int spawn(List<String> command, Map<String, String> environment, int input, int output, int errors)
+            throws IOException {
+        List<String> variables = environment.entrySet().stream()
+                .map(variable -> variable.getKey() + "=" + variable.getValue())
+                .toList();
+        try (Memory actions = new Memory(OPAQUE_BYTES);
+                Memory arguments = strings(command);
+                Memory assignments = strings(variables)) {
+            posix_spawn_file_actions_init(actions);
+            posix_spawn_file_actions_adddup2(actions, input, 0);
+            posix_spawn_file_actions_adddup2(actions, output, 1);
+            posix_spawn_file_actions_adddup2(actions, errors, 2);
+            closeOthers(actions);
+            int[] pid = new int[1];
+            int error = posix_spawnp(pid, arguments.getPointer(0), actions, ATTRIBUTES, arguments, assignments);
+            posix_spawn_file_actions_destroy(actions);
+            if (error != 0) {
+                throw failure("cannot start " + command.get(0), error);
+            }
+            return pid[0];
+        }
+    }
+
+    static IOException failure(String what, int error) {
+        return new IOException(what + ": " + strerror(error));
+    }
+
+    /** The JDK opens files and sockets without close-on-exec. */
+    private static void closeOthers(Pointer actions) {
+        if (HAS_CLOSE_FROM) {
+            CloseFrom.posix_spawn_file_actions_addclosefrom_np(actions, FIRST_OTHER_DESCRIPTOR);
+            return;
+        }
+        for (String open : Objects.requireNonNull(new File("/proc/self/fd").list())) {
+            if (Integer.parseInt(open) >= FIRST_OTHER_DESCRIPTOR) {
+                posix_spawn_file_actions_addclose(actions, Integer.parseInt(open));
+            }
+        }
+    }
+
+    /** A C array of strings, with the strings behind it in the same block. */
+    private static Memory strings(List<String> strings) throws IOException {
+        byte[][] encoded = new byte[strings.size()][];
+        int table = (encoded.length + 1) * Native.POINTER_SIZE;
+        int size = table;
+        for (int i = 0; i < encoded.length; i++) {
+            if (strings.get(i).indexOf(0) >= 0) {
+                throw new IOException("a command and its parameters cannot hold the character NUL");
+            }
+            encoded[i] = strings.get(i).getBytes(UTF_8);
+            size += encoded[i].length + 1;
+        }
+        Memory block = new Memory(size);
+        ByteBuffer content = ByteBuffer.allocate(size).order(ByteOrder.nativeOrder());
+        content.position(table);
+        for (int i = 0; i < encoded.length; i++) {
+            content.putLong(i * Long.BYTES, Pointer.nativeValue(block) + content.position());
+            content.put(encoded[i]).put((byte) 0);
+        }
+        block.write(0, content.array(), 0, size);
+        return block;
+    }
+
+    static native long read(int descriptor, byte[] buffer, long count);
+
+    static native long write(int descriptor, byte[] buffer, long count);
+
+    static native int close(int descriptor);
+
+    /** Each {@code struct pollfd} is two ints: the descriptor, then the two sets of events. */
+    static native int poll(int[] descriptors, long count, int timeoutMillis);
+
+    static native int waitpid(int pid, int[] status, int options);
+
+    private static native int pipe2(int[] ends, int flags);
+
+    private static native String strerror(int error);
+
+    private static native int sigemptyset(Pointer signals);
+
+    private static native int sigfillset(Pointer signals);
+
+    private static native int posix_spawnattr_init(Pointer attributes);
+
+    private static native int posix_spawnattr_setflags(Pointer attributes, short flags);
+
+    private static native int posix_spawnattr_setsigmask(Pointer attributes, Pointer signals);
+
+    private static native int posix_spawnattr_setsigdefault(Pointer attributes, Pointer signals);
+
+    private static native int posix_spawn_file_actions_init(Pointer actions);
+
+    private static native int posix_spawn_file_actions_destroy(Pointer actions);
+
+    private static native int posix_spawn_file_actions_adddup2(Pointer actions, int from, int to);
+
+    private static native int posix_spawn_file_actions_addclose(Pointer actions, int descriptor);
+
+    private static native int posix_spawnp(
+            int[] pid, Pointer program, Pointer actions, Pointer attributes, Pointer arguments, Pointer environment);
+
+    /** In glibc since 2.34. */
+    private static final class CloseFrom {
+        static boolean register() {
+            try {
+                Native.register(CloseFrom.class, NativeLibrary.getProcess());
+                return true;
+            } catch (UnsatisfiedLinkError e) {
+                return false;
+            }
+        }
+
+        static native int posix_spawn_file_actions_addclosefrom_np(Pointer actions, int lowest);
+    }
+}
