@@ -123,7 +123,7 @@ launch_client() {
 
 launch_node() {
   has_node || fail "this is the client-only archive; \"pawl $2\" needs the full one"
-  options=$1
+  options="$1 --add-opens=java.base/java.nio=ALL-UNNAMED"
   shift
   launch node "$node_path" "$options" dev.pawl.app.Main "$@"
 }

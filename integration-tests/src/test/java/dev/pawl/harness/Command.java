@@ -153,6 +153,17 @@ public final class Command {
         return unchecked(() -> new String(Files.readAllBytes(file), StandardCharsets.UTF_8));
     }
 
+    interface Step {
+        void run() throws Exception;
+    }
+
+    static void perform(Step step) {
+        unchecked(() -> {
+            step.run();
+            return step;
+        });
+    }
+
     static <T> T unchecked(Callable<T> action) {
         try {
             return action.call();

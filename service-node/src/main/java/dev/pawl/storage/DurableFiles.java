@@ -11,6 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -80,6 +81,14 @@ public final class DurableFiles {
         return directory;
     }
 
+    /** Makes a directory that only its owner can enter. One that exists stays as it is. */
+    public static Path createPrivateDirectory(Path directory) throws IOException {
+        if (!Files.isDirectory(directory)) {
+            Files.setPosixFilePermissions(createDirectories(directory), PosixFilePermissions.fromString("rwx------"));
+        }
+        return directory;
+    }
+
     /** Writes all of the buffer at the channel's position. */
     public static void write(FileChannel channel, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
@@ -107,6 +116,16 @@ public final class DurableFiles {
         // Hidden names are staged files, and those that NFS gives to deleted files that are still open.
         return entries(directory).stream()
                 .filter(path -> !name(path).startsWith("."))
+                .sorted()
+                .toList();
+    }
+
+    /** The names in a directory that are numbers, from the lowest. */
+    static List<Long> numbers(Path directory) throws IOException {
+        return entries(directory).stream()
+                .map(DurableFiles::name)
+                .filter(name -> name.matches("\\d{1,18}"))
+                .map(Long::valueOf)
                 .sorted()
                 .toList();
     }

@@ -113,10 +113,7 @@ public final class History {
     }
 
     private List<Long> shelvesNewestFirst() throws IOException {
-        return DurableFiles.list(directory).stream()
-                .map(DurableFiles::name)
-                .filter(name -> name.matches("\\d+"))
-                .map(Long::valueOf)
+        return DurableFiles.numbers(directory).stream()
                 .sorted(Comparator.reverseOrder())
                 .toList();
     }

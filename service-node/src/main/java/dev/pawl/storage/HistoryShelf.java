@@ -105,10 +105,8 @@ final class HistoryShelf {
 
     boolean deleteIfUntouchedSince(Instant cutoff) throws IOException {
         List<Path> files = DurableFiles.list(directory);
-        for (Path file : files) {
-            if (Files.getLastModifiedTime(file).toInstant().isAfter(cutoff)) {
-                return false;
-            }
+        if (!Retention.untouchedSince(cutoff, List.of(directory))) {
+            return false;
         }
         // In the order of names, an index goes before its runs, and an earlier copy before a later one.
         for (Path file : files) {

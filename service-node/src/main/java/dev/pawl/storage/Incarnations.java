@@ -41,6 +41,10 @@ public final class Incarnations {
 
     /** Durably keeps a result that could not be reported. */
     public void storeResult(String incarnation, Result result) throws IOException {
+        if (!has(resultsOf(incarnation))) {
+            // Asking first fails on an empty mount point, where making directories would hide every revocation.
+            DurableFiles.createDirectories(resultsOf(incarnation));
+        }
         DurableFiles.replace(resultsOf(incarnation).resolve(Long.toString(result.getToken())), result.toByteArray());
     }
 

@@ -59,12 +59,8 @@ public final class Journal implements Closeable {
 
     /** The highest epoch that has been claimed; 0 before the first. */
     public static long lastEpoch(Storage storage) throws IOException {
-        long last = DurableFiles.list(storage.root().resolve("epochs")).stream()
-                .map(DurableFiles::name)
-                .filter(name -> name.matches("\\d+"))
-                .mapToLong(Long::parseLong)
-                .max()
-                .orElse(0);
+        long last =
+                DurableFiles.numbers(storage.root().resolve("epochs")).stream().reduce(0L, Math::max);
         // NFS may answer a listing from its cache, but not the look-up of a name that it has not seen.
         while (DurableFiles.exists(claimOf(storage, last + 1))) {
             last++;

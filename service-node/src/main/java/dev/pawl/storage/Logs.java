@@ -60,7 +60,7 @@ public final class Logs {
         return directory;
     }
 
-    private Path directoryOf(long runId) {
+    Path directoryOf(long runId) {
         return directory.resolve(Long.toString(runId / RUNS_PER_DIRECTORY * RUNS_PER_DIRECTORY));
     }
 }

@@ -5,7 +5,6 @@ import java.io.StringReader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Properties;
 
@@ -13,7 +12,7 @@ import java.util.Properties;
 public final class Storage {
     static final String MARKER = "pawl-storage";
 
-    private static final String FORMAT = "1";
+    static final String FORMAT = "1";
     private static final List<String> DIRECTORIES = List.of(
             "epochs", "journal", "history", "folders", "logs", "incarnations", "loads", "rejects", "users", "audit");
 
@@ -22,26 +21,32 @@ public final class Storage {
     private final History history;
 
     private Storage(Path root, String clusterId) {
-        this.root = root;
+        this.root = root.toAbsolutePath().normalize();
         this.clusterId = clusterId;
-        this.history = new History(root.resolve("history"));
+        this.history = new History(this.root.resolve("history"));
     }
 
     /** Makes a new cluster's storage, which only its owner can enter. Does nothing to storage of the same cluster. */
     public static Storage create(Path root, String clusterId) throws IOException {
         if (!exists(root)) {
-            if (!Files.isDirectory(root)) {
-                DurableFiles.createDirectories(root);
-                Files.setPosixFilePermissions(root, PosixFilePermissions.fromString("rwx------"));
-            }
-            checkMount(root);
-            for (String directory : DIRECTORIES) {
-                Files.createDirectories(root.resolve(directory));
-            }
-            String marker = "format=" + FORMAT + "\ncluster-id=" + clusterId + "\n";
-            DurableFiles.createExclusive(root.resolve(MARKER), marker.getBytes(StandardCharsets.UTF_8));
+            layOut(root, clusterId).mark();
         }
         return open(root, clusterId);
+    }
+
+    static Storage layOut(Path root, String clusterId) throws IOException {
+        checkMount(DurableFiles.createPrivateDirectory(root));
+        for (String directory : DIRECTORIES) {
+            // Private even where the root is a mount point that others can enter: spools and logs hold users' data.
+            DurableFiles.createPrivateDirectory(root.resolve(directory));
+        }
+        return new Storage(root, clusterId);
+    }
+
+    /** Makes what was laid out storage that nodes will open. */
+    void mark() throws IOException {
+        String marker = "format=" + FORMAT + "\ncluster-id=" + clusterId + "\n";
+        DurableFiles.createExclusive(root.resolve(MARKER), marker.getBytes(StandardCharsets.UTF_8));
     }
 
     /** Whether some cluster's storage is there. */
@@ -65,13 +70,17 @@ public final class Storage {
         if (!DurableFiles.exists(root.resolve(MARKER))) {
             throw new StorageException(root + " holds no Pawl storage; mount it, or make it with pawl init");
         }
+        return new Storage(root, readMarker(root.resolve(MARKER)).getProperty("cluster-id", ""));
+    }
+
+    static Properties readMarker(Path file) throws IOException {
         Properties marker = new Properties();
-        marker.load(new StringReader(Files.readString(root.resolve(MARKER))));
+        marker.load(new StringReader(Files.readString(file)));
         if (!FORMAT.equals(marker.getProperty("format"))) {
-            throw new StorageException("%s has storage format %s, and this release reads format %s; upgrade Pawl"
-                    .formatted(root, marker.getProperty("format"), FORMAT));
+            throw new StorageException("%s has format %s, and this release reads format %s; upgrade Pawl"
+                    .formatted(file, marker.getProperty("format"), FORMAT));
         }
-        return new Storage(root.toAbsolutePath().normalize(), marker.getProperty("cluster-id", ""));
+        return marker;
     }
 
     private static void checkMount(Path root) throws IOException {

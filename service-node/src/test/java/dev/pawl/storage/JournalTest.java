@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.UnknownFieldSet;
 import dev.pawl.wire.Entry;
+import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -133,6 +134,8 @@ class JournalTest {
                 DurableFiles.deleteTree(entry);
             }
             assertThatThrownBy(() -> journal.append(entries(1))).hasMessageContaining("mounted");
+            assertThatThrownBy(() -> storage.incarnations().storeResult("a", Result.getDefaultInstance()))
+                    .hasMessageContaining("mounted");
             assertThatThrownBy(() -> storage.incarnations().isRevoked("a")).hasMessageContaining("mounted");
             assertThatThrownBy(() -> Storage.open(root, "test")).hasMessageContaining("holds no Pawl storage");
         }
