@@ -5,6 +5,7 @@ import dev.pawl.expression.ValueType;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -54,8 +55,18 @@ final class Declarations {
             Value initial =
                     fields.find("default").map(value -> value.value(type)).orElse(parameter ? null : type.initial());
             fields.text("description");
+            Optional<Yaml> persistent = parameter ? Optional.empty() : fields.find("persistent");
+            boolean withTask = persistent
+                    .filter(value -> value.textOrEmpty().equals("task"))
+                    .isPresent();
             return new Variable(
-                    name, type, initial, parameter, !parameter && fields.flag("persistent", false), entry.place());
+                    name,
+                    type,
+                    initial,
+                    parameter,
+                    withTask || persistent.filter(Yaml::flag).isPresent(),
+                    withTask,
+                    entry.place());
         });
     }
 }

@@ -90,7 +90,10 @@ public final class ParameterFile {
                 file.sections.putIfAbsent(
                         canonical(bare.substring(1, bare.length() - 1).strip()), section);
             } else if (equals > 0 && !bare.startsWith("#") && !bare.startsWith(";")) {
-                String name = line.substring(0, equals).strip().replaceFirst("^\\$+", "");
+                String name = line.substring(0, equals)
+                        .strip()
+                        .replaceFirst("^\\$+", "")
+                        .replace(".$$", "_");
                 String text = line.substring(equals + 1);
                 if (!text.isBlank() && !text.strip().equalsIgnoreCase("<null>")) {
                     section.putIfAbsent(Names.fold(name), new Entry(name, text, number));
@@ -113,16 +116,16 @@ public final class ParameterFile {
      * and those of the worklets around it. Mostly empty.
      */
     public Map<String, Entry> forTask(String folder, String workflow, String taskPath) {
-        String[] parts = taskPath.split("\\.", -1);
-        String name = parts[parts.length - 1];
+
         Deque<String> headings = new ArrayDeque<>();
         String scope = folder + ".WF:" + workflow;
-        for (int i = 0; i < parts.length - 1; i++) {
-            scope += ".WT:" + parts[i];
-            headings.push(scope);
-        }
-        for (String heading : List.of(name, folder + "." + name, scope + ".WT:" + name, scope + ".ST:" + name)) {
-            headings.push(heading);
+        for (String part : taskPath.split("\\.", -1)) {
+            // An imported session with steps before or after it is a worklet, so a worklet takes a session's headings
+            // too.
+
+            List.of(part, folder + "." + part, scope + ".WT:" + part, scope + ".ST:" + part)
+                    .forEach(headings::push);
+            scope += ".WT:" + part;
         }
         return merged(headings);
     }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param defaultValue null only for a parameter that is required; a variable with none has its type's initial value
  * @param persistent a variable whose value is saved, for each instance, when a run succeeds
+ * @param savedWithTask {@code persistent: task}: it is also saved as soon as a task that set it succeeds
  */
 public record Variable(
         String name,
@@ -16,4 +17,5 @@ public record Variable(
         @Nullable Value defaultValue,
         boolean parameter,
         boolean persistent,
+        boolean savedWithTask,
         Place place) {}

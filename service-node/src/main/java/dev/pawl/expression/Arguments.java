@@ -43,7 +43,7 @@ record Arguments(List<Value> all) {
         }
         return value.type().isTime()
                 ? DateFormat.DEFAULT.format(value.asTime())
-                : value.asNumber().stripTrailingZeros().toPlainString();
+                : value.asNumber().toPlainString();
     }
 
     String text(int position, String otherwise) {

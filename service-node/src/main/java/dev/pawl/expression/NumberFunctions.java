@@ -27,7 +27,8 @@ final class NumberFunctions {
             case ADD -> like(given, given.number(0).add(given.number(1)));
             case SUBTRACT -> like(given, given.number(0).subtract(given.number(1)));
             case MULTIPLY -> like(given, given.number(0).multiply(given.number(1)));
-            case DIVIDE -> Value.of(given.number(0).divide(divisor(given), DIVISION));
+            case DIVIDE ->
+                Value.of(given.number(0).divide(divisor(given), DIVISION).stripTrailingZeros());
             case MOD -> like(given, given.number(0).remainder(divisor(given)));
             case ABS -> like(given, given.number(0).abs());
             case SIGN -> Value.of(given.number(0).signum());
@@ -48,7 +49,10 @@ final class NumberFunctions {
             case TO_INTEGER -> Value.of(whole(given).intValueExact());
             case TO_BIGINT -> Value.of(whole(given).longValueExact());
             case TO_DECIMAL, TO_FLOAT ->
-                Value.of(given.has(1) ? scaled(leading(given), given.integer(1), false) : leading(given));
+                Value.of(
+                        given.has(1)
+                                ? scaled(leading(given), given.integer(1), false)
+                                : leading(given).stripTrailingZeros());
             case IS_NUMBER -> Value.of(NUMBER.matcher(given.text(0)).matches());
             default -> throw new IllegalArgumentException(operation.name());
         };
@@ -57,7 +61,7 @@ final class NumberFunctions {
     /** An integer when all the arguments are. */
     private static Value like(Arguments given, BigDecimal result) {
         boolean decimal = given.all().stream().anyMatch(each -> each.type() == ValueType.DECIMAL);
-        return decimal ? Value.of(result) : Value.of(result.longValueExact());
+        return decimal ? Value.of(result.stripTrailingZeros()) : Value.of(result.longValueExact());
     }
 
     private static BigDecimal divisor(Arguments given) {

@@ -29,7 +29,7 @@ public enum Operation {
     AT_LEAST(Family.LOGIC, "aa", BOOLEAN, ">="),
     IIF(Family.LOGIC, "na?a", null),
     DECODE(Family.LOGIC, "aaa*", null),
-    CHOOSE(Family.LOGIC, "nt*", STRING),
+    CHOOSE(Family.LOGIC, "na*", null),
     IN(Family.LOGIC, "aa*", BOOLEAN),
     ISNULL(Family.LOGIC, "a", BOOLEAN),
     GREATEST(Family.LOGIC, "a*", null),
@@ -156,7 +156,7 @@ public enum Operation {
     /** Whether this argument, counted from 0, is one that the call may give as its result. */
     public boolean yields(int position, int count) {
         return switch (this) {
-            case IIF -> position > 0;
+            case IIF, CHOOSE -> position > 0;
             case DECODE -> position > 0 && (position % 2 == 0 || position == count - 1);
             default -> false;
         };

@@ -53,7 +53,7 @@ final class TermParser extends FormulaBaseVisitor<Term> {
                 new FormulaParser(new CommonTokenStream(new FormulaLexer(CharStreams.fromString(text)))) {
                     @Override
                     public void enterRecursionRule(ParserRuleContext context, int state, int rule, int precedence) {
-                        checkDepth(context.depth());
+                        checkDepth(context.depth() / 2);
                         super.enterRecursionRule(context, state, rule, precedence);
                     }
                 };
@@ -176,7 +176,11 @@ final class TermParser extends FormulaBaseVisitor<Term> {
         return switch (context.token.getType()) {
             case FormulaLexer.STRING -> new Term.Literal(Value.of(text.substring(1, text.length() - 1)));
             case FormulaLexer.NUMBER ->
-                new Term.Literal((text.matches("\\d{1,18}") ? ValueType.INTEGER : ValueType.DECIMAL).parse(text));
+                new Term.Literal(
+                        text.matches("\\d{1,18}")
+                                ? ValueType.INTEGER.parse(text)
+                                : Value.of(
+                                        ValueType.DECIMAL.parse(text).asNumber().stripTrailingZeros()));
             default -> new Term.Name(text);
         };
     }

@@ -66,7 +66,7 @@ final class TypeChecker implements Term.Visitor<Optional<ValueType>> {
         }
         return switch (operation) {
             case ERROR, ABORT -> Optional.empty();
-            case IIF, DECODE -> {
+            case IIF, DECODE, CHOOSE -> {
                 common(operation, inputs);
                 yield common(operation, results);
             }
