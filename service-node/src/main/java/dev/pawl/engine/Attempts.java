@@ -1,0 +1,68 @@
+package dev.pawl.engine;
+
+import static dev.pawl.v1.Status.RUNNING;
+import static dev.pawl.v1.Status.SUCCEEDED;
+
+import dev.pawl.v1.Status;
+import dev.pawl.wire.AttemptState;
+import dev.pawl.wire.Item;
+import dev.pawl.wire.TaskState;
+import dev.pawl.wire.TaskStateOrBuilder;
+import java.util.List;
+
+/** A task's attempts as users see them. One attempt spans the items of a partition that follow each other unbroken. */
+final class Attempts {
+    private Attempts() {}
+
+    static AttemptState latest(TaskStateOrBuilder state, int partition) {
+        for (int i = state.getAttemptsCount() - 1; i >= 0; i--) {
+            if (state.getAttempts(i).getPartition() == partition) {
+                return state.getAttempts(i);
+            }
+        }
+        return AttemptState.getDefaultInstance();
+    }
+
+    /** The item goes to a node: in the attempt that is open, or in a new one. */
+    static void dispatched(TaskState.Builder state, Item item, String node, long now) {
+        AttemptState latest = latest(state, item.getPartition());
+        if (latest.getStatus() == RUNNING) {
+            state.getAttemptsBuilder(state.getAttemptsList().lastIndexOf(latest))
+                    .setNode(node);
+            return;
+        }
+        List<AttemptState> attempts = Limits.append(
+                state.getAttemptsList(),
+                AttemptState.newBuilder()
+                        .setNumber(latest.getNumber() + 1)
+                        .setPartition(item.getPartition())
+                        .setNode(node)
+                        .setStatus(RUNNING)
+                        .setStartMillis(now)
+                        .setLogId(item.getToken())
+                        .build());
+        state.clearAttempts().addAllAttempts(attempts);
+    }
+
+    static void end(TaskState.Builder state, int partition, Status status, String error, long now) {
+        AttemptState latest = latest(state, partition);
+        if (latest.getStatus() == RUNNING) {
+            state.getAttemptsBuilder(state.getAttemptsList().lastIndexOf(latest))
+                    .setStatus(status)
+                    .setError(error)
+                    .setEndMillis(now);
+        }
+    }
+
+    /** The task has ended. A partition that did all that was asked of it has succeeded. */
+    static void endAll(TaskState.Builder state, Status status, long now) {
+        for (AttemptState attempt : state.getAttemptsList()) {
+            int partition = attempt.getPartition();
+            if (attempt.getStatus() == RUNNING) {
+                boolean done = state.getItemsList().stream()
+                        .allMatch(item -> item.getPartition() != partition || item.getStatus() == SUCCEEDED);
+                end(state, partition, done && partition != 0 ? SUCCEEDED : status, "", now);
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+package dev.pawl.engine;
+
+import dev.pawl.definition.Folder;
+
+/** Deployed folders by digest. The master has read a version before the engine asks for it. */
+@FunctionalInterface
+public interface Catalog {
+    Folder folder(String digest);
+}

@@ -1,0 +1,108 @@
+package dev.pawl.engine;
+
+import dev.pawl.client.Refusal;
+import dev.pawl.definition.Variable;
+import dev.pawl.definition.Workflow;
+import dev.pawl.v1.Reason;
+import dev.pawl.v1.SetVariablesRequest;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.FolderState;
+import dev.pawl.wire.SavedVariables;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeSet;
+
+/** The newest version of each folder, and what outlives a workflow's runs. */
+record Deployments(Ledger ledger) {
+    /** A workflow in one version of its folder. */
+    record Deployed(FolderState folder, Workflow workflow) {
+        String name() {
+            return folder.getName() + "/" + workflow.name();
+        }
+    }
+
+    Optional<Deployed> find(String name) {
+        int slash = name.indexOf('/');
+        return ledger.state()
+                .folder(name.substring(0, Math.max(0, slash)))
+                .flatMap(folder -> ledger.catalog()
+                        .folder(folder.getDigest())
+                        .workflow(name.substring(slash + 1))
+                        .map(workflow -> new Deployed(folder, workflow)))
+                .filter(deployed -> deployed.name().equals(name));
+    }
+
+    Deployed get(String name) {
+        return find(name)
+                .orElseThrow(() -> new Refusal(
+                        Reason.NOT_FOUND,
+                        name.contains("/")
+                                ? "there is no workflow " + name + "; pawl workflows lists those that are deployed"
+                                : "a workflow is named FOLDER/WORKFLOW, not " + name + "; pawl workflows lists them"));
+    }
+
+    List<Deployed> in(FolderState folder) {
+        return ledger.catalog().folder(folder.getDigest()).workflows().values().stream()
+                .sorted(Comparator.comparing(Workflow::name))
+                .map(workflow -> new Deployed(folder, workflow))
+                .toList();
+    }
+
+    /** Gives the version. Files that are deployed already keep theirs. */
+    int deploy(String requestId, FolderState.Builder next) {
+        Optional<Long> answered = ledger.outcomeOf("deploy", requestId);
+        if (answered.isPresent()) {
+            return answered.get().intValue();
+        }
+        Optional<FolderState> previous = ledger.state().folder(next.getName());
+        next.setVersion(previous.map(FolderState::getVersion).orElse(0));
+        if (!previous.equals(Optional.of(next.build()))) {
+            Map<String, Deployed> before = new HashMap<>();
+            previous.ifPresent(folder -> in(folder).forEach(each -> before.put(each.name(), each)));
+            ledger.write(next.setVersion(next.getVersion() + 1));
+            for (Deployed now : in(next.build())) {
+                Deployed old = before.remove(now.name());
+                if (old == null
+                        || !Objects.equals(
+                                old.workflow().schedule(), now.workflow().schedule())) {
+                    new Schedules(ledger).plan(now);
+                }
+            }
+            new TreeSet<>(before.keySet()).forEach(ledger::removeWorkflow);
+        }
+        ledger.remember("deploy", requestId, next.getVersion(), Ledger.GENERATED_ID_LIFE);
+        return next.getVersion();
+    }
+
+    void setVariables(SetVariablesRequest request) {
+        Deployed deployed = get(request.getWorkflow());
+        Limits.check("an instance name", request.getInstance(), Limits.NAME_LENGTH);
+        List<Binding> values = new ArrayList<>();
+        request.getValuesMap().forEach((name, text) -> {
+            Binding value = new Inputs(ledger, deployed).given(name, text);
+            if (deployed.workflow()
+                    .variable(value.getName())
+                    .filter(Variable::persistent)
+                    .isEmpty()) {
+                throw new Refusal(
+                        Reason.BAD_REQUEST, name + " is not a persistent variable; give it to a run with --param");
+            }
+            values.add(value);
+        });
+        save(new State.Instance(deployed.name(), request.getInstance()), values);
+    }
+
+    void save(State.Instance instance, List<Binding> values) {
+        ledger.write(SavedVariables.newBuilder()
+                .setWorkflow(instance.workflow())
+                .setInstance(instance.name())
+                .addAllValues(new Values(ledger.state().savedVariables(instance))
+                        .putAll(values)
+                        .list()));
+    }
+}

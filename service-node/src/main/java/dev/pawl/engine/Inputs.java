@@ -1,0 +1,148 @@
+package dev.pawl.engine;
+
+import dev.pawl.client.Refusal;
+import dev.pawl.definition.ParameterFile;
+import dev.pawl.definition.Task;
+import dev.pawl.definition.Variable;
+import dev.pawl.definition.Workflow;
+import dev.pawl.expression.ExpressionException;
+import dev.pawl.expression.Value;
+import dev.pawl.v1.Reason;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.Bindings;
+import dev.pawl.wire.RunState;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
+ * wins: the request, the parameter file, the saved value, the default.
+ */
+record Inputs(Ledger ledger, Deployments.Deployed deployed) {
+    /** @param complete whether every required parameter must have a value */
+    RunState.Builder forStart(String instance, Map<String, String> given, Optional<NamedFile> file, boolean complete) {
+        List<Binding> saved = saved(instance);
+        RunState.Builder run = RunState.newBuilder().addAllSavedAtStart(saved);
+        fill(run, new Values(saved), given, file);
+        if (complete) {
+            checkComplete(run);
+        }
+        return run;
+    }
+
+    /** The run keeps its values, but for those that the person passes and those that a new definition adds. */
+    RunState.Builder forRecovery(RunState original, Map<String, String> given, Optional<NamedFile> file) {
+        RunState.Builder run = original.toBuilder().clearParameters().clearVariables();
+        fill(run, new Values(original.getParametersList()).putAll(original.getVariablesList()), given, file);
+        checkComplete(run);
+        return run;
+    }
+
+    /** The persistent variables that an instance's next run starts with. */
+    List<Binding> saved(String instance) {
+        Values saved = new Values(ledger.state().savedVariables(new State.Instance(deployed.name(), instance)));
+        return deployed.workflow().variables().stream()
+                .filter(Variable::persistent)
+                .map(variable -> saved.find(variable.name())
+                        .orElseGet(
+                                () -> Values.binding(variable.name(), Objects.requireNonNull(variable.defaultValue()))))
+                .toList();
+    }
+
+    /** A value that a user typed. */
+    Binding given(String name, String text) {
+        Variable variable = deployed.workflow()
+                .variable(name.replaceFirst("^\\$+", ""))
+                .orElseThrow(() -> new Refusal(
+                        Reason.BAD_REQUEST,
+                        deployed.name() + " has no parameter or variable " + name + "; it has "
+                                + (deployed.workflow().declared().isEmpty()
+                                        ? "none"
+                                        : String.join(
+                                                ", ",
+                                                deployed.workflow().declared().keySet()))));
+        Limits.check("the value of " + name, text, Value.MAX_TEXT_LENGTH);
+        if (text.indexOf('\0') >= 0) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    "the value of " + name + " holds a NUL character, which no command can be given");
+        }
+        return bind(variable, "", () -> variable.type().parse(text));
+    }
+
+    private void fill(RunState.Builder run, Values values, Map<String, String> given, Optional<NamedFile> file) {
+        Workflow workflow = deployed.workflow();
+        String folder = deployed.folder().getName();
+        List<Binding> typed = given.entrySet().stream()
+                .map(each -> given(each.getKey(), each.getValue()))
+                .toList();
+        Values overrides = new Values(typed);
+        file.ifPresent(read -> {
+            values.putAll(bind(
+                    read, read.content().forWorkflow(ledger.settings().service(), folder, workflow.name()), overrides));
+            for (Task task : workflow.allTasks()) {
+                List<Binding> own = bind(read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
+                if (!own.isEmpty()) {
+                    run.putTaskValues(
+                            task.path(), Bindings.newBuilder().addAllValues(own).build());
+                }
+            }
+        });
+        values.putAll(typed);
+        Map.copyOf(run.getTaskValuesMap())
+                .forEach((path, own) -> run.putTaskValues(
+                        path,
+                        Bindings.newBuilder()
+                                .addAllValues(own.getValuesList().stream()
+                                        .filter(each ->
+                                                overrides.find(each.getName()).isEmpty())
+                                        .toList())
+                                .build()));
+        for (Variable variable : workflow.declared().values()) {
+            values.find(variable.name())
+                    .map(held -> bind(
+                            variable,
+                            "its earlier value: ",
+                            () -> Values.value(held).to(variable.type())))
+                    .or(() -> Optional.ofNullable(variable.defaultValue())
+                            .map(value -> Values.binding(variable.name(), value)))
+                    .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
+        }
+    }
+
+    /** A file serves many workflows, so names that this one does not declare are no error. */
+    private List<Binding> bind(NamedFile file, Map<String, ParameterFile.Entry> entries, Values overrides) {
+        return entries.values().stream()
+                .filter(entry -> overrides.find(entry.name()).isEmpty())
+                .flatMap(entry -> deployed.workflow().variable(entry.name()).stream()
+                        .map(variable -> bind(
+                                variable, file.name() + ":" + entry.line() + ": ", () -> entry.as(variable.type()))))
+                .toList();
+    }
+
+    private static Binding bind(Variable variable, String where, Supplier<Value> value) {
+        try {
+            return Values.binding(variable.name(), value.get());
+        } catch (ExpressionException e) {
+            throw new Refusal(Reason.BAD_REQUEST, variable.name() + ": " + where + e.getMessage());
+        }
+    }
+
+    private void checkComplete(RunState.Builder run) {
+        Values known = new Values(run.getParametersList());
+        run.getTaskValuesMap().values().forEach(own -> known.putAll(own.getValuesList()));
+        List<String> missing = deployed.workflow().parameters().stream()
+                .map(Variable::name)
+                .filter(name -> known.find(name).isEmpty())
+                .toList();
+        if (!missing.isEmpty()) {
+            throw new Refusal(
+                    Reason.PARAMETER_MISSING,
+                    deployed.name() + " needs a value for " + String.join(", ", missing) + "; give it with --param "
+                            + missing.get(0) + "=VALUE, or in a parameter file");
+        }
+    }
+}

@@ -1,0 +1,183 @@
+package dev.pawl.engine;
+
+import static dev.pawl.v1.Status.ABORTING;
+import static dev.pawl.v1.Status.RUNNING;
+import static dev.pawl.v1.Status.STOPPING;
+import static dev.pawl.v1.Status.SUCCEEDED;
+
+import dev.pawl.client.Refusal;
+import dev.pawl.definition.Task;
+import dev.pawl.engine.Planner.Step;
+import dev.pawl.v1.Reason;
+import dev.pawl.v1.RecoverRunRequest;
+import dev.pawl.v1.RecoveryPlan;
+import dev.pawl.v1.RecoveryPlan.Action;
+import dev.pawl.wire.RunState;
+import dev.pawl.wire.TaskState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** A person's request to recover a run. Making one checks it and plans it; only {@link #carryOut} writes. */
+final class ManualRecovery {
+    private final Ledger ledger;
+    private final LiveRun run;
+    private final RecoverRunRequest request;
+    private final Deployments.Deployed deployed;
+    private final RunState.Builder state;
+    private final Map<String, Step> plan;
+
+    ManualRecovery(Ledger ledger, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
+        this.ledger = ledger;
+        this.run = run;
+        this.request = request;
+        checkStatus();
+        Deployments deployments = new Deployments(ledger);
+        deployed = deployments
+                .find(run.workflowName())
+                .orElseGet(() -> new Deployments.Deployed(run.state().getFolder(), ledger.workflow(run)));
+        checkDefinition();
+        if (!run.isOpen()) {
+            new Starts(ledger).inTheWay(deployed, run.state().getInstance()).ifPresent(other -> {
+                throw refusal("run " + other.id() + " of the same workflow is " + other.status()
+                        + "; wait for it, or stop it");
+            });
+        }
+        state = new Inputs(ledger, deployed).forRecovery(run.state(), request.getParametersMap(), file);
+        Planner.Cause cause = new Planner.Cause(
+                true,
+                request.getTask().isEmpty()
+                        ? LiveRun.ROOT
+                        : Links.named(deployed.workflow(), request.getTask()).path(),
+                paths(request.getSkipTasksList()),
+                paths(request.getRestartTasksList()));
+        plan = Planner.plan(run, ledger.catalog(), Walk.rootOf(deployed.workflow()), cause);
+        cause.skip().forEach(path -> checkChosen(path, Action.SKIP));
+        cause.restart().forEach(path -> checkChosen(path, Action.RESET));
+        checkSomethingToDo(cause.only());
+        plan.values().forEach(this::checkNoRowsTwice);
+    }
+
+    RecoveryPlan plan() {
+        RecoveryPlan.Builder view = RecoveryPlan.newBuilder();
+        plan.forEach((path, step) -> {
+            if (!path.equals(LiveRun.ROOT)) {
+                view.addStepsBuilder()
+                        .setPath(path)
+                        .setStatus(run.task(path).getStatus())
+                        .setAction(step.action())
+                        .setReason(step.reason());
+            }
+        });
+        return view.build();
+    }
+
+    void carryOut() {
+        Duration deadline = deployed.workflow().deadline();
+        long due = deadline == null ? 0 : run.root().getStartMillis() + deadline.toMillis();
+        ledger.write(state.setFolder(deployed.folder())
+                .setDeadlineMillis(due > ledger.now() ? due : 0)
+                .clearRecoveries()
+                .addAllRecoveries(Limits.append(run.state().getRecoveriesList(), ledger.now()))
+                .clearHeld()
+                .clearSuspensionMailed()
+                .clearExpiryMillis());
+        Walk.take(ledger, run, walk -> new Recovery(walk).recover(plan, request));
+    }
+
+    private void checkStatus() {
+        if (run.state().getClosed()) {
+            throw refusal(run.state().getDiscarded() ? "it was discarded; start a new run" : "it has " + run.status());
+        }
+        if (run.status() == STOPPING || run.status() == ABORTING) {
+            throw refusal("it is " + run.status() + "; wait until it has ended: pawl wait " + run.id());
+        }
+    }
+
+    private void checkDefinition() {
+        if (!deployed.folder().getDigest().equals(run.state().getFolder().getDigest())) {
+            Links.difference(ledger.workflow(run), deployed.workflow()).ifPresent(difference -> {
+                throw refusal("in version " + deployed.folder().getVersion() + " of its folder, " + difference
+                        + ". Deploy the fix with the run's own tasks and links and recover again, or give the"
+                        + " run up (pawl discard "
+                        + run.id() + ") and start at the failed task (pawl start " + run.workflowName()
+                        + " --from TASK)");
+            });
+        }
+    }
+
+    private Set<String> paths(List<String> named) {
+        return named.stream()
+                .map(path -> Links.named(deployed.workflow(), path).path())
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    private void checkChosen(String path, Action wanted) {
+        TaskState task = run.task(path);
+        Step step = Objects.requireNonNull(plan.get(path));
+        boolean onlyWaits = task.hasWait()
+                || (task.getItemsCount() > 0
+                        && task.getItemsList().stream().noneMatch(item -> item.getStatus() == RUNNING));
+        if (Statuses.isActive(task.getStatus()) && !(wanted == Action.SKIP && onlyWaits)) {
+            throw refusal(
+                    path + " is " + task.getStatus() + "; end it first: pawl abort " + run.id() + " --task " + path);
+        }
+        if (wanted == Action.SKIP && task.getStatus() == SUCCEEDED) {
+            throw refusal(path + " has succeeded, so there is nothing to skip");
+        }
+        if (step.action() != wanted) {
+            throw refusal(
+                    path + " cannot be " + (wanted == Action.SKIP ? "skipped" : "restarted") + ": " + step.reason());
+        }
+    }
+
+    private void checkSomethingToDo(String only) {
+        boolean underWay = Statuses.isActive(run.status()) && !run.state().getHeld();
+        boolean mends = plan.values().stream()
+                .anyMatch(step -> step.action() == Action.SKIP
+                        || step.afresh()
+                        || (step.action() != Action.KEEP
+                                && LiveRun.isWithin(step.task().path(), only)
+                                && Statuses.isUnsuccessful(
+                                        run.task(step.task().path()).getStatus())));
+        if (!mends && !only.isEmpty()) {
+            throw refusal(only + " is " + run.task(only).getStatus()
+                    + ", and recovery keeps it; --restart-task runs it again");
+        }
+        if (!mends && underWay) {
+            throw refusal("it is " + run.status() + ", and none of its tasks needs recovery");
+        }
+    }
+
+    private void checkNoRowsTwice(Step step) {
+        Task task = step.task();
+        TaskState before = run.task(task.path());
+        if (step.action() != Action.RESET || before.getHalfLoadedCount() == 0) {
+            return;
+        }
+        String targets = String.join(", ", before.getHalfLoadedList());
+        String restart = "pawl recover " + run.id() + " --restart-task " + task.path();
+        if (!step.afresh()
+                && Planner.mappingChanged(ledger.catalog(), run, task)
+                && task.strategy() != Task.Strategy.RESTART) {
+            throw refusal("the mapping of " + task.path() + " has changed since it half loaded " + targets
+                    + ". Deploy the earlier mapping and recover again, or load anew with the new one: " + restart
+                    + " (with --force, once you have removed the rows that it loaded)");
+        }
+        RunScope scope = new RunScope(run, deployed.workflow(), before, ledger.now());
+        List<String> twice = Works.notTruncatedBy(List.of(task), before.getHalfLoadedList(), scope);
+        if (!twice.isEmpty() && !request.getForce()) {
+            throw refusal(task.path() + " has half loaded " + String.join(", ", twice) + ", and would start again ("
+                    + step.reason() + "), which adds those rows twice. Remove them, or accept that, and add --force");
+        }
+    }
+
+    private Refusal refusal(String why) {
+        return new Refusal(Reason.WRONG_STATE, "run " + run.id() + " cannot be recovered: " + why);
+    }
+}

@@ -1,0 +1,140 @@
+package dev.pawl.engine;
+
+import static dev.pawl.v1.Status.DISABLED;
+import static dev.pawl.v1.Status.RUNNING;
+
+import dev.pawl.definition.Workflow;
+import dev.pawl.expression.BuiltIn;
+import dev.pawl.expression.ExpressionException;
+import dev.pawl.expression.Scope;
+import dev.pawl.expression.TaskField;
+import dev.pawl.expression.Value;
+import dev.pawl.expression.ValueType;
+import dev.pawl.v1.Status;
+import dev.pawl.v1.TargetRows;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.Bindings;
+import dev.pawl.wire.Item;
+import dev.pawl.wire.Progress;
+import dev.pawl.wire.RunState;
+import dev.pawl.wire.TaskState;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** What expressions, templates and dispatches see from one place in a run. */
+final class RunScope implements Scope {
+    private final LiveRun run;
+    private final Workflow workflow;
+    private final TaskState task;
+    private final long now;
+    private @Nullable Values values;
+
+    /** A task that has kept variables of its own sees those; any other sees the run's. */
+    RunScope(LiveRun run, Workflow workflow, TaskState task, long now) {
+        this.run = run;
+        this.workflow = workflow;
+        this.task = task;
+        this.now = now;
+    }
+
+    List<Binding> bindings() {
+        return values().list();
+    }
+
+    /** All but the time, which would differ between a dispatch and its repetition. */
+    List<Binding> builtIns() {
+        return Arrays.stream(BuiltIn.values())
+                .filter(each -> each != BuiltIn.NOW)
+                .map(each -> Values.binding(each.key(), builtIn(each)))
+                .toList();
+    }
+
+    long millisOf(LocalDateTime time) {
+        return time.atZone(ZoneId.of(run.state().getZone())).toInstant().toEpochMilli();
+    }
+
+    @Override
+    public Value variable(String name) {
+        return values().find(name)
+                .map(Values::value)
+                .orElseThrow(() -> new ExpressionException("$$" + name + " has no value here"));
+    }
+
+    @Override
+    public Value builtIn(BuiltIn builtIn) {
+        return switch (builtIn) {
+            case NOW -> time(now);
+            case WORKFLOW_START_TIME -> time(run.root().getStartMillis());
+            case SESSION_START_TIME -> time(task.getStartMillis());
+            case RUN_ID -> Value.of(run.id());
+            case INSTANCE_NAME -> Value.of(run.state().getInstance());
+            case FOLDER_NAME -> Value.of(run.state().getFolder().getName());
+            case WORKFLOW_NAME -> Value.of(workflow.name());
+            case SESSION_NAME ->
+                Value.of(task.getPath().substring(task.getPath().lastIndexOf('.') + 1));
+        };
+    }
+
+    @Override
+    public Value taskField(String name, TaskField field) {
+        TaskState other = run.task(workflow.resolve(task.getPath(), name)
+                .orElseThrow(() -> new ExpressionException("there is no task " + name))
+                .path());
+        return switch (field) {
+            case STATUS -> status(other.getStatus());
+            case PREV_TASK_STATUS ->
+                status(other.getStatus() == DISABLED ? other.getPreviousStatus() : other.getStatus());
+            case START_TIME -> time(other.getStartMillis());
+            case END_TIME -> time(other.getEndMillis());
+            case ERROR_CODE, FIRST_ERROR_CODE -> Value.of(other.getErrorCode());
+            case ERROR_MSG, FIRST_ERROR_MSG -> Value.of(other.getError());
+            case CONDITION -> other.hasCondition() ? Value.of(other.getCondition()) : Value.nullOf(ValueType.BOOLEAN);
+            case SRC_SUCCESS_ROWS -> rows(other, Progress::getRowsRead);
+            case SRC_FAILED_ROWS, TOTAL_TRANS_ERRORS ->
+                rows(other, each -> each.getRowsRejected() - rejectedByTargets(each));
+            case TGT_SUCCESS_ROWS -> rows(other, Progress::getRowsCommitted);
+            case TGT_FAILED_ROWS -> rows(other, RunScope::rejectedByTargets);
+        };
+    }
+
+    private Values values() {
+        if (values == null) {
+            RunState state = run.state();
+            values = new Values(state.getParametersList())
+                    .putAll(state.getVariablesList())
+                    .putAll(task.getVariables().getValuesList())
+                    .putAll(state.getTaskValuesOrDefault(task.getPath(), Bindings.getDefaultInstance())
+                            .getValuesList());
+        }
+        return values;
+    }
+
+    private Value time(long millis) {
+        return millis == 0
+                ? Value.nullOf(ValueType.TIMESTAMP)
+                : Value.of(LocalDateTime.ofInstant(
+                        Instant.ofEpochMilli(millis), ZoneId.of(run.state().getZone())));
+    }
+
+    private static Value status(Status status) {
+        return Value.of((Statuses.isActive(status) ? RUNNING : status).name());
+    }
+
+    private static Value rows(TaskState task, ToLongFunction<Progress> count) {
+        return Value.of(task.getItemsList().stream()
+                .map(Item::getProgress)
+                .mapToLong(count)
+                .sum());
+    }
+
+    private static long rejectedByTargets(Progress progress) {
+        return progress.getTargetsList().stream()
+                .mapToLong(TargetRows::getRowsRejected)
+                .sum();
+    }
+}

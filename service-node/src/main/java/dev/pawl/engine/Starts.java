@@ -1,0 +1,288 @@
+package dev.pawl.engine;
+
+import static dev.pawl.v1.Status.FAILED;
+import static dev.pawl.v1.Status.SUSPENDED;
+import static dev.pawl.v1.Status.TERMINATED;
+
+import dev.pawl.client.Refusal;
+import dev.pawl.definition.Schedule;
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Task;
+import dev.pawl.definition.Workflow;
+import dev.pawl.v1.Reason;
+import dev.pawl.v1.RecoverRunRequest;
+import dev.pawl.v1.ResetSourceRequest;
+import dev.pawl.v1.StartRunRequest;
+import dev.pawl.wire.Caller;
+import dev.pawl.wire.RunState;
+import dev.pawl.wire.SessionWork;
+import dev.pawl.wire.TaskState;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a start makes a new run, gives or recovers an old one, or is refused. */
+record Starts(Ledger ledger) {
+    /** The run that a request has already been answered with. */
+    Optional<Long> answered(StartRunRequest request) {
+        Optional<Long> byCall = ledger.outcomeOf("call", request.getCallId());
+        if (byCall.isPresent()) {
+            return byCall;
+        }
+        return known(request)
+                .filter(id -> ledger.state()
+                        .findRun(id)
+                        .filter(run -> recovers(request, run))
+                        .isEmpty());
+    }
+
+    /** The run that this request recovers, or attaches to, instead of starting one. */
+    Optional<LiveRun> earlier(StartRunRequest request) {
+        Optional<LiveRun> known = known(request).flatMap(ledger.state()::findRun);
+        if (known.isPresent()
+                || (!request.getGeneratedId() && !request.getRequestId().isEmpty())) {
+            return known;
+        }
+        return ledger.state()
+                .lastRunOf(new State.Instance(request.getWorkflow(), request.getInstance()))
+                .filter(last ->
+                        recovers(request, last) || (request.getRecover() && !request.getFresh() && last.isOpen()));
+    }
+
+    long start(Caller caller, StartRunRequest request, Optional<NamedFile> file) {
+        Optional<Long> answered = answered(request);
+        if (answered.isPresent()) {
+            return answered.get();
+        }
+        checkMode(caller);
+        Optional<LiveRun> earlier = earlier(request);
+        long id = earlier.isPresent() ? recover(earlier.get(), request, file) : create(caller, request, file, null);
+        ledger.remember(
+                callOf(request),
+                request.getRequestId(),
+                id,
+                request.getGeneratedId() ? Ledger.GENERATED_ID_LIFE : Ledger.CHOSEN_ID_LIFE);
+        if (!request.getGeneratedId() || earlier.isPresent() || wantsRecovery(request)) {
+            ledger.remember("call", request.getCallId(), id, Ledger.GENERATED_ID_LIFE);
+        }
+        return id;
+    }
+
+    long reset(Caller caller, ResetSourceRequest request) {
+        Optional<Long> answered = ledger.outcomeOf("reset", request.getRequestId());
+        if (answered.isPresent()) {
+            return answered.get();
+        }
+        checkMode(caller);
+        Workflow workflow = new Deployments(ledger).get(request.getWorkflow()).workflow();
+        List<String> sessions = (request.getTask().isEmpty()
+                        ? workflow.allTasks()
+                        : List.of(Links.named(workflow, request.getTask())))
+                .stream()
+                        .filter(task -> task.body() instanceof Session session && session.isRealTime())
+                        .map(Task::path)
+                        .toList();
+        if (sessions.size() != 1) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    sessions.isEmpty()
+                            ? "only a session with a queue or change source has restart state, and "
+                                    + request.getWorkflow() + " names none"
+                            : "say which session to reset, with --task: " + String.join(", ", sessions));
+        }
+        StartRunRequest start = StartRunRequest.newBuilder()
+                .setWorkflow(request.getWorkflow())
+                .setInstance(request.getInstance())
+                .setOnlyTask(sessions.get(0))
+                .build();
+        long id = create(
+                caller,
+                start,
+                Optional.empty(),
+                SessionWork.newBuilder()
+                        .setAction(SessionWork.Action.RESET)
+                        .putAllResetTokens(request.getTokensMap())
+                        .build());
+        ledger.remember("reset", request.getRequestId(), id, Ledger.GENERATED_ID_LIFE);
+        return id;
+    }
+
+    /** The open run that keeps another of this instance from running. */
+    Optional<LiveRun> inTheWay(Deployments.Deployed deployed, String instance) {
+        return switch (deployed.workflow().concurrent()) {
+            case FALSE -> ledger.state().openRunOf(deployed.name());
+            case BY_INSTANCE -> ledger.state().openRunOf(new State.Instance(deployed.name(), instance));
+            case TRUE -> Optional.empty();
+        };
+    }
+
+    void checkMode(Caller caller) {
+        if (ledger.state().cluster().getSafeMode() && !caller.getAdministrator()) {
+            throw new Refusal(
+                    Reason.START_REFUSED,
+                    "the cluster is in safe mode, in which only administrators start and recover runs; an"
+                            + " administrator ends it with: pawl mode normal");
+        }
+    }
+
+    /** Records a scheduled start that was refused as a run that failed, so that people see it and are told. */
+    void recordRefusal(Deployments.Deployed deployed, String why) {
+        RunState.Builder state =
+                identify(new Inputs(ledger, deployed).forStart("", Map.of(), Optional.empty(), false), deployed, "");
+        Walk.take(ledger, open(state.setSuperseded(true)), walk -> {
+            Task root = walk.task(LiveRun.ROOT);
+            walk.conclude(
+                    root,
+                    walk.edit(root).setStartMillis(ledger.now()),
+                    FAILED,
+                    "its schedule could not start it: " + why);
+            new RunEnding(walk).close(false);
+        });
+    }
+
+    private Optional<Long> known(StartRunRequest request) {
+        return ledger.outcomeOf(callOf(request), request.getRequestId());
+    }
+
+    /** A scheduler may use one job id for several workflows and tasks. */
+    private static String callOf(StartRunRequest request) {
+        return request.getGeneratedId()
+                ? "start"
+                : String.join("\n", request.getWorkflow(), request.getInstance(), request.getOnlyTask());
+    }
+
+    private boolean wantsRecovery(StartRunRequest request) {
+        boolean whole = request.getFromTask().isEmpty() && request.getOnlyTask().isEmpty();
+        return !request.getFresh()
+                && (request.getRecover()
+                        || (whole
+                                && new Deployments(ledger)
+                                        .find(request.getWorkflow())
+                                        .filter(deployed ->
+                                                deployed.workflow().recovery().recoverOnStart())
+                                        .isPresent()));
+    }
+
+    private boolean recovers(StartRunRequest request, LiveRun run) {
+        return !run.state().getClosed() && Statuses.isUnsuccessful(run.status()) && wantsRecovery(request);
+    }
+
+    private long recover(LiveRun run, StartRunRequest request, Optional<NamedFile> file) {
+        if (recovers(request, run)) {
+            RecoverRunRequest recovery = RecoverRunRequest.newBuilder()
+                    .setTask(request.getOnlyTask())
+                    .putAllParameters(request.getParametersMap())
+                    .setForce(request.getForce())
+                    .build();
+            new ManualRecovery(ledger, run, recovery, file).carryOut();
+        }
+        return run.id();
+    }
+
+    private long create(Caller caller, StartRunRequest request, Optional<NamedFile> file, @Nullable SessionWork reset) {
+        Deployments.Deployed deployed = new Deployments(ledger).get(request.getWorkflow());
+        State.Instance instance = new State.Instance(deployed.name(), request.getInstance());
+        Limits.check("an instance name", instance.name(), Limits.NAME_LENGTH);
+        if (ledger.state().openRuns() >= Limits.OPEN_RUNS) {
+            throw new Refusal(
+                    Reason.LIMIT_EXCEEDED, Limits.OPEN_RUNS + " runs are open, which is the limit; end some first");
+        }
+        Optional<LiveRun> inTheWay = inTheWay(deployed, instance.name())
+                .or(() -> reset == null ? Optional.empty() : ledger.state().openRunOf(instance));
+        Optional<LiveRun> givenUp = inTheWay.filter(other -> request.getFresh() && other.status() == SUSPENDED);
+        if (inTheWay.isPresent() && givenUp.isEmpty()) {
+            throw refusalBy(inTheWay.get(), deployed);
+        }
+        RunState.Builder state = identify(
+                        new Inputs(ledger, deployed)
+                                .forStart(instance.name(), request.getParametersMap(), file, reset == null),
+                        deployed,
+                        instance.name())
+                .setStartedBy(caller.getUser())
+                .setOsProfile(request.getOsProfile());
+        PartialStart part = new PartialStart(deployed.workflow(), request);
+        List<LiveRun> halfLoaded = ledger.state().halfLoadedRunsOf(instance).stream()
+                .filter(other -> !Statuses.isActive(other.root().getStatus()))
+                .toList();
+        if (request.getFresh()) {
+            Stream.concat(givenUp.stream(), halfLoaded.stream())
+                    .distinct()
+                    .forEach(other -> RunEnding.discard(ledger, other));
+        } else if (!request.getForce() && reset == null) {
+            halfLoaded.forEach(other -> checkNoRowsTwice(other, new LiveRun(state.build()), deployed.workflow(), part));
+        }
+        // A run of one task is a mend made beside the last run, which stays the one to recover.
+        if (request.getOnlyTask().isEmpty()) {
+            ledger.state()
+                    .lastRunOf(instance)
+                    .ifPresent(last -> ledger.write(last.state().toBuilder().setSuperseded(true)));
+        } else {
+            state.setSuperseded(ledger.state().lastRunOf(instance).isPresent())
+                    .setOnlyTask(Links.named(deployed.workflow(), request.getOnlyTask())
+                            .path());
+        }
+        Duration deadline = deployed.workflow().deadline();
+        state.setDeadlineMillis(deadline == null ? 0 : ledger.now() + deadline.toMillis());
+        LiveRun run = open(reset == null ? state : state.setReset(reset));
+        Walk.take(ledger, run, walk -> {
+            part.leaveOutTheRest(walk);
+            walk.begin(walk.task(LiveRun.ROOT));
+        });
+        return run.id();
+    }
+
+    private RunState.Builder identify(RunState.Builder state, Deployments.Deployed deployed, String instance) {
+        Schedule schedule = deployed.workflow().schedule();
+        return state.setFolder(deployed.folder())
+                .setWorkflow(deployed.workflow().name())
+                .setInstance(instance)
+                .setOverlaps(deployed.workflow().concurrent() == Workflow.Concurrency.TRUE)
+                .setZone((schedule == null ? ledger.settings().zone() : schedule.zone()).getId());
+    }
+
+    private LiveRun open(RunState.Builder state) {
+        ledger.write(state.setId(ledger.nextRunId()));
+        LiveRun run = ledger.state().run(state.getId());
+        ledger.write(ledger.state().workflow(run.workflowName()).toBuilder()
+                .setLastRunId(run.id())
+                .clearLastStatus());
+        return run;
+    }
+
+    private void checkNoRowsTwice(LiveRun earlier, LiveRun next, Workflow workflow, PartialStart part) {
+        List<Task> tasks = workflow.allTasks().stream()
+                .filter(task -> part.includes(task.path()))
+                .toList();
+        RunScope scope = new RunScope(next, workflow, next.root(), ledger.now());
+        for (TaskState task : earlier.tasks()) {
+            List<String> twice = task.getHalfLoadedCount() == 0 || !part.includes(task.getPath())
+                    ? List.of()
+                    : Works.notTruncatedBy(tasks, task.getHalfLoadedList(), scope);
+            if (!twice.isEmpty()) {
+                throw new Refusal(
+                        Reason.START_REFUSED,
+                        "run " + earlier.id() + " has left " + String.join(", ", twice)
+                                + " half loaded (task " + task.getPath()
+                                + "), and a new run would add those rows again. Finish it (pawl recover "
+                                + earlier.id() + ", or start with --recover), or give it up (pawl discard "
+                                + earlier.id() + ", or start with --fresh)");
+            }
+        }
+    }
+
+    private static Refusal refusalBy(LiveRun other, Deployments.Deployed deployed) {
+        String next = other.status() == SUSPENDED
+                ? "recover it (pawl recover " + other.id() + "), or give it up (pawl discard " + other.id() + ")"
+                : "wait for it (pawl wait " + other.id() + "), or end it (pawl stop " + other.id() + ")";
+        String status = other.status() == TERMINATED
+                ? "still finishing a task"
+                : other.status().name();
+        return new Refusal(
+                Reason.START_REFUSED,
+                deployed.name() + " cannot start while its run " + other.id() + " is " + status + " (concurrent: "
+                        + deployed.workflow().concurrent().key() + "); " + next);
+    }
+}
