@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * A database or a message broker. It names where its password is, and never holds one.
  *
  * @param url a database's JDBC URL; null for a broker
+ * @param dialect which database's SQL it speaks; null for the one that the URL names
  * @param jms the URL of an Artemis broker
  * @param factory another provider's connection factory: its class, or with {@code jndi} its name there
  * @param jndi the JNDI environment; empty when JNDI is not used
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record Connection(
         String name,
         @Nullable String url,
+        @Nullable String dialect,
         @Nullable String jms,
         @Nullable String factory,
         Map<String, String> jndi,

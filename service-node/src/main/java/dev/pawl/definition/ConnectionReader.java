@@ -45,6 +45,9 @@ final class ConnectionReader {
         return new Connection(
                 name,
                 fields.text("url"),
+                fields.find("dialect")
+                        .map(each -> each.oneOf(List.of("standard", "oracle", "sqlserver")))
+                        .orElse(null),
                 fields.text("jms"),
                 fields.text("factory"),
                 properties(fields, "jndi"),

@@ -1,6 +1,7 @@
 package dev.pawl.definition;
 
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -8,21 +9,27 @@ import org.jspecify.annotations.Nullable;
 /**
  * A task that moves data. Two are equal when they do the same, wherever they are written.
  *
+ * @param macros SQL expressions, each under a name with its arguments, such as {@code net(gross, tax)}
  * @param steps named queries; each may use those before it
  * @param checks queries that must all give true before any target is touched
+ * @param rejects queries whose rows are rejected, each for the text in its {@code reason} column
  * @param set queries that give values for the variables that they are named after
  * @param commitInterval rows in a transaction; {@link #COMMIT_ALL} for one transaction
  * @param rejectLimit bad rows tolerated; {@link Long#MAX_VALUE} for any number
+ * @param zone of the times that name none
  */
 public record Session(
         List<Source> sources,
+        List<Query> macros,
         List<Query> steps,
         List<Query> checks,
+        List<Query> rejects,
         List<Query> set,
         List<Target> targets,
         @Nullable Partitions partitions,
         long commitInterval,
         long rejectLimit,
+        ZoneId zone,
         RealTime realTime)
         implements Body {
     public static final long COMMIT_ALL = Long.MAX_VALUE;
@@ -65,6 +72,8 @@ public record Session(
     /** Whether both give the same rows to the same targets; they may differ in commit interval and limits. */
     public boolean hasSameMapping(Session other) {
         return sources.equals(other.sources)
+                && macros.equals(other.macros)
+                && zone.equals(other.zone)
                 && steps.equals(other.steps)
                 && set.equals(other.set)
                 && targets.equals(other.targets)

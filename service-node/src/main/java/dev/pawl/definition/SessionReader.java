@@ -1,5 +1,8 @@
 package dev.pawl.definition;
 
+import java.nio.charset.Charset;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.List;
 
 /** Reads a session: its sources, its queries and its targets. */
@@ -19,8 +22,10 @@ final class SessionReader {
             }
             Session session = new Session(
                     sources,
+                    fields.entries("macros", SessionReader::macro),
                     fields.entries("steps", SessionReader::query),
                     fields.entries("checks", SessionReader::query),
+                    fields.entries("rejects", SessionReader::query),
                     fields.entries("set", SessionReader::query),
                     listed.items().stream()
                             .map(each -> each.fields("a target", target -> target(target, sources)))
@@ -34,6 +39,7 @@ final class SessionReader {
                     fields.find("reject-limit")
                             .map(each -> rows(each, "unlimited", 0))
                             .orElse(0L),
+                    fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
                     realTime(fields));
             for (String key :
                     session.isRealTime() ? List.<String>of() : List.of("until", "flush", "max-rows-per-commit")) {
@@ -90,12 +96,13 @@ final class SessionReader {
                     layout(fields),
                     fields.find("archive").map(Yaml::template).orElse(null),
                     fields.flag("allow-empty", false),
+                    fields.text("file-name-column"),
                     place);
         }
         String connection = fields.require("connection").text();
         return switch (origin.key()) {
-            case "table" -> new Source.Database(name, connection, origin.template(), null, place);
-            case "query" -> new Source.Database(name, connection, null, origin.sql(), place);
+            case "table" -> new Source.Database(name, connection, origin.template(), null, columns(fields), place);
+            case "query" -> new Source.Database(name, connection, null, origin.sql(), columns(fields), place);
             case "queue" -> new Source.Queue(name, connection, origin.text(), false, null, place);
             case "topic" -> new Source.Queue(name, connection, origin.text(), true, fields.text("subscription"), place);
             default ->
@@ -138,6 +145,7 @@ final class SessionReader {
                 fields.choice("mode", Target.Mode.INSERT),
                 fields.list("key", Yaml::text),
                 fields.flag("truncate", false),
+                fields.flag("create", false),
                 duplicates,
                 fields.list("pre-sql", Yaml::sql),
                 fields.list("post-sql", Yaml::sql),
@@ -151,12 +159,62 @@ final class SessionReader {
                 fields.find("format")
                         .map(each -> each.choice(Layout.Format.class))
                         .orElse(null),
-                fields.entries("columns", SessionReader::column),
-                fields.text("delimiter"),
+                columns(fields),
+                fields.find("delimiter").map(SessionReader::delimiter).orElse(null),
                 fields.find("header").map(Yaml::flag).orElse(null),
-                fields.text("encoding"),
+                fields.find("encoding").map(SessionReader::encoding).orElse(null),
                 fields.text("date-format"),
-                fields.text("decimal-separator"));
+                fields.find("decimal-separator")
+                        .map(each -> each.oneOf(List.of(".", ",")))
+                        .orElse(null),
+                fields.find("thousands-separator").map(Yaml::textOrEmpty).orElse(null),
+                fields.find("quote").map(SessionReader::quote).orElse("\""),
+                fields.text("null-text"),
+                fields.find("skip-rows").map(each -> each.integer(0, 1_000_000)).orElse(null),
+                fields.flag("ragged", false),
+                fields.flag("trim", true));
+    }
+
+    private static String delimiter(Yaml value) {
+        String text = value.textOrEmpty();
+        if (!text.matches("[^\r\n]{1,8}")) {
+            value.error("delimiter is 1 to 8 characters and no line end, such as \";\" or tab");
+        }
+        return text.equals("tab") || text.equals("\\t") ? "\t" : text;
+    }
+
+    private static String quote(Yaml value) {
+        String text = value.textOrEmpty();
+        if (!text.matches("none|\\p{Punct}")) {
+            value.error("quote is one punctuation character, or none");
+        }
+        return text.equals("none") ? "" : text;
+    }
+
+    private static String encoding(Yaml value) {
+        if (!value.text().matches("\\p{Alnum}[\\w.:+-]*") || !Charset.isSupported(value.text())) {
+            value.error("there is no encoding " + value.text() + "; they are named like UTF-8 or windows-1252");
+        }
+        return value.text();
+    }
+
+    private static ZoneId zone(Yaml value) {
+        if (ZoneId.getAvailableZoneIds().contains(value.text())) {
+            return ZoneId.of(value.text());
+        }
+        value.error("there is no time zone " + value.text() + "; they are named like Europe/Berlin");
+        return ZoneOffset.UTC;
+    }
+
+    private static Session.Query macro(Yaml entry) {
+        if (!entry.key().matches("\\w+\\([\\w, ]*\\)")) {
+            entry.error("a macro is named with its arguments, such as net(gross, tax)");
+        }
+        return query(entry);
+    }
+
+    private static List<Layout.Column> columns(Fields fields) {
+        return fields.entries("columns", SessionReader::column);
     }
 
     private static Layout.Column column(Yaml entry) {

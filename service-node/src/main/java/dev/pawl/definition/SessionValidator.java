@@ -1,20 +1,16 @@
 package dev.pawl.definition;
 
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what is wrong with a session without opening a file or a database. */
 final class SessionValidator {
-    /** Strings, quoted names and comments, in which nothing is replaced; or else a {@code $$NAME}. */
-    private static final Pattern SQL_PART =
-            Pattern.compile("(?s)'[^']*+'|\"[^\"]*+\"|--[^\\n]*+|/\\*.*?\\*/|" + Sql.VARIABLE.pattern());
-
     private final Folder folder;
     private final Task task;
     private final Session session;
@@ -36,7 +32,7 @@ final class SessionValidator {
             unique(tables, source.name(), source.place());
         }
         session.steps().forEach(step -> unique(tables, step.name(), step.sql().place()));
-        Stream.of(session.steps(), session.checks(), session.set())
+        Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
                 .flatMap(List::stream)
                 .forEach(query -> sql(query.sql()));
         session.set().forEach(query -> names.assigned(query.name(), query.sql().place()));
@@ -49,6 +45,26 @@ final class SessionValidator {
                     "partitions: there is no source " + partitions.source(),
                     partitions.source(),
                     sources);
+        } else if (partitions != null && !session.isRealTime()) {
+            partitions(partitions, session.sources().get(sources.indexOf(partitions.source())));
+        }
+    }
+
+    private void partitions(Session.Partitions partitions, Source source) {
+        if (partitions.key() == null && source.kind() != Source.Kind.FILE) {
+            faults.error(task.place(), "partitions of a database source need a key: a number or date column");
+        } else if (partitions.key() != null && partitions.count() == 0) {
+            faults.error(task.place(), "partitions by key need a count");
+        }
+    }
+
+    private void layout(Layout layout, Place place) {
+        boolean widths = layout.columns().stream().allMatch(column -> column.width() > 0);
+        if (layout.format() == Layout.Format.FIXED && (layout.columns().isEmpty() || !widths)) {
+            faults.error(place, "format: fixed needs every column with its width, as in id: {type: bigint, width: 8}");
+        }
+        if (Objects.requireNonNullElse(layout.decimalSeparator(), ".").equals(layout.thousandsSeparator())) {
+            faults.error(place, "thousands-separator is the same as the decimal separator; set decimal-separator too");
         }
     }
 
@@ -64,6 +80,7 @@ final class SessionValidator {
             case FILE -> {
                 names.check(((Source.File) source).path(), place);
                 names.check(((Source.File) source).archive(), place);
+                layout(((Source.File) source).layout(), place);
             }
             case DATABASE -> {
                 Source.Database database = (Source.Database) source;
@@ -86,8 +103,14 @@ final class SessionValidator {
                 names.check(table.table(), place);
                 table.preSql().forEach(this::sql);
                 table.postSql().forEach(this::sql);
+                if (table.truncate() && (table.mode() == Target.Mode.UPDATE || table.mode() == Target.Mode.DELETE)) {
+                    faults.error(place, "truncate would leave no rows to " + Names.key(table.mode()) + "; remove it");
+                }
             }
-            case FILE -> names.check(((Target.File) target).path(), place);
+            case FILE -> {
+                names.check(((Target.File) target).path(), place);
+                layout(((Target.File) target).layout(), place);
+            }
             case QUEUE -> connection(((Target.Queue) target).connection(), false, place);
         }
         // Change capture starts warm from its tokens whatever the strategy, so a restart repeats nothing.
@@ -123,7 +146,7 @@ final class SessionValidator {
         if (sql == null || !sql.text().contains("$$")) {
             return;
         }
-        Matcher part = SQL_PART.matcher(sql.text());
+        Matcher part = Sql.PART.matcher(sql.text());
         while (part.find()) {
             String name = part.group(1);
             if (name != null) {

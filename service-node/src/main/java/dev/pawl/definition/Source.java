@@ -1,6 +1,7 @@
 package dev.pawl.definition;
 
 import dev.pawl.expression.Template;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Where a session's rows come from. Its name is a table in the session's SQL. */
@@ -22,6 +23,7 @@ public sealed interface Source {
      * Files of one layout.
      *
      * @param path a file or a glob; with {@code list}, a file that holds one path on each line
+     * @param fileNameColumn a further column, which holds the name of each row's file
      */
     record File(
             String name,
@@ -30,6 +32,7 @@ public sealed interface Source {
             Layout layout,
             @Nullable Template archive,
             boolean allowEmpty,
+            @Nullable String fileNameColumn,
             Place place)
             implements Source {
         @Override
@@ -38,13 +41,19 @@ public sealed interface Source {
         }
     }
 
-    /** Exactly one of table and query is given. */
+    /**
+     * Exactly one of table and query is given.
+     *
+     * @param columns those that are read as another type than the database gives
+     */
     record Database(
             String name,
             String connection,
             @Nullable Template table,
             @Nullable Sql query,
-            Place place) implements Source {
+            List<Layout.Column> columns,
+            Place place)
+            implements Source {
         @Override
         public Kind kind() {
             return Kind.DATABASE;

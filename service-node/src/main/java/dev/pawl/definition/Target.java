@@ -38,6 +38,7 @@ public sealed interface Target {
     /**
      * A database table.
      *
+     * @param create makes the table from the rows' columns if there is none
      * @param sequence a column that is given new keys
      */
     record Table(
@@ -46,6 +47,7 @@ public sealed interface Target {
             Mode mode,
             List<String> key,
             boolean truncate,
+            boolean create,
             boolean allowDuplicates,
             List<Sql> preSql,
             List<Sql> postSql,

@@ -1,0 +1,23 @@
+package dev.pawl.session.context;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.util.Map;
+
+/** Puts into words the file errors whose message is only a path. */
+public final class FileErrors {
+    private static final Map<Class<?>, String> CAUSES = Map.of(
+            NoSuchFileException.class, ": no such file or directory",
+            AccessDeniedException.class, ": permission denied",
+            NotDirectoryException.class, ": not a directory",
+            FileAlreadyExistsException.class, ": a file of that name is in the way");
+
+    private FileErrors() {}
+
+    public static String describe(IOException e) {
+        return e.getMessage() == null ? e.toString() : e.getMessage() + CAUSES.getOrDefault(e.getClass(), "");
+    }
+}

@@ -1,0 +1,38 @@
+package dev.pawl.session.context;
+
+import dev.pawl.storage.DurableFiles;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What a node allows its sessions.
+ *
+ * @param mappingMemory bytes that a mapping may hold before it spills
+ * @param freeSpaceReserve bytes of shared storage that a spool leaves free, so that the journal always has room
+ * @param scratch a local directory of this process's own, for what a mapping spills; it may not exist yet
+ * @param drivers finds the classes in the drivers directory, and Pawl's own
+ */
+public record Settings(long mappingMemory, long freeSpaceReserve, Path scratch, ClassLoader drivers) {
+    private static final String PREFIX = "pawl.runner.";
+
+    /** From the system properties that start with {@code pawl.runner.}. */
+    public static Settings ofProcess() throws IOException {
+        List<URL> jars = new ArrayList<>();
+        String drivers = System.getProperty(PREFIX + "drivers");
+        for (Path file : drivers == null ? List.<Path>of() : DurableFiles.list(Path.of(drivers))) {
+            if (file.toString().endsWith(".jar")) {
+                jars.add(file.toUri().toURL());
+            }
+        }
+        return new Settings(
+                Long.getLong(PREFIX + "mapping-memory", 400L << 20),
+                Long.getLong(PREFIX + "free-space-reserve", 256L << 20),
+                Path.of(System.getProperty(PREFIX + "scratch", System.getProperty("java.io.tmpdir")))
+                        .resolve("pawl-runner-" + ProcessHandle.current().pid()),
+                new URLClassLoader(jars.toArray(URL[]::new), Settings.class.getClassLoader()));
+    }
+}

@@ -1,0 +1,23 @@
+package dev.pawl.session.context;
+
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.v1.Status;
+
+/** Whoever watches an attempt. It may be called from any thread. */
+public interface Supervisor {
+    /** Adds a line to the attempt's log. */
+    void log(String line);
+
+    /** Says what holds the attempt up; empty when nothing does any more. */
+    void waitingFor(String what);
+
+    /** Whether the attempt should end at its next checkpoint. */
+    boolean isStopping();
+
+    /** For the places where stopping loses no committed work. */
+    default void checkStop() {
+        if (isStopping()) {
+            throw new SessionException(Status.STOPPED, "stopped on request");
+        }
+    }
+}

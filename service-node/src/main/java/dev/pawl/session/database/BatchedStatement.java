@@ -1,0 +1,73 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Column;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+
+/** A statement that runs once for each row, with the row's values as its parameters. */
+public final class BatchedStatement implements RowWriter {
+    private final Dialect dialect;
+    private final List<TableColumn> columns;
+    private final PreparedStatement statement;
+    private long affected;
+
+    public BatchedStatement(Connection connection, Dialect dialect, String sql, List<TableColumn> columns)
+            throws SQLException {
+        this.dialect = dialect;
+        this.columns = columns;
+        this.statement = connection.prepareStatement(sql);
+    }
+
+    public static String insert(Dialect dialect, String table, List<TableColumn> columns) {
+        return "INSERT INTO " + table + " (" + dialect.quoted(columns) + ") VALUES " + parameters(columns);
+    }
+
+    static String parameters(List<TableColumn> columns) {
+        return "(" + String.join(", ", Collections.nCopies(columns.size(), "?")) + ")";
+    }
+
+    /** The number of table rows that each row affected; negative where the driver does not say. */
+    public int[] execute(Batch batch) throws SQLException {
+        for (int row = 0; row < batch.size(); row++) {
+            bind(dialect, statement, 0, columns, batch, row);
+            statement.addBatch();
+        }
+        return batch.size() == 0 ? new int[0] : statement.executeBatch();
+    }
+
+    /** Binds a row to the parameters that follow the first {@code before}. */
+    static void bind(
+            Dialect dialect, PreparedStatement statement, int before, List<TableColumn> columns, Batch batch, int row)
+            throws SQLException {
+        for (int position = 0; position < columns.size(); position++) {
+            Column values = batch.column(position);
+            if (values.isNull(row)) {
+                dialect.bindNull(statement, before + position + 1, columns.get(position));
+            } else {
+                dialect.bind(statement, before + position + 1, values, row);
+            }
+        }
+    }
+
+    @Override
+    public void write(Batch batch) throws SQLException {
+        affected += Arrays.stream(execute(batch))
+                .map(count -> count < 0 ? 1 : count)
+                .sum();
+    }
+
+    @Override
+    public long finish() {
+        return affected;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        statement.close();
+    }
+}

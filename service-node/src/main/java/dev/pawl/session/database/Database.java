@@ -1,0 +1,158 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.Outage;
+import dev.pawl.session.rows.SessionException;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection to a database that connections.yaml names. It is made when first needed and again after it was lost,
+ * and never commits by itself. For one thread at a time.
+ */
+public final class Database implements AutoCloseable {
+    private final Context context;
+    private final dev.pawl.definition.Connection definition;
+    private final Dialect dialect;
+    private @Nullable Connection connection;
+
+    /** Work on a connection. */
+    @FunctionalInterface
+    public interface Work<T extends @Nullable Object> {
+        T run(Connection connection) throws SQLException, IOException;
+    }
+
+    public Database(Context context, String name) {
+        this.context = context;
+        this.definition = context.connection(name);
+        this.dialect = Dialect.of(definition);
+    }
+
+    public Context context() {
+        return context;
+    }
+
+    public dev.pawl.definition.Connection definition() {
+        return definition;
+    }
+
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    /** @throws Outage if the database cannot be reached */
+    public Connection connection() {
+        if (connection == null) {
+            connection = connect();
+        }
+        return connection;
+    }
+
+    public TableName tableName(String written) throws SQLException {
+        return TableName.parse(written, connection().getMetaData());
+    }
+
+    /**
+     * Does the work as one transaction, and again after an outage; so a commit whose answer was lost must be harmless
+     * to repeat.
+     *
+     * @param doing starts the message of an error, such as "table orders"
+     */
+    public <T extends @Nullable Object> T transact(String doing, Work<T> work) throws IOException {
+        return Outage.rideOut(context.supervisor(), () -> transactOnce(doing, work));
+    }
+
+    /** As {@link #transact}, but leaves an outage to the caller. */
+    public <T extends @Nullable Object> T transactOnce(String doing, Work<T> work) throws IOException {
+        boolean committed = false;
+        try {
+            T result = work.run(connection());
+            connection().commit();
+            committed = true;
+            return result;
+        } catch (SQLException e) {
+            throw failure(doing, e);
+        } finally {
+            if (!committed) {
+                rollBack();
+            }
+        }
+    }
+
+    /** Gives the transaction up, if need be with its connection. */
+    public void rollBack() {
+        try {
+            if (connection != null) {
+                connection.rollback();
+            }
+        } catch (SQLException e) {
+            close();
+        }
+    }
+
+    /** What to throw for an error: an {@link Outage}, after which the connection is closed, or a user's error. */
+    public RuntimeException failure(String doing, SQLException e) {
+        if (dialect.isTransient(e)) {
+            close();
+            return new Outage(definition, dialect.describe(e), dialect.waitedBefore(e));
+        }
+        return new SessionException(doing + " (connection " + definition.name() + "): " + dialect.describe(e));
+    }
+
+    /** Cuts the connection, whatever it is in the middle of. */
+    void abort() throws SQLException {
+        if (connection != null) {
+            connection.abort(Runnable::run);
+        }
+    }
+
+    @Override
+    public void close() {
+        Connection open = connection;
+        connection = null;
+        if (open != null) {
+            // Oracle commits an open transaction when its connection is closed.
+            try (open) {
+                open.rollback();
+            } catch (SQLException alreadyLost) {
+                return;
+            }
+        }
+    }
+
+    private Connection connect() {
+        String password = context.password(definition);
+        Properties properties = new Properties();
+        properties.putAll(dialect.defaultProperties());
+        properties.putAll(definition.properties());
+        if (definition.user() != null) {
+            properties.put("user", definition.user());
+        }
+        if (password != null) {
+            properties.put("password", password);
+        }
+        Instant start = Instant.now();
+        try {
+            connection = dialect.connect(Objects.requireNonNull(definition.url()), properties, context);
+            dialect.configure(connection);
+            connection.setAutoCommit(false);
+            return connection;
+        } catch (SQLException e) {
+            close();
+            String cause = dialect.describe(e);
+            if (password != null && !password.isEmpty()) {
+                cause = cause.replace(password, "***");
+            }
+            if (dialect.isTransient(e)) {
+                throw new Outage(definition, cause, Duration.between(start, Instant.now()));
+            }
+            throw new SessionException(definition.place() + ": cannot connect to " + definition.name() + ": " + cause);
+        }
+    }
+}

@@ -1,0 +1,311 @@
+package dev.pawl.session.database;
+
+import dev.pawl.expression.Value;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.SQLRecoverableException;
+import java.sql.SQLTransientException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.ServiceLoader;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** How to work with one kind of database. This class is standard SQL over plain JDBC; the others say what differs. */
+public class Dialect {
+    private static final Pattern ONLY_CHANGES_ROWS = Pattern.compile("(?is)\\s*(insert|update|delete|merge)\\b[^;]*");
+    private static final Pattern COMMIT = Pattern.compile("(?i)(^|;)\\s*(commit|rollback)\\b");
+
+    /** A temporary table that rows are bulk-loaded into, to be joined to their target. */
+    public interface Staging {
+        /** Makes it, empty, with the given columns of the table, and gives its name. */
+        String create(Connection connection, TableName table, List<TableColumn> columns) throws SQLException;
+
+        /** Tells the planner what it holds, if that is needed. */
+        default void filled(Connection connection) throws SQLException {}
+
+        /** Updates the table, called {@code t}, from the staged rows, called {@code s}. */
+        String update(String table, List<String> columns, String joined);
+
+        String delete(String table, List<String> key, String joined);
+
+        String drop();
+    }
+
+    Dialect() {}
+
+    public static Dialect of(dev.pawl.definition.Connection connection) {
+        String[] url = Objects.requireNonNullElse(connection.url(), "").split(":", 3);
+        return named(Objects.requireNonNullElse(connection.dialect(), url.length > 1 ? url[1] : ""));
+    }
+
+    /** By the word after {@code jdbc:} in its URLs; the standard one for a word that is not known. */
+    public static Dialect named(String name) {
+        return switch (name) {
+            case "postgresql" -> new PostgresDialect();
+            case "mariadb", "mysql" -> new MariaDbDialect();
+            case "sqlite" -> new SqliteDialect();
+            case "oracle" -> new OracleDialect();
+            case "sqlserver" -> new SqlServerDialect();
+            default -> new Dialect();
+        };
+    }
+
+    // Connecting
+
+    Map<String, String> defaultProperties() {
+        return Map.of();
+    }
+
+    Connection connect(String url, Properties properties, Context context) throws SQLException {
+        for (Driver driver : ServiceLoader.load(Driver.class, context.settings().drivers())) {
+            // DuckDB is here for mappings, where it is confined; as a database it would be one file with one writer.
+            if (!url.startsWith("jdbc:duckdb:") && driver.acceptsURL(url)) {
+                return driver.connect(url, properties);
+            }
+        }
+        throw new SQLException("no driver takes its URL; put the driver's jar into the drivers directory of each node");
+    }
+
+    void configure(Connection connection) throws SQLException {}
+
+    /** Whether doing the same again on a new connection may succeed. */
+    boolean isTransient(SQLException e) {
+        return e instanceof SQLRecoverableException || e instanceof SQLTransientException || hasState(e, "08", "40001");
+    }
+
+    /** How long the database waited before it reported a transient error. */
+    Duration waitedBefore(SQLException e) {
+        return Duration.ZERO;
+    }
+
+    /** Whether a row's values caused it. */
+    public boolean isAboutData(SQLException e) {
+        return hasState(e, "22", "23", "44");
+    }
+
+    /** The database's message, on one line. */
+    public String describe(SQLException e) {
+        SQLException first = Objects.requireNonNullElse(e.getNextException(), e);
+        return String.valueOf(first.getMessage()).strip().replaceAll("\\s*\\R\\s*", " ");
+    }
+
+    // Names and types
+
+    public String quote(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    public final String quoted(List<TableColumn> columns) {
+        return columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
+    }
+
+    /** The type to declare for a new column. */
+    public String typeName(DataType type) {
+        return switch (type.kind()) {
+            case BOOLEAN, INTEGER, REAL, DATE, BINARY -> type.toString();
+            case DECIMAL -> type.precision() == 0 ? "decimal(38,10)" : type.toString();
+            case DOUBLE -> "double precision";
+            case TIME -> "time(" + type.scale() + ")";
+            case TIMESTAMP -> "timestamp(" + type.scale() + ")";
+            case TIMESTAMPTZ -> "timestamp(" + type.scale() + ") with time zone";
+            case TEXT -> type.precision() == 0 ? "clob" : type.toString();
+        };
+    }
+
+    /** What follows the columns of a new table. */
+    public String tableOptions() {
+        return "";
+    }
+
+    public List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet none = statement.executeQuery("SELECT * FROM " + table.sql(this) + " WHERE 1 = 0")) {
+            return columns(none.getMetaData());
+        }
+    }
+
+    /** Empty if it has none. */
+    public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
+        boolean hasSchemas = connection.getMetaData().supportsSchemasInTableDefinitions();
+        String schema = table.schema() == null && hasSchemas ? connection.getSchema() : table.schema();
+        String catalog = hasSchemas || schema == null ? connection.getCatalog() : schema;
+        SortedMap<Integer, String> key = new TreeMap<>();
+        try (ResultSet part =
+                connection.getMetaData().getPrimaryKeys(catalog, hasSchemas ? schema : null, table.table())) {
+            while (part.next()) {
+                key.put(part.getInt("KEY_SEQ"), part.getString("COLUMN_NAME"));
+            }
+        }
+        return List.copyOf(key.values());
+    }
+
+    /** Why the table's rows may not follow its transactions, as in "is unlogged"; empty when they do. */
+    public Optional<String> whyUnsafe(Connection connection, TableName table) throws SQLException {
+        return Optional.empty();
+    }
+
+    final List<TableColumn> columns(ResultSetMetaData described) throws SQLException {
+        List<TableColumn> columns = new ArrayList<>();
+        for (int column = 1; column <= described.getColumnCount(); column++) {
+            String nativeType = described.getColumnTypeName(column).toLowerCase(Locale.ROOT);
+            columns.add(new TableColumn(
+                    described.getColumnLabel(column),
+                    type(described, column, nativeType),
+                    nativeType,
+                    described.getColumnType(column),
+                    described.isNullable(column) == ResultSetMetaData.columnNoNulls
+                            && !described.isAutoIncrement(column)));
+        }
+        return columns;
+    }
+
+    DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
+        int precision = described.getPrecision(column);
+        int scale = described.getScale(column);
+        return switch (described.getColumnType(column)) {
+            case Types.BOOLEAN, Types.BIT -> DataType.BOOLEAN;
+            case Types.TINYINT, Types.SMALLINT -> DataType.SMALLINT;
+            case Types.INTEGER -> DataType.INTEGER;
+            case Types.BIGINT -> DataType.BIGINT;
+            case Types.DECIMAL, Types.NUMERIC ->
+                scale < 0 || scale > precision || nativeType.equals("decfloat")
+                        ? DataType.NUMERIC
+                        : DataType.decimal(precision, scale);
+            case Types.REAL -> DataType.REAL;
+            case Types.FLOAT, Types.DOUBLE -> DataType.DOUBLE;
+            case Types.DATE -> DataType.DATE;
+            case Types.TIME -> DataType.TIME.withFraction(scale);
+            case Types.TIMESTAMP -> DataType.TIMESTAMP.withFraction(scale);
+            case Types.TIMESTAMP_WITH_TIMEZONE -> DataType.TIMESTAMPTZ.withFraction(scale);
+            case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB ->
+                nativeType.equals("uuid") ? DataType.TEXT : DataType.BINARY;
+            case Types.CHAR, Types.VARCHAR, Types.NCHAR, Types.NVARCHAR ->
+                DataType.text(precision >= 1_000_000_000 ? 0 : Math.max(precision, 0));
+            default -> DataType.TEXT;
+        };
+    }
+
+    // Reading
+
+    /** Starts a query. The columns that {@code asText} accepts, by name, are fetched as text. */
+    Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
+        return new JdbcCursor(this, query.prepare(connection, this), asText);
+    }
+
+    /** Whether values of this type are only exact when the driver gives them as text. */
+    boolean readsAsText(DataType type) {
+        return false;
+    }
+
+    // Writing
+
+    void bind(PreparedStatement statement, int parameter, Value value) throws SQLException {
+        if (value.isNull()) {
+            statement.setNull(parameter, Types.NULL);
+        } else {
+            statement.setObject(parameter, value.content());
+        }
+    }
+
+    /** Binds a value that is not NULL. */
+    void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
+        statement.setObject(parameter, values.object(row));
+    }
+
+    void bindNull(PreparedStatement statement, int parameter, TableColumn column) throws SQLException {
+        statement.setNull(parameter, column.jdbcType());
+    }
+
+    /** The fastest safe way to insert many rows, whose columns come in the given order. */
+    public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
+        return new BatchedStatement(connection, this, BatchedStatement.insert(this, table, columns), columns);
+    }
+
+    /** Empty where rows are changed one statement each. */
+    public Optional<Staging> staging() {
+        return Optional.empty();
+    }
+
+    /** Empties tables, which are listed parents first, in a way that a rollback undoes. */
+    public void truncate(Connection connection, List<TableName> tables) throws SQLException {
+        for (int position = tables.size() - 1; position >= 0; position--) {
+            execute(connection, "DELETE FROM " + tables.get(position).sql(this));
+        }
+    }
+
+    /** Runs a user's SQL, which may be several statements where the database allows that. */
+    void executeScript(Statement statement, String sql) throws SQLException {
+        boolean isResult = statement.execute(sql);
+        // A later statement's error is only reported when its result is asked for.
+        while (isResult || statement.getUpdateCount() != -1) {
+            isResult = statement.getMoreResults();
+        }
+    }
+
+    /** Whether a user's SQL might commit the transaction that it runs in, as DDL does in some databases. */
+    public boolean mayCommit(String sql) {
+        return !ONLY_CHANGES_ROWS.matcher(sql).matches();
+    }
+
+    /** Whether rows can be inserted uncommitted for a long time without holding up those who read the table. */
+    public boolean insertsWithoutBlocking() {
+        return false;
+    }
+
+    /**
+     * Ends the connections of other attempts at a target, and marks this one so that a later attempt can end it. That
+     * only frees their locks sooner: it is the fence that stops them.
+     */
+    public void takeOver(Connection connection, String target, String load) throws SQLException {}
+
+    /** Ends the connections that {@link #takeOver} marked for this load, and no other load's. */
+    public void evict(Connection connection, String target, String load) throws SQLException {}
+
+    public static long execute(Connection connection, String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+            return statement.getUpdateCount();
+        }
+    }
+
+    /** The first value of a query whose parameters are texts; empty for no row or NULL. */
+    public static Optional<String> ask(Connection connection, String sql, String... parameters) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int position = 0; position < parameters.length; position++) {
+                statement.setString(position + 1, parameters[position]);
+            }
+            try (ResultSet result = statement.executeQuery()) {
+                return result.next() ? Optional.ofNullable(result.getString(1)) : Optional.empty();
+            }
+        }
+    }
+
+    /** For databases whose DDL rolls back: only the script's own COMMIT ends its transaction. */
+    static boolean namesCommit(String sql) {
+        return COMMIT.matcher(sql).find();
+    }
+
+    static boolean hasState(SQLException e, String... prefixes) {
+        String state = Objects.requireNonNullElse(e.getSQLState(), "");
+        return List.of(prefixes).stream().anyMatch(state::startsWith);
+    }
+}

@@ -1,0 +1,213 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Moments;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.mariadb.jdbc.Driver;
+
+/** MariaDB and MySQL, through MariaDB's driver. Sessions run in strict mode, and in UTC. */
+final class MariaDbDialect extends Dialect {
+    private static final int LOCK_WAIT_TIMEOUT = 1205;
+    private static final int NO_SUCH_THREAD = 1094;
+    /** Too many connections, shutting down, deadlock, read-only after a failover, and killed. */
+    private static final Set<Integer> TRANSIENT = Set.of(1040, 1053, 1213, 1290, 1927, LOCK_WAIT_TIMEOUT);
+    /** Truncated, wrong for its type, signalled by a trigger, and against a check constraint. */
+    private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1366, 1644, 3819, 4025);
+
+    @Override
+    Map<String, String> defaultProperties() {
+        return Map.of(
+                "tinyInt1isBit", "false",
+                "yearIsDateType", "false",
+                // The text protocol cuts a FLOAT to six digits.
+                "useServerPrepStmts", "true",
+                "allowMultiQueries", "true",
+                "allowLocalInfile", "true");
+    }
+
+    @Override
+    Connection connect(String url, Properties properties, Context context) throws SQLException {
+        return new Driver().connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), properties);
+    }
+
+    @Override
+    void configure(Connection connection) throws SQLException {
+        execute(
+                connection,
+                "SET time_zone = '+00:00', net_write_timeout = 3600,"
+                        + " sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')");
+        // Repeatable read locks the gaps between keys, on which partitions would deadlock.
+        connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    }
+
+    @Override
+    boolean isTransient(SQLException e) {
+        return hasState(e, "08") || TRANSIENT.contains(e.getErrorCode());
+    }
+
+    @Override
+    Duration waitedBefore(SQLException e) {
+        return Duration.ofSeconds(e.getErrorCode() == LOCK_WAIT_TIMEOUT ? 50 : 0);
+    }
+
+    @Override
+    public boolean isAboutData(SQLException e) {
+        return super.isAboutData(e) || ABOUT_DATA.contains(e.getErrorCode());
+    }
+
+    @Override
+    public String describe(SQLException e) {
+        return super.describe(e).replaceAll("\\(conn=\\d+\\) ", "");
+    }
+
+    @Override
+    public String quote(String name) {
+        return '`' + name.replace("`", "``") + '`';
+    }
+
+    @Override
+    public String typeName(DataType type) {
+        return switch (type.kind()) {
+            case REAL -> "float";
+            case TIMESTAMP, TIMESTAMPTZ -> "datetime(" + type.scale() + ")";
+            case TEXT -> type.precision() == 0 ? "longtext" : type.toString();
+            case BINARY -> "longblob";
+            case BOOLEAN, INTEGER, DECIMAL, DOUBLE, DATE, TIME -> super.typeName(type);
+        };
+    }
+
+    @Override
+    public String tableOptions() {
+        return " ENGINE = InnoDB CHARACTER SET utf8mb4";
+    }
+
+    @Override
+    public Optional<String> whyUnsafe(Connection connection, TableName table) throws SQLException {
+        return ask(
+                connection,
+                "SELECT CONCAT('is a ', engine, ' table, which cannot roll back') FROM information_schema.tables"
+                        + " JOIN information_schema.engines USING (engine)"
+                        + " WHERE table_schema = ? AND table_name = ? AND transactions <> 'YES'",
+                Objects.requireNonNullElse(table.schema(), connection.getCatalog()),
+                table.table());
+    }
+
+    @Override
+    DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
+        return switch (nativeType) {
+            case "bigint unsigned" -> DataType.decimal(20, 0);
+            case "year" -> DataType.SMALLINT;
+            case "bit" -> described.getPrecision(column) == 1 ? DataType.BOOLEAN : DataType.BINARY;
+            case "timestamp" -> DataType.TIMESTAMPTZ.withFraction(described.getScale(column));
+            case "decimal unsigned" -> DataType.decimal(described.getPrecision(column) + 1, described.getScale(column));
+            default ->
+                nativeType.endsWith("text") || described.getColumnType(column) == Types.OTHER
+                        ? DataType.TEXT
+                        : super.type(described, column, nativeType);
+        };
+    }
+
+    /** The driver turns a zero date into NULL, and moves a TIMESTAMP into the node's zone. */
+    @Override
+    boolean readsAsText(DataType type) {
+        return switch (type.kind()) {
+            case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> true;
+            default -> false;
+        };
+    }
+
+    @Override
+    void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
+        if (values.type().kind() == DataType.Kind.TIMESTAMPTZ && !Moments.isInfinite(values.number(row))) {
+            statement.setObject(parameter, Moments.dateTime(values.number(row)));
+        } else {
+            super.bind(statement, parameter, values, row);
+        }
+    }
+
+    @Override
+    public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
+        boolean textual = columns.stream()
+                .noneMatch(column -> column.nativeType().equals("bit") || DataType.BINARY.equals(column.type()));
+        return textual
+                        && ask(connection, "SELECT 1 FROM DUAL WHERE @@local_infile")
+                                .isPresent()
+                ? new MariaDbLoadData(connection, this, table, columns)
+                : super.inserter(connection, table, columns);
+    }
+
+    @Override
+    public Optional<Staging> staging() {
+        return Optional.of(new Staging() {
+            @Override
+            public String create(Connection connection, TableName table, List<TableColumn> columns)
+                    throws SQLException {
+                // A rollback does not remove a temporary table.
+                execute(connection, drop());
+                execute(
+                        connection,
+                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
+                                .formatted(quoted(columns), table.sql(MariaDbDialect.this)));
+                return "pawl_staged";
+            }
+
+            @Override
+            public String update(String table, List<String> columns, String joined) {
+                String set = columns.stream()
+                        .map(column -> "t." + column + " = s." + column)
+                        .collect(Collectors.joining(", "));
+                return "UPDATE pawl_staged s JOIN " + table + " t ON " + joined + " SET " + set;
+            }
+
+            @Override
+            public String delete(String table, List<String> key, String joined) {
+                return "DELETE t FROM pawl_staged s JOIN " + table + " t ON " + joined;
+            }
+
+            @Override
+            public String drop() {
+                return "DROP TEMPORARY TABLE IF EXISTS pawl_staged";
+            }
+        });
+    }
+
+    @Override
+    public void takeOver(Connection connection, String target, String load) throws SQLException {
+        for (String lock : List.of("pawl " + target, "pawl " + target + " " + load)) {
+            endHolder(connection, lock);
+            ask(connection, "SELECT GET_LOCK(?, 1)", lock);
+        }
+    }
+
+    @Override
+    public void evict(Connection connection, String target, String load) throws SQLException {
+        endHolder(connection, "pawl " + target + " " + load);
+    }
+
+    private static void endHolder(Connection connection, String lock) throws SQLException {
+        Optional<String> holder = ask(connection, "SELECT NULLIF(IS_USED_LOCK(?), CONNECTION_ID())", lock);
+        try {
+            if (holder.isPresent()) {
+                execute(connection, "KILL " + Long.parseLong(holder.get()));
+            }
+        } catch (SQLException e) {
+            if (e.getErrorCode() != NO_SUCH_THREAD) {
+                throw e;
+            }
+        }
+    }
+}

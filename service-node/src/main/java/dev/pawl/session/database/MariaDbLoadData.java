@@ -1,0 +1,78 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ByteSink;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Moments;
+import dev.pawl.session.rows.ValueWriter;
+import java.io.ByteArrayInputStream;
+import java.sql.Connection;
+import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.List;
+import org.mariadb.jdbc.Statement;
+
+/**
+ * Inserts by LOAD DATA LOCAL. That never fails for a bad row, even in strict mode: it skips the row or changes the
+ * value, and warns. So any warning is taken as an error here, and the rollback that follows undoes the damage.
+ */
+final class MariaDbLoadData implements RowWriter {
+    private static final int SENT_BYTES = 4 << 20;
+
+    private final Statement statement;
+    private final String sql;
+    private final ByteSink out = new ByteSink();
+    private long waiting;
+    private long inserted;
+
+    MariaDbLoadData(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
+            throws SQLException {
+        statement = connection.createStatement().unwrap(Statement.class);
+        sql = ("LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4"
+                        + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (%s)")
+                .formatted(table, dialect.quoted(columns));
+    }
+
+    @Override
+    public void write(Batch batch) throws SQLException {
+        TabbedText.write(batch, MariaDbLoadData::spell, out);
+        waiting += batch.size();
+        if (out.size() >= SENT_BYTES) {
+            finish();
+        }
+    }
+
+    @Override
+    public long finish() throws SQLException {
+        if (waiting > 0) {
+            statement.setLocalInfileInputStream(new ByteArrayInputStream(out.array(), 0, out.size()));
+            long taken = statement.executeLargeUpdate(sql);
+            SQLWarning warning = statement.getWarnings();
+            if (warning != null || taken != waiting) {
+                throw new SQLDataException(warning != null ? warning.getMessage() : "a row was skipped", "22000");
+            }
+            inserted += taken;
+            waiting = 0;
+            out.truncate(0);
+        }
+        return inserted;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        statement.close();
+    }
+
+    private static void spell(Column column, int row, ByteSink out) {
+        DataType.Kind kind = column.type().kind();
+        if (kind == DataType.Kind.BOOLEAN) {
+            out.putDigits(column.number(row), 1);
+        } else if (kind == DataType.Kind.TIMESTAMPTZ && !Moments.isInfinite(column.number(row))) {
+            ValueWriter.writeClock(column.number(row), out);
+        } else {
+            ValueWriter.PLAIN.write(column, row, out);
+        }
+    }
+}

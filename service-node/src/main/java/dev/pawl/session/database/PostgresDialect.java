@@ -1,0 +1,195 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueWriter;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.postgresql.Driver;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** PostgreSQL: COPY in both directions, and DDL that rolls back. */
+final class PostgresDialect extends Dialect {
+    private static final String END_OTHERS = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
+            + " WHERE application_name LIKE ? AND pid <> pg_backend_pid() AND usename = session_user";
+
+    @Override
+    Map<String, String> defaultProperties() {
+        return Map.of("ApplicationName", "pawl", "tcpKeepAlive", "true", "assumeMinServerVersion", "12");
+    }
+
+    @Override
+    Connection connect(String url, Properties properties, Context context) throws SQLException {
+        Connection connection = new Driver().connect(url, properties);
+        // The driver takes the zone of whichever node it runs on. A commit that is answered before it is on disk could
+        // be lost after the journal holds the success.
+        ask(
+                connection,
+                "SELECT set_config('TimeZone', ?, false), CASE current_setting('synchronous_commit')"
+                        + " WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END",
+                context.zone().getId().equals("Z") ? "UTC" : context.zone().getId());
+        return connection;
+    }
+
+    @Override
+    boolean isTransient(SQLException e) {
+        // Rejected connections (08004) are a matter of pg_hba.conf, TLS or a missing password.
+        return hasState(e, "08", "40001", "40P01", "53300", "57P01", "57P02", "57P03", "57P05", "25P03", "25006")
+                && !hasState(e, "08004", "08P01");
+    }
+
+    @Override
+    public boolean isAboutData(SQLException e) {
+        return super.isAboutData(e) || hasState(e, "P0001");
+    }
+
+    @Override
+    public String describe(SQLException e) {
+        SQLException first = e.getNextException() == null ? e : e.getNextException();
+        ServerErrorMessage error = first instanceof PSQLException reported ? reported.getServerErrorMessage() : null;
+        if (error == null) {
+            return super.describe(e);
+        }
+        String more = error.getDetail() != null ? error.getDetail() : error.getHint();
+        return error.getMessage() + (more == null ? "" : ". " + more.replace('\n', ' '));
+    }
+
+    @Override
+    public String typeName(DataType type) {
+        return switch (type.kind()) {
+            case BINARY -> "bytea";
+            case DOUBLE -> "double precision";
+            default -> type.toString();
+        };
+    }
+
+    @Override
+    public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
+        String query = "SELECT string_agg(attname, chr(10)) FROM pg_index JOIN pg_attribute ON attrelid = indrelid"
+                + " AND attnum = ANY (indkey[0:indnkeyatts - 1]) WHERE indisprimary AND indrelid = CAST(? AS regclass)";
+        return ask(connection, query, table.sql(this)).stream()
+                .flatMap(String::lines)
+                .toList();
+    }
+
+    @Override
+    public Optional<String> whyUnsafe(Connection connection, TableName table) throws SQLException {
+        return ask(
+                connection,
+                "SELECT 'is unlogged, so a crash of the database empties it' FROM pg_class WHERE relpersistence = 'u'"
+                        + " AND oid IN (SELECT CAST(? AS regclass)"
+                        + " UNION SELECT relid FROM pg_partition_tree(CAST(? AS regclass)))",
+                table.sql(this),
+                table.sql(this));
+    }
+
+    @Override
+    DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
+        if (!PostgresBinary.TYPES.contains(nativeType)) {
+            return DataType.TEXT;
+        }
+        DataType type = super.type(described, column, nativeType);
+        return nativeType.equals("timestamptz") ? DataType.TIMESTAMPTZ.withFraction(type.scale()) : type;
+    }
+
+    @Override
+    Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
+        return new PostgresCopyOut(connection, this, query, asText);
+    }
+
+    /** Sent with no type, so that the column's own reads it: that covers enums, arrays, jsonb and the rest. */
+    @Override
+    void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
+        statement.setObject(parameter, ValueWriter.PLAIN.text(values, row), Types.OTHER);
+    }
+
+    @Override
+    void bindNull(PreparedStatement statement, int parameter, TableColumn column) throws SQLException {
+        statement.setNull(parameter, Types.OTHER);
+    }
+
+    @Override
+    public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
+        return new PostgresCopyIn(connection, this, table, columns);
+    }
+
+    @Override
+    public Optional<Staging> staging() {
+        return Optional.of(new Staging() {
+            @Override
+            public String create(Connection connection, TableName table, List<TableColumn> columns)
+                    throws SQLException {
+                execute(
+                        connection,
+                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s WITH NO DATA"
+                                .formatted(quoted(columns), table.sql(PostgresDialect.this)));
+                return "pawl_staged";
+            }
+
+            @Override
+            public void filled(Connection connection) throws SQLException {
+                execute(connection, "SET LOCAL default_statistics_target = 10; ANALYZE pawl_staged");
+            }
+
+            @Override
+            public String update(String table, List<String> columns, String joined) {
+                return updateFrom(table, columns, joined);
+            }
+
+            @Override
+            public String delete(String table, List<String> key, String joined) {
+                return "DELETE FROM " + table + " t USING pawl_staged s WHERE " + joined;
+            }
+
+            @Override
+            public String drop() {
+                return "DROP TABLE pawl_staged";
+            }
+        });
+    }
+
+    /** SQLite has taken this form over. */
+    static String updateFrom(String table, List<String> columns, String joined) {
+        String set = columns.stream().map(column -> column + " = s." + column).collect(Collectors.joining(", "));
+        return "UPDATE " + table + " AS t SET " + set + " FROM pawl_staged s WHERE " + joined;
+    }
+
+    @Override
+    public void truncate(Connection connection, List<TableName> tables) throws SQLException {
+        execute(
+                connection,
+                "TRUNCATE " + tables.stream().map(table -> table.sql(this)).collect(Collectors.joining(", ")));
+    }
+
+    @Override
+    public boolean mayCommit(String sql) {
+        return namesCommit(sql);
+    }
+
+    @Override
+    public boolean insertsWithoutBlocking() {
+        return true;
+    }
+
+    @Override
+    public void takeOver(Connection connection, String target, String load) throws SQLException {
+        ask(connection, "SELECT set_config('application_name', ?, false)", "pawl " + target + " " + load);
+        evict(connection, target, "%");
+    }
+
+    @Override
+    public void evict(Connection connection, String target, String load) throws SQLException {
+        ask(connection, END_OTHERS, "pawl " + target + " " + load);
+    }
+}

@@ -1,0 +1,85 @@
+package dev.pawl.session.database;
+
+import dev.pawl.expression.Value;
+import dev.pawl.session.context.Values;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+
+/**
+ * A statement with values in it. The two are kept apart, so that a value is never read as SQL.
+ *
+ * @param pieces the text around the values: one more than there are values
+ */
+public record Query(List<String> pieces, List<Value> values) {
+    private static final String GAP = "\u0000";
+
+    public static Query of(String sql) {
+        return new Query(List.of(sql), List.of());
+    }
+
+    /** The user's SQL, with its {@code $$NAME}s looked up. */
+    public static Query of(String sql, Values known) {
+        List<Value> values = new ArrayList<>();
+        String text = known.bind(sql, value -> {
+            values.add(value);
+            return GAP;
+        });
+        return new Query(List.of(text.split(GAP, -1)), values);
+    }
+
+    /** This query as the table {@code q} of another. */
+    public Query nested(String selected) {
+        List<String> around = new ArrayList<>(pieces);
+        around.set(0, "SELECT " + selected + " FROM (" + pieces.get(0));
+        return new Query(around, values).then("\n) q");
+    }
+
+    public Query then(String sql) {
+        List<String> longer = new ArrayList<>(pieces);
+        longer.set(longer.size() - 1, longer.get(longer.size() - 1) + sql);
+        return new Query(longer, values);
+    }
+
+    public Query then(Value value) {
+        List<String> morePieces = new ArrayList<>(pieces);
+        List<Value> moreValues = new ArrayList<>(values);
+        morePieces.add("");
+        moreValues.add(value);
+        return new Query(morePieces, moreValues);
+    }
+
+    /** @param placeholder takes a value and its position */
+    String text(BiFunction<Value, Integer, String> placeholder) {
+        StringBuilder text = new StringBuilder(pieces.get(0));
+        for (int position = 0; position < values.size(); position++) {
+            text.append(placeholder.apply(values.get(position), position)).append(pieces.get(position + 1));
+        }
+        return text.toString();
+    }
+
+    public PreparedStatement prepare(Connection connection, Dialect dialect) throws SQLException {
+        PreparedStatement statement = connection.prepareStatement(text((value, position) -> "?"));
+        for (int position = 0; position < values.size(); position++) {
+            dialect.bind(statement, position + 1, values.get(position));
+        }
+        return statement;
+    }
+
+    /** Runs it for its effect. */
+    public void execute(Connection connection, Dialect dialect) throws SQLException {
+        if (values.isEmpty()) {
+            try (Statement statement = connection.createStatement()) {
+                dialect.executeScript(statement, pieces.get(0));
+            }
+        } else {
+            try (PreparedStatement statement = prepare(connection, dialect)) {
+                statement.execute();
+            }
+        }
+    }
+}

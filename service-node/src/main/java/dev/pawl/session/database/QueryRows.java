@@ -1,0 +1,131 @@
+package dev.pawl.session.database;
+
+import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a query, on a connection that is closed with them. */
+public final class QueryRows implements RowStream {
+    private final Database database;
+    private final String name;
+    private final RejectSink rejects;
+    private final Cursor cursor;
+    private final List<Field> fields;
+    private final Batch.Builder builder;
+    private long rows;
+    private boolean ended;
+
+    /**
+     * @param name for messages, such as "source orders"
+     * @param declared the columns that are read as another type than the database's
+     */
+    public static QueryRows open(
+            Database database, String name, Query query, List<Field> declared, RejectSink rejects) {
+        boolean opened = false;
+        try {
+            QueryRows rows = new QueryRows(database, name, query, declared, rejects);
+            opened = true;
+            return rows;
+        } catch (SQLException e) {
+            throw database.failure(name, e);
+        } finally {
+            if (!opened) {
+                database.close();
+            }
+        }
+    }
+
+    private QueryRows(Database database, String name, Query query, List<Field> declared, RejectSink rejects)
+            throws SQLException {
+        this.database = database;
+        this.name = name;
+        this.rejects = rejects;
+        List<String> overridden = Field.names(declared);
+        cursor = database.dialect().read(database.connection(), query, column -> Field.find(overridden, column) >= 0);
+        fields = new ArrayList<>();
+        for (TableColumn column : cursor.columns()) {
+            int position = Field.find(overridden, column.name());
+            DataType type = position >= 0 ? declared.get(position).type() : column.typeOr(DataType.TEXT);
+            // The database has already checked a text's length, in whatever unit it counts.
+            boolean loose = position < 0 && type.kind() == DataType.Kind.TEXT;
+            fields.add(new Field(column.name(), loose ? DataType.TEXT : type));
+        }
+        for (String column : overridden) {
+            if (Field.find(Field.names(fields), column) < 0) {
+                throw new SessionException(
+                        name + " has no column " + column + "; it has " + String.join(", ", Field.names(fields)));
+            }
+        }
+        builder = new Batch.Builder(fields);
+    }
+
+    @Override
+    public List<Field> fields() {
+        return fields;
+    }
+
+    @Override
+    public @Nullable Batch next() {
+        try {
+            while (!ended && !builder.isFull()) {
+                ended = !cursor.next();
+                if (!ended) {
+                    takeRow();
+                }
+            }
+        } catch (SQLException e) {
+            throw database.failure(name, e);
+        }
+        return builder.size() == 0 ? null : builder.build(name + ", row ");
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (ended) {
+                cursor.close();
+            } else {
+                // Closing a result politely would first fetch all the rest of it.
+                database.abort();
+            }
+        } catch (SQLException e) {
+            throw database.failure(name, e);
+        } finally {
+            database.close();
+        }
+    }
+
+    private void takeRow() throws SQLException {
+        rows++;
+        int bytes = 0;
+        int column = 0;
+        try {
+            for (; column < fields.size(); column++) {
+                bytes += cursor.take(column, builder.column(column));
+            }
+            builder.endRow(rows, bytes);
+        } catch (BadValue e) {
+            builder.dropRow();
+            String reason = e.about(fields.get(column).name(), String.valueOf(cursor.show(column)));
+            rejects.reject(name + ", row " + rows, reason + " (columns can give it another type)", showRow());
+        }
+    }
+
+    private String showRow() throws SQLException {
+        StringJoiner row = new StringJoiner(",");
+        for (int column = 0; column < fields.size(); column++) {
+            row.add(Objects.requireNonNullElse(cursor.show(column), ""));
+        }
+        return row.toString();
+    }
+}

@@ -1,0 +1,236 @@
+package dev.pawl.session.database;
+
+import dev.pawl.expression.Value;
+import dev.pawl.expression.ValueType;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueWriter;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.JDBC;
+
+/** SQLite. It enforces no declared type, so Pawl does; dates and times are ISO 8601 text. */
+final class SqliteDialect extends Dialect {
+    private static final String PREFIX = "jdbc:sqlite:";
+    private static final Duration BUSY_TIMEOUT = Duration.ofSeconds(3);
+    private static final int BUSY = 5;
+    private static final int LOCKED = 6;
+    private static final int CONSTRAINT = 19;
+    private static final int MISMATCH = 20;
+    /** A decimal is stored as a double, which is sure to keep this many digits. */
+    private static final int KEPT_DIGITS = 15;
+
+    private static final String WHOLE_NUMBER = "-?\\d{1,18}(\\.0*)?";
+
+    @Override
+    Map<String, String> defaultProperties() {
+        return Map.of(
+                "foreign_keys", "true",
+                "busy_timeout", Long.toString(BUSY_TIMEOUT.toMillis()),
+                "cache_size", "-65536",
+                "jdbc.get_generated_keys", "false");
+    }
+
+    @Override
+    Connection connect(String url, Properties properties, Context context) throws SQLException {
+        String name = url.substring(PREFIX.length());
+        String scheme = name.startsWith("file:") ? "file:" : "";
+        if (name.isEmpty() || name.contains(":memory:")) {
+            throw new SQLException("a database in memory ends with its connection; name a file");
+        }
+        String file = name.substring(scheme.length());
+        return JDBC.createConnection(PREFIX + scheme + context.workDirectory().resolve(file), properties);
+    }
+
+    @Override
+    boolean isTransient(SQLException e) {
+        return e.getErrorCode() == BUSY || e.getErrorCode() == LOCKED;
+    }
+
+    @Override
+    Duration waitedBefore(SQLException e) {
+        return BUSY_TIMEOUT.dividedBy(2);
+    }
+
+    @Override
+    public boolean isAboutData(SQLException e) {
+        return super.isAboutData(e) || e.getErrorCode() == CONSTRAINT || e.getErrorCode() == MISMATCH;
+    }
+
+    @Override
+    public String describe(SQLException e) {
+        return super.describe(e).replaceFirst("^\\[SQLITE_\\w+] [^(]*\\((.*)\\)$", "$1");
+    }
+
+    @Override
+    public String typeName(DataType type) {
+        return type.toString();
+    }
+
+    @Override
+    public List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
+        Dialect.execute(connection, "SELECT 1 FROM " + table.sql(this) + " LIMIT 0");
+        List<TableColumn> columns = new ArrayList<>();
+        try (PreparedStatement query =
+                connection.prepareStatement("SELECT name, type, \"notnull\", pk FROM pragma_table_info(?)")) {
+            query.setString(1, table.table());
+            try (ResultSet column = query.executeQuery()) {
+                while (column.next()) {
+                    String declared = column.getString(2).toLowerCase(Locale.ROOT);
+                    boolean generated = column.getInt(4) > 0 && declared.equals("integer");
+                    boolean required = column.getBoolean(3) && !generated;
+                    columns.add(new TableColumn(column.getString(1), type(declared), declared, Types.NULL, required));
+                }
+            }
+        }
+        return columns;
+    }
+
+    @Override
+    public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
+        String query = "SELECT group_concat(name, char(10)) FROM pragma_table_info(?) WHERE pk > 0";
+        return ask(connection, query, table.table()).stream()
+                .flatMap(String::lines)
+                .toList();
+    }
+
+    /** The driver describes an expression by its value in the first row, and calls NULL numeric. */
+    @Override
+    DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
+        boolean computed = described.getTableName(column).isEmpty();
+        int precision = described.getPrecision(column);
+        String size = precision > 0 ? "(" + precision + "," + described.getScale(column) + ")" : "";
+        DataType type = computed && nativeType.equals("numeric") ? null : type(nativeType + size);
+        return type == null ? DataType.TEXT : type;
+    }
+
+    @Override
+    boolean readsAsText(DataType type) {
+        return type.kind() != DataType.Kind.DOUBLE;
+    }
+
+    @Override
+    void bind(PreparedStatement statement, int parameter, Value value) throws SQLException {
+        if (value.isNull() || value.type() == ValueType.INTEGER || value.type() == ValueType.BOOLEAN) {
+            super.bind(statement, parameter, value);
+        } else if (value.type() == ValueType.DECIMAL) {
+            statement.setDouble(parameter, value.asNumber().doubleValue());
+        } else {
+            statement.setString(
+                    parameter, value.type().isTime() ? value.asText().replace('T', ' ') : value.asText());
+        }
+    }
+
+    @Override
+    void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
+        switch (values.type().kind()) {
+            case BOOLEAN, INTEGER -> statement.setLong(parameter, values.number(row));
+            case TEXT -> statement.setString(parameter, values.text(row));
+            case BINARY -> super.bind(statement, parameter, values, row);
+            case DATE, TIME, TIMESTAMP, TIMESTAMPTZ ->
+                statement.setString(parameter, ValueWriter.PLAIN.text(values, row));
+            case DECIMAL -> bindDecimal(statement, parameter, values, row);
+            case REAL, DOUBLE -> {
+                if (Double.isNaN(values.floating(row))) {
+                    throw new SQLDataException("SQLite would store NaN as NULL", "22000");
+                }
+                statement.setDouble(parameter, values.floating(row));
+            }
+        }
+    }
+
+    @Override
+    public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
+        return new ManyRowInsert(connection, this, table, columns);
+    }
+
+    @Override
+    public Optional<Staging> staging() {
+        return Optional.of(new Staging() {
+            @Override
+            public String create(Connection connection, TableName table, List<TableColumn> columns)
+                    throws SQLException {
+                execute(
+                        connection,
+                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
+                                .formatted(quoted(columns), table.sql(SqliteDialect.this)));
+                return "pawl_staged";
+            }
+
+            @Override
+            public String update(String table, List<String> columns, String joined) {
+                return PostgresDialect.updateFrom(table, columns, joined);
+            }
+
+            @Override
+            public String delete(String table, List<String> key, String joined) {
+                return "DELETE FROM %1$s WHERE (%2$s) IN (SELECT %2$s FROM pawl_staged)"
+                        .formatted(table, String.join(", ", key));
+            }
+
+            @Override
+            public String drop() {
+                return "DROP TABLE pawl_staged";
+            }
+        });
+    }
+
+    /** Only this call runs more than the first statement. */
+    @Override
+    void executeScript(Statement statement, String sql) throws SQLException {
+        statement.executeUpdate(sql);
+    }
+
+    @Override
+    public boolean mayCommit(String sql) {
+        return namesCommit(sql);
+    }
+
+    private static void bindDecimal(PreparedStatement statement, int parameter, Column values, int row)
+            throws SQLException {
+        int scale = values.type().scale();
+        if (!values.isWide(row)
+                && Math.abs(values.number(row)) < Column.powerOfTen(KEPT_DIGITS)
+                && scale <= KEPT_DIGITS) {
+            statement.setDouble(parameter, (double) values.number(row) / Column.powerOfTen(scale));
+            return;
+        }
+        BigDecimal number = values.decimal(row);
+        if (number.toPlainString().matches(WHOLE_NUMBER)) {
+            statement.setLong(parameter, number.longValueExact());
+        } else if (number.stripTrailingZeros().precision() <= KEPT_DIGITS) {
+            statement.setDouble(parameter, number.doubleValue());
+        } else {
+            throw new SQLDataException(
+                    "SQLite would round " + number.toPlainString() + " to 15 digits; make its column TEXT", "22003");
+        }
+    }
+
+    /** By SQLite's own rules of affinity first, since they decide how it stores a value. */
+    private static @Nullable DataType type(String declared) {
+        if (declared.contains("int") && !declared.contains("point") && !declared.contains("interval")) {
+            return DataType.BIGINT;
+        }
+        if (declared.contains("real") || declared.contains("floa") || declared.contains("doub")) {
+            return DataType.DOUBLE;
+        }
+        boolean textual = declared.contains("char") || declared.contains("clob") || declared.contains("text");
+        return DataType.parse(declared).orElse(textual ? DataType.TEXT : null);
+    }
+}

@@ -1,0 +1,89 @@
+package dev.pawl.session.rows;
+
+import dev.pawl.session.rows.DataType.Kind;
+import java.math.BigDecimal;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Gives batches other types. Whatever is not a change between numbers goes by way of the value's text. */
+public final class Conversion {
+    private final List<Field> fields;
+    private final ValueReader reader;
+    private final ValueWriter writer;
+    private final ByteSink text = new ByteSink();
+
+    /**
+     * @param fields what the columns become, position by position
+     * @param zone joins timestamps with and without a zone
+     */
+    public Conversion(List<Field> fields, ZoneId zone) {
+        this.fields = fields;
+        this.reader = new ValueReader(TextStyle.in(zone));
+        this.writer = new ValueWriter(TextStyle.in(zone));
+    }
+
+    /** Leaves out each row with a value that does not fit, and rejects it. */
+    public Batch apply(Batch batch, RejectSink rejects) {
+        SortedMap<Integer, String> faults = new TreeMap<>();
+        return without(faults, apply(batch, faults), batch, rejects);
+    }
+
+    /** Keeps every row. A value that does not fit becomes NULL, and its row is noted with the reason. */
+    public Batch apply(Batch batch, SortedMap<Integer, String> faults) {
+        List<Column> columns = new ArrayList<>();
+        for (int position = 0; position < fields.size(); position++) {
+            columns.add(convert(batch.column(position), fields.get(position), faults));
+        }
+        return new Batch(fields, columns, batch.size(), batch.origin());
+    }
+
+    /** Rejects the faulty rows, showing them as they were in {@code original}, and gives the rest. */
+    public static Batch without(SortedMap<Integer, String> faults, Batch batch, Batch original, RejectSink rejects) {
+        faults.forEach((row, reason) -> rejects.reject(original.place(row), reason, original.describe(row)));
+        return faults.isEmpty() ? batch : batch.filter(row -> !faults.containsKey(row));
+    }
+
+    private Column convert(Column from, Field to, SortedMap<Integer, String> faults) {
+        if (to.type().includes(from.type()) || from.fits(to.type())) {
+            return from.as(to.type());
+        }
+        Column converted = new Column(to.type(), from.size());
+        for (int row = 0; row < from.size(); row++) {
+            try {
+                if (from.isNull(row)) {
+                    converted.addNull();
+                } else {
+                    convert(from, row, converted);
+                }
+            } catch (BadValue e) {
+                faults.putIfAbsent(row, e.about(to.name(), writer.text(from, row)));
+                converted.addNull();
+            }
+        }
+        return converted;
+    }
+
+    private void convert(Column from, int row, Column into) {
+        Kind kind = from.type().kind();
+        boolean toExact = into.type().kind() == Kind.INTEGER || into.type().kind() == Kind.DECIMAL;
+        boolean toFloating = into.type().kind() == Kind.REAL || into.type().kind() == Kind.DOUBLE;
+        if (toExact && from.isWide(row)) {
+            into.addDecimal(from.decimal(row));
+        } else if (toExact && (kind == Kind.INTEGER || kind == Kind.DECIMAL || kind == Kind.BOOLEAN)) {
+            into.addScaled(from.number(row), from.type().scale());
+        } else if (toExact && (kind == Kind.REAL || kind == Kind.DOUBLE) && Double.isFinite(from.floating(row))) {
+            into.addDecimal(new BigDecimal(ValueWriter.shortest(from, row)).stripTrailingZeros());
+        } else if (toFloating && kind == Kind.DOUBLE) {
+            into.addFloating(from.floating(row));
+        } else if (kind == Kind.TEXT) {
+            reader.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
+        } else {
+            text.truncate(0);
+            writer.write(from, row, text);
+            reader.read(text.array(), 0, text.size(), into);
+        }
+    }
+}
