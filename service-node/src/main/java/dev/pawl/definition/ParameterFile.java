@@ -119,7 +119,13 @@ public final class ParameterFile {
 
         Deque<String> headings = new ArrayDeque<>();
         String scope = folder + ".WF:" + workflow;
+        String before = "";
         for (String part : taskPath.split("\\.", -1)) {
+            // Such a worklet holds the session under its own name again.
+            if (part.equals(before)) {
+                continue;
+            }
+            before = part;
             // An imported session with steps before or after it is a worklet, so a worklet takes a session's headings
             // too.
 

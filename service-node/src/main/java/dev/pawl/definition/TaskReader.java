@@ -79,7 +79,9 @@ final class TaskReader {
                 "unconverted",
                 reason -> name + " was not converted from PowerCenter: " + String.join("; ", reason.texts())
                         + ". Write that part by hand, then remove the key unconverted");
-        Content content = content(fields.oneOf(BODY_KEYS), prefix + name + ".");
+        Yaml given = fields.oneOf(BODY_KEYS);
+        Content content = content(
+                fields.has("unconverted") && given.isNull() ? given.missing(given.key()) : given, prefix + name + ".");
         Body.Kind kind = content.body().kind();
         List<Link> after = fields.list("after", value -> link(value, name, siblings)).stream()
                 .flatMap(Optional::stream)

@@ -7,6 +7,11 @@ import java.util.Optional;
 public sealed interface Term {
     <R> R accept(Visitor<R> visitor);
 
+    /** The terms directly inside it. */
+    default List<Term> arguments() {
+        return List.of();
+    }
+
     interface Visitor<R> {
         R literal(Value value);
 

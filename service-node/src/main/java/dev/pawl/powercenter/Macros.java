@@ -29,8 +29,9 @@ final class Macros {
         define("pc_shift", "x, n", "CASE WHEN n < 0 THEN x / pow(10, -n) ELSE x * pow(10, n) END");
         define("pc_round", "x, n", "pc_shift(round(CAST(printf('%.15g', pc_shift(x, n)) AS DOUBLE)), -n)");
         define("pc_trunc", "x, n", "pc_shift(trunc(CAST(printf('%.15g', pc_shift(x, n)) AS DOUBLE)), -n)");
-        define("pc_thousands", "t, mark", """
-                reverse(regexp_replace(reverse(split_part(t, '.', 1)), '(\\d{3})\\B', '\\1' || mark, 'g'))""");
+        define("pc_grouped", "t, mark, point", """
+                reverse(regexp_replace(reverse(split_part(t, '.', 1)), '(\\d{3})\\B', '\\1' || mark, 'g'))
+                || replace(regexp_extract(t, '\\..*'), '.', point)""");
         define("pc_substr", "t, n, size", """
                 CASE WHEN n + size IS NOT NULL THEN
                 substr(t, greatest(CASE WHEN n < 0 THEN length(t) + n + 1 ELSE n END, 1), greatest(size, 0)) END""");

@@ -22,6 +22,13 @@ final class Repository {
             return find(tag, name, "");
         }
 
+        Element findIfThere(String tag, String name) {
+            return repository
+                    .nearest(this, key(folder, tag, name), "")
+                    .map(Found::element)
+                    .orElse(Element.NONE);
+        }
+
         /** @param database tells apart sources of one name */
         Found find(String tag, String name, String database) {
             return repository.find(this, folder, tag, name, database, 0);

@@ -29,11 +29,13 @@ VARIABLE: '$$' PART+;
 // A task's name may have hyphens, where a field follows to show that they are no minus signs.
 DOLLAR_NAME: '$' (PART+ | (PART (PART | '-')* '.')+ [A-Z] PART*);
 EXTERNAL: ':' [A-Z]+ ('.' PART+)+;
-NAME: [\p{L}_] (PART | '$')*;
+NAME: ([A-Z_] | FOREIGN) (PART | '$')*;
 
 COMMENT: ('--' | '//') ~[\r\n]* -> skip;
 SPACE: [ \t\r\n\u00A0]+ -> skip;
 // Left to the parser, so that every mistake is reported in one way.
 OTHER: .;
 
-fragment PART: [\p{L}0-9_#@];
+fragment PART: [A-Z0-9_#@] | FOREIGN;
+// Not only letters: a port that was named after a file's header may start with the bytes of a byte-order mark.
+fragment FOREIGN: ~[\u0000-\u00A0];

@@ -1,0 +1,172 @@
+package dev.pawl.powercenter;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+
+/**
+ * Reads a flat file as PowerCenter does: by position, whatever its header says. Every column comes in as text and is
+ * converted in SQL, so that a bad value skips its row only if the mapping uses that column.
+ */
+final class FileInput {
+    private static final int IS_FILE_NAME = 4_096;
+
+    private final Draft draft;
+    private final Node node;
+    private final FlatFile file;
+
+    FileInput(Draft draft, Node node) {
+        this.draft = draft;
+        this.node = node;
+        this.file = new FlatFile(node);
+    }
+
+    /**
+     * Adds the file as a source, and begins a step in which these ports have its values.
+     *
+     * @param layout all the file's fields
+     * @param fields the field that each port reads
+     */
+    Step read(Node reader, List<Element> layout, List<Element> ports, UnaryOperator<Element> fields) {
+        Selection selection = new Selection(draft.context().operation());
+        Step step = new Step(draft, reader, selection.rows(), Set.of());
+        for (Element port : ports) {
+            Element field = fields.apply(port);
+            Type declared = step.convert().port(field);
+            Scalar raw = Scalar.of(Scalar.name(field.name()), Type.TEXT);
+            step.convert().failures().at(field.name());
+            Scalar value = declared.is(Type.Kind.TEXT)
+                    ? selection.add(port.name(), step.convert().to(text(raw, field), declared))
+                    : parse(
+                            step,
+                            selection.add(
+                                    field.name() + "_text",
+                                    Scalar.call(Type.TEXT, "nullif", "trim(" + marked(raw, field) + ")", "''")),
+                            field);
+            step.input(port, step.convert().to(value, step.convert().port(port)));
+        }
+        String source = draft.source(node.name() + (reader.equals(node) ? "_source" : ""), source(layout));
+        step.startFrom(Step.select(selection.items("row_number() OVER ()")) + "\nFROM " + source);
+        return step;
+    }
+
+    /** In a fixed-width file, a field that holds only the null character is NULL. */
+    private Scalar marked(Scalar raw, Element field) {
+        if (file.isDelimited() || field.number("FIELDPROPERTY") == IS_FILE_NAME) {
+            return raw;
+        }
+        String mark = file.nullField(file.width(field));
+        return Scalar.of(
+                "CASE WHEN rtrim(" + raw + ") <> " + Scalar.literal(mark.stripTrailing()) + " THEN " + raw + " END",
+                Type.text(file.width(field)));
+    }
+
+    private Scalar text(Scalar raw, Element field) {
+        Scalar text = marked(raw, field);
+        if (!file.isDelimited() && node.flatFile().is("STRIPTRAILINGBLANKS")) {
+            return Scalar.call(text.type(), "rtrim", text);
+        }
+        return Scalar.call(text.type(), "nullif", text, "''");
+    }
+
+    private Scalar parse(Step step, Scalar text, Element field) {
+        Conversions convert = step.convert();
+        step.show(text);
+        if (Type.of(field).is(Type.Kind.TIME)) {
+            return convert.parse(text, file.dateFormat(field));
+        }
+        String digits = text.sql();
+        if (!file.thousandsSeparator().isEmpty()) {
+            digits = "replace(" + digits + ", " + Scalar.literal(file.thousandsSeparator()) + ", '')";
+        }
+        if (!file.decimalSeparator().equals(".")) {
+            digits = "replace(" + digits + ", ',', '.')";
+        }
+        Type type = convert.port(field);
+        Scalar number = Scalar.of("TRY_CAST(" + digits + " AS " + type.sql() + ")", type);
+        convert.failures()
+                .add(
+                        type.is(Type.Kind.DOUBLE)
+                                ? "NOT pc_is_number(" + digits + ")"
+                                : text + " IS NOT NULL AND " + number + " IS NULL",
+                        "not a number that fits");
+        return number;
+    }
+
+    private Map<String, Object> source(List<Element> layout) {
+        Element format = node.flatFile();
+        Map<String, Object> source = location();
+        Map<String, Object> columns = new LinkedHashMap<>();
+        int offset = 0;
+        for (Element field : layout) {
+            if (field.number("FIELDPROPERTY") == IS_FILE_NAME) {
+                source.put("file-name-column", field.name());
+            } else if (file.isDelimited()) {
+                columns.put(field.name(), "text");
+            } else {
+                if (!field.get("OFFSET").isEmpty() && field.number("OFFSET") != offset) {
+                    throw new Unconvertible(
+                            "its field " + field.name() + " does not start where the one before it ends");
+                }
+                columns.put(field.name(), Tree.map("width", file.width(field)));
+                offset += file.width(field);
+            }
+        }
+        if (file.isDelimited()) {
+            if (format.is("CONSECDELIMITERSASONE")
+                    || !format.get("ESCAPE_CHARACTER").isEmpty()) {
+                throw new Unconvertible("its file has an escape character, or takes a run of delimiters as one");
+            }
+            source.putAll(Tree.map(
+                    "format",
+                    "csv",
+                    "delimiter",
+                    file.delimiter(),
+                    "quote",
+                    file.quote().isEmpty() ? "none" : file.quote()));
+        } else {
+            source.putAll(Tree.map("format", "fixed", "trim", false));
+        }
+        source.putAll(Tree.map(
+                "encoding",
+                file.encoding(),
+                "header",
+                false,
+                "skip-rows",
+                format.number("SKIPROWS"),
+                "ragged",
+                true,
+                "columns",
+                columns));
+        return source;
+    }
+
+    private Map<String, Object> location() {
+        Settings settings = node.settings();
+        SessionContext context = draft.context();
+        String prefix = node.type().equals("SOURCE") ? "Source file" : "Lookup source file";
+        String directory = settings.get(prefix + " directory");
+        if (!settings.says("Input Type", "command")) {
+            String name = settings.get(prefix + "name");
+            return Tree.map(
+                    settings.says(prefix + "type", "indirect") ? "file-list" : "file",
+                    context.path(directory, name.isEmpty() ? context.unknownFile(node) : name));
+        }
+        // The command's output goes to a file, which outlives a failure so that a recovery reads the same.
+        Names names = context.names();
+        String output = UniqueNames.plain(names.task() + "_" + node.name()) + ".input";
+        String command = "(\n" + names.command(settings.get("Command")) + "\n) > " + output;
+        if (!settings.says("Command Type", "list")) {
+            draft.commandsBefore().add(command);
+            return Tree.map("file", output);
+        }
+        draft.commandsBefore().add(command + ".names");
+        draft.commandsBefore()
+                .add("while IFS= read -r name; do case $name in /*) echo \"$name\";; *) echo \""
+                        + names.command(context.directory(directory)) + "/$name\";; esac; done < " + output
+                        + ".names > " + output);
+        return Tree.map("file-list", output);
+    }
+}

@@ -1,0 +1,121 @@
+package dev.pawl.powercenter;
+
+import dev.pawl.expression.DateFormat;
+import java.nio.charset.Charset;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The layout of a flat file, as its definition and its session give it. */
+record FlatFile(Node node) {
+    private static final Pattern DATE_FORMAT = Pattern.compile("[AF] +(\\d+) +(.+)");
+    private static final Pattern OCTAL = Pattern.compile("\\\\([0-7]{3})");
+
+    FlatFile {
+        if (!node.flatFile().exists()) {
+            throw new Unconvertible("the export does not give its file's layout");
+        }
+        Element layout = node.flatFile();
+        if (!Set.of(0, 10, 13).contains(layout.number("ROWDELIMITER"))) {
+            throw new Unconvertible("its rows end with something other than a line end");
+        }
+        if (!layout.is("DELIMITED")
+                && !layout.is("LINESEQUENTIAL")
+                && node.type().equals("SOURCE")
+                && layout.number("PADBYTES") == 0) {
+            throw new Unconvertible("its records have no line ends");
+        }
+        node.settings().refuse("Codepage Parameter");
+    }
+
+    boolean isDelimited() {
+        return node.flatFile().is("DELIMITED");
+    }
+
+    String delimiter() {
+        String delimiter = unescaped(node.flatFile().get("DELIMITERS"));
+        if (delimiter.isEmpty()
+                || (delimiter.length() > 1
+                        && !node.flatFile().is("MULTIDELIMITERSASAND")
+                        && !node.type().equals("TARGET"))) {
+            throw new Unconvertible("any of several characters may end a field");
+        }
+        return node.flatFile().is("MULTIDELIMITERSASAND") ? delimiter : delimiter.substring(0, 1);
+    }
+
+    /** Empty for none. */
+    String quote() {
+        return switch (node.flatFile().get("QUOTE_CHARACTER")) {
+            case "DOUBLE" -> "\"";
+            case "SINGLE" -> "'";
+            default -> "";
+        };
+    }
+
+    /** What stands for NULL in a fixed-width field of this width. */
+    String nullField(int width) {
+        Element layout = node.flatFile();
+        String mark = unescaped(layout.get("NULL_CHARACTER"));
+        if (layout.get("NULLCHARTYPE").equals("BINARY")) {
+            mark = Character.toString(Math.floorMod(layout.number("NULL_CHARACTER"), 256));
+        }
+        String one = mark.isEmpty() ? " " : mark.substring(0, 1);
+        return layout.is("REPEATABLE") ? one.repeat(width) : one;
+    }
+
+    /** Seven-bit files are read as Latin-1, which like PowerCenter passes any byte through. */
+    String encoding() {
+        String page = node.flatFile().get("CODEPAGE");
+        String name = switch (page) {
+            case "", "UTF-8" -> "UTF-8";
+            case "Latin1", "US-ASCII" -> "ISO-8859-1";
+            default -> page.replaceFirst("^MS(125\\d)$", "windows-$1");
+        };
+        if (!name.matches("\\w[\\w.-]*") || !Charset.isSupported(name)) {
+            throw new Unconvertible("its code page " + page + " is unknown");
+        }
+        return name;
+    }
+
+    /** Such as "A  19 mm/dd/yyyy hh24:mi:ss", from the field or else from the file. */
+    private Optional<Matcher> dateSetting(Element field) {
+        return Stream.of(field.get("PICTURETEXT"), node.settings().get("Datetime Format"))
+                .map(DATE_FORMAT::matcher)
+                .filter(Matcher::matches)
+                .findFirst();
+    }
+
+    DateFormat dateFormat(Element field) {
+        return DateFormat.of(dateSetting(field).map(setting -> setting.group(2)).orElse("MM/DD/YYYY HH24:MI:SS"));
+    }
+
+    /** In a fixed-width file. */
+    int width(Element field) {
+        if (field.number("LENGTH") > 0) {
+            return field.number("LENGTH");
+        }
+        return Type.of(field).is(Type.Kind.TIME)
+                ? dateSetting(field)
+                        .map(setting -> Integer.parseInt(setting.group(1)))
+                        .orElse(19)
+                : field.number("PRECISION");
+    }
+
+    /** Empty for none. */
+    String thousandsSeparator() {
+        String mark = node.settings().get("Thousand Separator");
+        return mark.length() == 1 ? mark : "";
+    }
+
+    String decimalSeparator() {
+        return node.settings().get("Decimal Separator").equals(",") ? "," : ".";
+    }
+
+    private static String unescaped(String text) {
+        return OCTAL.matcher(text)
+                .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))))
+                .replace("\\\\", "\\");
+    }
+}

@@ -1,0 +1,124 @@
+package dev.pawl.powercenter;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task instance with what it stands for. A workflow is the item at the top.
+ *
+ * @param definition its task, session, worklet or workflow
+ * @param graph a session's mapping
+ * @param failure why it could not be found or linked; empty if it could
+ */
+record Item(
+        Element instance,
+        Repository.Found definition,
+        List<Item> children,
+        @Nullable Graph graph,
+        Optional<Repository.Found> mapping,
+        String failure) {
+    private static final int MAX_NESTING = 9;
+    private static final int MAX_TASKS = 20_000;
+
+    static Item of(Repository.Found workflow) {
+        return container(workflow.element(), workflow, 0, new int[1]);
+    }
+
+    private static Item container(Element instance, Repository.Found definition, int depth, int[] count) {
+        List<Item> children = new ArrayList<>();
+        for (Element child : definition.element().all("TASKINSTANCE")) {
+            children.add(child(child, definition, depth + 1, count));
+        }
+        return new Item(instance, definition, children, null, Optional.empty(), "");
+    }
+
+    private static Item child(Element instance, Repository.Found parent, int depth, int[] count) {
+        Optional<Repository.Found> mapping = Optional.empty();
+        try {
+            if (depth > MAX_NESTING || ++count[0] > MAX_TASKS) {
+                throw new Unconvertible(
+                        "a workflow has at most " + MAX_TASKS + " tasks, in worklets at most " + MAX_NESTING + " deep");
+            }
+            String tag = switch (instance.get("TASKTYPE")) {
+                case "Session" -> "SESSION";
+                case "Worklet" -> "WORKLET";
+                default -> "TASK";
+            };
+            String name = instance.get("TASKNAME");
+            Optional<Element> own = instance.get("TASKTYPE").equals("Start")
+                    ? Optional.of(Element.NONE)
+                    : instance.is("REUSABLE")
+                            ? Optional.empty()
+                            : parent.element().named(tag, name);
+            Repository.Found found = own.map(each -> new Repository.Found(each, parent.origin()))
+                    .orElseGet(() -> parent.origin().find(tag, name));
+            if (!tag.equals("SESSION")) {
+                return container(instance, found, depth, count);
+            }
+            mapping = Optional.of(found.origin().find("MAPPING", found.element().get("MAPPINGNAME")));
+            return new Item(
+                    instance, found, List.of(), new Graph(mapping.get(), found.element(), instance), mapping, "");
+        } catch (Unconvertible e) {
+            return new Item(
+                    instance,
+                    new Repository.Found(Element.NONE, parent.origin()),
+                    List.of(),
+                    null,
+                    mapping,
+                    e.reason());
+        }
+    }
+
+    String name() {
+        return instance.name();
+    }
+
+    String type() {
+        return instance.get("TASKTYPE");
+    }
+
+    Element element() {
+        return definition.element();
+    }
+
+    Settings settings() {
+        return Settings.of(element(), instance);
+    }
+
+    /** This item and everything in it. */
+    Stream<Item> all() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(Item::all));
+    }
+
+    /** A session's command, mail or variable assignment of this type, as the instance may have replaced it. */
+    Element component(String type) {
+        return Stream.of(instance, element())
+                .flatMap(each -> each.all("SESSIONCOMPONENT").stream())
+                .filter(each -> each.get("TYPE").equalsIgnoreCase(type))
+                .findFirst()
+                .filter(each -> !each.is("ISNONE"))
+                .orElse(Element.NONE);
+    }
+
+    /** The pairs of a variable assignment: the one that is set is its NAME, and the source its VALUE. */
+    List<Element> assignments(String when) {
+        return component(when + " variable assignment").ordered("VALUEPAIR", "EXECORDER");
+    }
+
+    /** Whether a task directly inside it assigns this variable, which is named with its dollar signs. */
+    boolean changes(String variable) {
+        return children.stream()
+                .flatMap(child -> switch (child.type()) {
+                    case "Assignment" -> child.element().all("VALUEPAIR").stream();
+                    case "Session" ->
+                        Stream.concat(
+                                child.assignments("Post-session success").stream(),
+                                child.assignments("Post-session failure").stream());
+                    default -> child.instance.all("VALUEPAIR").stream().filter(pair -> pair.is("REVERSEASSIGNMENT"));
+                })
+                .anyMatch(pair -> pair.name().equalsIgnoreCase(variable));
+    }
+}

@@ -1,0 +1,196 @@
+package dev.pawl.powercenter;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The transformations that drop, route, mark or order the rows of one input. */
+final class Reshaping {
+    private static final List<String> OPERATIONS = List.of(Rows.INSERT, "'update'", "'delete'");
+    private static final int REJECT = 3;
+
+    private final Pipeline pipeline;
+    private final Node node;
+
+    Reshaping(Pipeline pipeline, Node node) {
+        this.pipeline = pipeline;
+        this.node = node;
+    }
+
+    /** A sort key. NULL is the highest value, unless it is said to be the lowest. */
+    static String key(String sql, boolean descending, boolean nullsLow) {
+        return sql + (descending ? " DESC" : "") + (descending != nullsLow ? " NULLS FIRST" : "");
+    }
+
+    /** The value by which texts are compared when letter case is to be ignored. */
+    static String folded(Scalar value, boolean ignoreCase) {
+        return ignoreCase && value.type().is(Type.Kind.TEXT) ? "upper(" + value + ")" : value.sql();
+    }
+
+    static String numbered(List<String> keys) {
+        return "row_number() OVER (ORDER BY " + String.join(", ", keys) + ")";
+    }
+
+    private Step open() {
+        return pipeline.open(node, node.ports("INPUT"));
+    }
+
+    private Translator translator(Step step) {
+        step.convert().failures().at("condition");
+        return new PortScope(step, pipeline, step::port).translator();
+    }
+
+    private Selection passed(Step step, String operation) {
+        Selection selection = new Selection(operation);
+        node.usedPorts().forEach(port -> selection.output(port.name(), port.name(), step.port(port.name())));
+        return selection;
+    }
+
+    Map<String, Rows.Cell> filter() {
+        Step step = open();
+        String condition = translator(step)
+                .condition(node.settings().get("Filter Condition"))
+                .sql();
+        return step.emit(node.name(), passed(step, step.rows().operation()), condition, "", Rows.ORDER);
+    }
+
+    /** A row goes to every group whose condition is true, and to the default group if there is none. */
+    Map<String, Rows.Cell> route() {
+        Step step = open();
+        List<Element> groups = node.definition().ordered("GROUP", "ORDER");
+        Map<String, String> conditions = new LinkedHashMap<>();
+        for (Element group : groups) {
+            if (group.get("TYPE").equals("OUTPUT")) {
+                conditions.put(
+                        group.name(),
+                        step.keep("to_" + group.name(), translator(step).condition(group.get("EXPRESSION")))
+                                .sql());
+            }
+        }
+        step.flush(node.name());
+        String otherwise = conditions.isEmpty() ? "" : "(" + String.join(" OR ", conditions.values()) + ") IS NOT TRUE";
+        Map<String, Rows.Cell> cells = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (Element group : groups) {
+            Selection selection = new Selection(step.rows().operation());
+            node.usedPorts().stream()
+                    .filter(port -> port.get("GROUP").equals(group.name()))
+                    .forEach(port ->
+                            selection.output(port.name(), port.get("REF_FIELD"), step.port(port.get("REF_FIELD"))));
+            if (!selection.cells().isEmpty()) {
+                cells.putAll(step.emit(
+                        node.name() + "_" + group.name(),
+                        selection,
+                        conditions.getOrDefault(group.name(), otherwise),
+                        "",
+                        Rows.ORDER));
+            }
+        }
+        return cells;
+    }
+
+    /** An update strategy counts only in a data-driven session. Any number but 1, 2 and 3 means insert. */
+    Map<String, Rows.Cell> mark() {
+        Step step = open();
+        if (!pipeline.draft().context().isDataDriven()) {
+            return step.emit(node.name(), passed(step, step.rows().operation()), "", "", Rows.ORDER);
+        }
+        Scalar mark =
+                step.convert().whole(translator(step).translate(node.settings().get("Update Strategy Expression")));
+        long fixed = mark.constant().orElse(REJECT);
+        if (fixed != REJECT) {
+            return step.emit(
+                    node.name(),
+                    passed(step, OPERATIONS.get(fixed > 0 && fixed < REJECT ? (int) fixed : 0)),
+                    "",
+                    "",
+                    Rows.ORDER);
+        }
+        Scalar column = step.keep("strategy", mark);
+        if (!node.settings().isOff("Forward Rejected Rows")) {
+            step.convert().failures().add(column + " = " + REJECT, "marked DD_REJECT");
+        }
+        String operation = "CASE " + column + " WHEN 1 THEN 'update' WHEN 2 THEN 'delete' ELSE 'insert' END";
+        return step.emit(node.name(), passed(step, operation), column + " IS DISTINCT FROM " + REJECT, "", Rows.ORDER);
+    }
+
+    /** Where commits fall changes no row of a load that succeeds. A rollback does. */
+    Map<String, Rows.Cell> commit() {
+        if (node.settings().says("Transaction Control Condition", "tc_rollback")) {
+            throw new Unconvertible("it rolls transactions back");
+        }
+        pipeline.draft()
+                .context()
+                .note(node.described() + " only chooses where commits fall, which Pawl does by commit-interval");
+        Step step = open();
+        return step.emit(node.name(), passed(step, step.rows().operation()), "", "", Rows.ORDER);
+    }
+
+    /** Rows with equal keys stay in their order. With Distinct, every port is a key. */
+    Map<String, Rows.Cell> sort() {
+        Step step = open();
+        Settings settings = node.settings();
+        boolean distinct = settings.is("Distinct");
+        List<Element> ports = node.ports().stream()
+                .filter(port -> distinct || port.is("ISSORTKEY"))
+                .toList();
+        Function<Element, String> value = port -> folded(step.port(port.name()), settings.isOff("Case Sensitive"));
+        List<String> keys = new ArrayList<>(ports.stream()
+                .map(port -> key(
+                        value.apply(port),
+                        port.get("SORTDIRECTION").equals("DESCENDING"),
+                        settings.is("Null Treated Low")))
+                .toList());
+        keys.add(Rows.ORDER);
+        String once = "QUALIFY row_number() OVER (PARTITION BY "
+                + ports.stream().map(value).collect(Collectors.joining(", ")) + " ORDER BY " + Rows.ORDER + ") = 1";
+        return step.emit(node.name(), passed(step, step.rows().operation()), "", distinct ? once : "", numbered(keys));
+    }
+
+    /** Ties share an index, but no group gives more rows than the number of ranks. */
+    Map<String, Rows.Cell> rank() {
+        Step step = open();
+        Settings settings = node.settings();
+        Predicate<Element> isIndex = port -> port.get("EXPRESSIONTYPE").equals("RANKINDEX");
+        Map<String, Scalar> values = pipeline.evaluate(
+                step,
+                node.ports().stream()
+                        .filter(port -> !isIndex.test(port) && !Node.has(port, "VARIABLE"))
+                        .toList());
+        Function<String, List<String>> ofRole = role -> node.ports().stream()
+                .filter(port -> port.get("EXPRESSIONTYPE").contains(role))
+                .map(port -> folded(
+                        Objects.requireNonNull(values.get(port.name())),
+                        settings.isOff("Case Sensitive String Comparison")))
+                .toList();
+        if (ofRole.apply("RANKPORT").size() != 1) {
+            throw new Unconvertible("it needs exactly one rank port");
+        }
+        List<String> groups = ofRole.apply("GROUPBY");
+        String key = key(ofRole.apply("RANKPORT").get(0), !settings.says("Top/Bottom", "bottom"), false);
+        String over = "OVER (" + (groups.isEmpty() ? "" : "PARTITION BY " + String.join(", ", groups) + " ")
+                + "ORDER BY " + key;
+        Selection selection = new Selection(step.rows().operation());
+        node.usedPorts()
+                .forEach(port -> selection.output(
+                        port.name(),
+                        port.name(),
+                        isIndex.test(port)
+                                ? Scalar.of("rank() " + over + ")", Type.INTEGER)
+                                : Objects.requireNonNull(values.get(port.name()))));
+        Scalar count = step.convert().whole(translator(step).translate(settings.get("Number of Ranks")));
+        return step.emit(
+                node.name(),
+                selection,
+                "",
+                "QUALIFY row_number() " + over + ", " + Rows.ORDER + ") <= " + count,
+                numbered(Stream.concat(groups.stream(), Stream.of(key, Rows.ORDER))
+                        .toList()));
+    }
+}

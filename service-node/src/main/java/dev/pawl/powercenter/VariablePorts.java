@@ -1,0 +1,168 @@
+package dev.pawl.powercenter;
+
+import dev.pawl.expression.Term;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A transformation's variable ports. They are evaluated from top to bottom, so a variable sees this row's value of
+ * those above it, and the previous row's of itself and those below. That is a window's lag, unless a variable depends
+ * on its own earlier value: those are run through the rows one by one, by a recursive query.
+ */
+final class VariablePorts {
+    private final Step step;
+    private final Pipeline pipeline;
+    private final List<Element> variables;
+    private final Map<String, Integer> positions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    /** For each variable, those that it reads, directly or not. */
+    private final List<Set<Integer>> reads = new ArrayList<>();
+
+    private final Map<Integer, Scalar> current = new HashMap<>();
+    private final Map<Integer, Scalar> previous = new HashMap<>();
+
+    VariablePorts(Step step, Pipeline pipeline) {
+        this.step = step;
+        this.pipeline = pipeline;
+        this.variables = step.node().ports("VARIABLE");
+        variables.forEach(port -> positions.put(port.name(), positions.size()));
+        List<Set<Integer>> direct = variables.stream().map(this::named).toList();
+        for (int i = 0; i < variables.size(); i++) {
+            Set<Integer> all = new TreeSet<>();
+            Deque<Integer> open = new ArrayDeque<>(List.of(i));
+            while (!open.isEmpty()) {
+                direct.get(open.pop()).stream().filter(all::add).forEach(open::push);
+            }
+            reads.add(all);
+        }
+        Set<Integer> looping = IntStream.range(0, variables.size())
+                .filter(i -> reads.get(i).contains(i))
+                .boxed()
+                .collect(Collectors.toSet());
+        List<Integer> carried = IntStream.range(0, variables.size())
+                .filter(i -> !Collections.disjoint(reads.get(i), looping)
+                        && looping.stream().anyMatch(each -> reads.get(each).contains(i)))
+                .boxed()
+                .toList();
+        for (int i : order()) {
+            if (carried.contains(i) && !previous.containsKey(i)) {
+                carry(carried);
+            }
+            current.put(
+                    i,
+                    isIdle(variables.get(i))
+                            ? type(i).initial()
+                            : step.keep(variables.get(i).name(), evaluate(i, scope(i))));
+        }
+    }
+
+    /** A port's value, for an output port: an input's, or a variable's for this row. */
+    Scalar port(String name) {
+        return seenFrom(variables.size(), name);
+    }
+
+    /** What loops comes after what it needs, and before what needs it. Otherwise each follows those that it reads. */
+    private List<Integer> order() {
+        Set<Integer> looping = IntStream.range(0, variables.size())
+                .filter(i -> reads.get(i).contains(i))
+                .boxed()
+                .collect(Collectors.toSet());
+        Function<Integer, Integer> phase = i -> Collections.disjoint(reads.get(i), looping)
+                ? 0
+                : looping.stream().anyMatch(each -> reads.get(each).contains(i)) ? 1 : 2;
+        Comparator<Integer> byNeeds = Comparator.comparing(phase)
+                .thenComparing(i -> phase.apply(i) == 1 ? 0 : reads.get(i).size());
+        return IntStream.range(0, variables.size()).boxed().sorted(byNeeds).toList();
+    }
+
+    /** A port that only names itself is how developers draw a line between groups of ports. */
+    private static boolean isIdle(Element port) {
+        return port.get("EXPRESSION").strip().equalsIgnoreCase(port.name());
+    }
+
+    private Set<Integer> named(Element port) {
+        Set<Integer> named = new TreeSet<>();
+        Deque<Term> open = new ArrayDeque<>();
+        if (!isIdle(port)) {
+            open.add(Unconvertible.in(
+                    step.node().described() + ", port " + port.name(), () -> Translator.parse(port.get("EXPRESSION"))));
+        }
+        while (!open.isEmpty()) {
+            Term term = open.pop();
+            open.addAll(term.arguments());
+            if (term instanceof Term.Name name && positions.containsKey(name.text())) {
+                named.add(positions.get(name.text()));
+            }
+        }
+        return named;
+    }
+
+    private PortScope scope(int position) {
+        return new PortScope(step, pipeline, name -> seenFrom(position, name));
+    }
+
+    private Scalar evaluate(int position, PortScope scope) {
+        Element port = variables.get(position);
+        return Unconvertible.in(step.node().described() + ", port " + port.name(), () -> scope.evaluate(port));
+    }
+
+    private Type type(int position) {
+        return step.convert().port(variables.get(position));
+    }
+
+    private Scalar seenFrom(int position, String name) {
+        Integer other = positions.get(name);
+        if (other == null) {
+            return step.port(name);
+        }
+        if (other < position) {
+            return Objects.requireNonNull(current.get(other));
+        }
+        return previous.computeIfAbsent(
+                other,
+                i -> step.keep(
+                        name + "_before",
+                        Scalar.of(
+                                "lag(" + current.get(i) + ", 1, " + type(i).initial() + ") " + step.window(),
+                                type(i))));
+    }
+
+    /** Joins to each row what these variables held before it. */
+    private void carry(List<Integer> carried) {
+        Rows rows = step.rows();
+        String number = rows.column("_number");
+        String next = rows.column("_next");
+        List<String> first = new ArrayList<>(List.of("CAST(1 AS BIGINT) AS " + next));
+        List<String> computed = new ArrayList<>(List.of(number + " + 1"));
+        for (int i : carried) {
+            Scalar before = Scalar.of(rows.column(variables.get(i).name() + "_before"), type(i));
+            previous.put(i, before);
+            first.add(type(i).initial() + " AS " + before);
+        }
+        for (int i : carried) {
+            Scalar after = Scalar.of(rows.column(variables.get(i).name() + "_after"), type(i));
+            computed.add(evaluate(i, scope(i).detached()) + " AS " + after);
+            current.put(i, after);
+        }
+        String window = step.window();
+        String reached = step.reached();
+        step.layer(from -> "WITH RECURSIVE _numbered AS MATERIALIZED "
+                + Step.nested("SELECT *, row_number() " + window + " AS " + number + " FROM " + from) + ", _carried AS "
+                + Step.nested(Step.select(first) + "\nUNION ALL\n" + Step.select(computed)
+                        + "\nFROM _carried JOIN _numbered ON " + number + " = " + next
+                        + (reached.equals("TRUE") ? "" : " AND " + reached))
+                + "\nSELECT * FROM _numbered LEFT JOIN _carried ON " + number + " = " + next);
+    }
+}
