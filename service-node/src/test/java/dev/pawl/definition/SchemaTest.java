@@ -1,0 +1,134 @@
+package dev.pawl.definition;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.networknt.schema.InputFormat;
+import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** Holds docs/pawl.schema.json to the reader, which lists the keys or words that it knows when it meets another. */
+class SchemaTest {
+    private static final Path DOCS = Files.isDirectory(Path.of("docs")) ? Path.of("docs") : Path.of("../docs");
+    private static final String UNKNOWN = "zzzzzzzzzzzz";
+
+    /** For each map of the schema, files with %s inside each form of that map. */
+    private static final Map<String, List<String>> PLACES = Map.ofEntries(
+            Map.entry("workflow", List.of("{workflow: w, %s}")),
+            Map.entry("reusableWorklet", List.of("{worklet: w, %s}")),
+            Map.entry("connectionsFile", List.of("{connections: {}, %s}")),
+            Map.entry("connection", List.of("{connections: {c: {%s}}}")),
+            Map.entry("parameter", inWorkflow("parameters: {p: {%s}}")),
+            Map.entry("variable", inWorkflow("variables: {v: {%s}}")),
+            Map.entry("recovery", inWorkflow("recovery: {%s}")),
+            Map.entry("schedule", inWorkflow("schedule: {%s}")),
+            Map.entry("notification", inWorkflow("notify: {%s}")),
+            Map.entry("webhook", inWorkflow("notify: {webhook: {%s}}")),
+            Map.entry("task", inTask("%s")),
+            Map.entry("mail", inTask("email: {%s}")),
+            Map.entry("link", inTask("after: {%s}")),
+            Map.entry("timer", inTask("timer: {%s}")),
+            Map.entry("wait", inTask("wait: {%s}")),
+            Map.entry("worklet", inTask("worklet: {%s}")),
+            Map.entry("try", inTask("try: {%s}")),
+            Map.entry("session", inTask("session: {%s}")),
+            Map.entry("partitions", inTask("session: {partitions: {%s}}")),
+            Map.entry("until", inTask("session: {until: {%s}}")),
+            Map.entry("column", inTask("session: {sources: {s: {columns: {c: {%s}}}}}")),
+            Map.entry(
+                    "source",
+                    forms(
+                            "session: {sources: {s: {FORM: x, %s}}}",
+                            "file", "table", "query", "queue", "topic", "changes")),
+            Map.entry("target", forms("session: {targets: {FORM: x, %s}}", "file", "table", "queue", "topic")));
+
+    private static List<String> inWorkflow(String text) {
+        return List.of("{workflow: w, " + text + "}");
+    }
+
+    private static List<String> inTask(String text) {
+        return inWorkflow("tasks: {t: {" + text + "}}");
+    }
+
+    private static List<String> forms(String text, String... forms) {
+        return Stream.of(forms)
+                .flatMap(form -> inTask(text.replace("FORM", form)).stream())
+                .toList();
+    }
+
+    private static Set<String> offered(String map, String entry, String complaint) {
+        return PLACES.get(map).stream()
+                .flatMap(place -> Definitions.read(
+                        "f",
+                        Map.of(map.startsWith("connection") ? "connections.yaml" : "w.yaml", place.formatted(entry)))
+                        .faults()
+                        .stream())
+                .map(Fault::message)
+                .filter(message -> message.contains(complaint))
+                .flatMap(message ->
+                        Stream.of(message.replaceFirst(".*; choose from ", "").split(", ")))
+                .collect(Collectors.toSet());
+    }
+
+    @Test
+    void theSchemaHasTheReadersKeysAndWords() throws IOException {
+        JsonObject definitions = JsonParser.parseString(Files.readString(DOCS.resolve("pawl.schema.json")))
+                .getAsJsonObject()
+                .getAsJsonObject("$defs");
+        Map<String, JsonObject> maps = new TreeMap<>();
+        definitions
+                .asMap()
+                .forEach((name, each) -> Optional.ofNullable(
+                                each.getAsJsonObject().getAsJsonObject("properties"))
+                        .ifPresent(keys -> maps.put(name, keys)));
+
+        assertThat(maps.keySet()).containsExactlyInAnyOrderElementsOf(PLACES.keySet());
+        maps.forEach((map, keys) -> {
+            assertThat(keys.keySet())
+                    .as(map)
+                    .containsExactlyInAnyOrderElementsOf(offered(map, UNKNOWN + ": 1", "has no key " + UNKNOWN));
+            keys.asMap().forEach((key, value) -> {
+                Set<String> words = offered(map, key + ": " + UNKNOWN, key + " cannot be \"");
+                if (!words.isEmpty() && !value.getAsJsonObject().has("anyOf")) {
+                    assertThat(value.getAsJsonObject().getAsJsonArray("enum"))
+                            .as(map + "." + key)
+                            .map(JsonElement::getAsString)
+                            .containsExactlyInAnyOrderElementsOf(words);
+                }
+            });
+        });
+    }
+
+    @Test
+    void everyExampleSatisfiesTheSchemaAndTheValidator() throws IOException {
+        Schema schema = SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
+                .getSchema(Files.readString(DOCS.resolve("pawl.schema.json")));
+        try (Stream<Path> folders = Files.list(DOCS.resolve("examples")).filter(Files::isDirectory)) {
+            for (Path folder : folders.toList()) {
+                Map<String, String> files = FolderFiles.ofDirectory(folder);
+                files.forEach((file, text) -> assertThat(schema.validate(text, InputFormat.YAML))
+                        .as(folder + "/" + file)
+                        .isEmpty());
+                assertThat(Definitions.check("example", files).faults())
+                        .as(folder.toString())
+                        .isEmpty();
+            }
+        }
+        assertThat(schema.validate("{workflow: w, tasks: {t: {comand: a}}}", InputFormat.YAML))
+                .isNotEmpty();
+    }
+}
