@@ -14,7 +14,7 @@ record DatabaseSql(Names names, Connections.Link link) {
     private static final String COMMENT = "--[^\\n]*+|/\\*.*?\\*/";
     private static final String NAME = Names.NAME.pattern().substring("(?i)".length());
     private static final Pattern PART = Pattern.compile("(?is)" + COMMENT
-            + "|TO_(?:DATE|TIMESTAMP)\\s*\\(\\s*'(?<parsed>" + NAME + ")'\\s*,\\s*'[^']*HH[^']*'\\s*\\)"
+            + "|\\t|TO_(?:DATE|TIMESTAMP)\\s*\\(\\s*'(?<parsed>" + NAME + ")'\\s*,\\s*'[^']*HH[^']*'\\s*\\)"
             + "|(?:\\b(?<typed>DATE|TIMESTAMP)\\s*|\\bN)?(?<quoted>(?:'[^']*+')++)|(?<bare>" + NAME + ")");
     private static final Pattern BEFORE_TIME =
             Pattern.compile("(?is)([<>=]|\\bbetween|\\band|\\bcast\\s*\\(|\\bconvert\\s*\\(\\s*date\\w*\\s*,)\\s*$");
@@ -67,7 +67,7 @@ record DatabaseSql(Names names, Connections.Link link) {
         }
         String literal = part.group("quoted");
         if (literal == null || !Names.NAME.matcher(literal).find()) {
-            return part.group();
+            return literal == null ? part.group().replace("\t", "  ") : part.group();
         }
         return part.group("typed") == null
                 ? quoted(literal, before)

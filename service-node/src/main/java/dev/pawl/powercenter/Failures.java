@@ -64,6 +64,18 @@ final class Failures {
         return all.isEmpty() ? "TRUE" : all;
     }
 
+    /** Tests the column from now on, where a condition would work a call out again. */
+    void reuse(Scalar value, String column) {
+        if (!value.compound() && value.sql().endsWith(")")) {
+            failures.replaceAll(each -> new Failure(
+                    each.condition()
+                            .replace(" " + value + " ", " " + column + " ")
+                            .replace("(" + value + ")", "(" + column + ")"),
+                    each.reason(),
+                    each.aborts()));
+        }
+    }
+
     int count() {
         return failures.size();
     }

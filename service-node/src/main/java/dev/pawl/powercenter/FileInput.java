@@ -88,9 +88,10 @@ final class FileInput {
         Scalar number = Scalar.of("TRY_CAST(" + digits + " AS " + type.sql() + ")", type);
         convert.failures()
                 .add(
-                        type.is(Type.Kind.DOUBLE)
-                                ? "NOT pc_is_number(" + digits + ")"
-                                : text + " IS NOT NULL AND " + number + " IS NULL",
+                        text + " IS NOT NULL AND "
+                                + (type.is(Type.Kind.DOUBLE)
+                                        ? "isfinite(" + number + ") IS NOT TRUE"
+                                        : number + " IS NULL"),
                         "not a number that fits");
         return number;
     }

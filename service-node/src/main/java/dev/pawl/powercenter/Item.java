@@ -36,6 +36,7 @@ record Item(
     }
 
     private static Item child(Element instance, Repository.Found parent, int depth, int[] count) {
+        Repository.Found found = new Repository.Found(Element.NONE, parent.origin());
         Optional<Repository.Found> mapping = Optional.empty();
         try {
             if (depth > MAX_NESTING || ++count[0] > MAX_TASKS) {
@@ -53,7 +54,7 @@ record Item(
                     : instance.is("REUSABLE")
                             ? Optional.empty()
                             : parent.element().named(tag, name);
-            Repository.Found found = own.map(each -> new Repository.Found(each, parent.origin()))
+            found = own.map(each -> new Repository.Found(each, parent.origin()))
                     .orElseGet(() -> parent.origin().find(tag, name));
             if (!tag.equals("SESSION")) {
                 return container(instance, found, depth, count);
@@ -62,13 +63,7 @@ record Item(
             return new Item(
                     instance, found, List.of(), new Graph(mapping.get(), found.element(), instance), mapping, "");
         } catch (Unconvertible e) {
-            return new Item(
-                    instance,
-                    new Repository.Found(Element.NONE, parent.origin()),
-                    List.of(),
-                    null,
-                    mapping,
-                    e.reason());
+            return new Item(instance, found, List.of(), null, mapping, e.reason());
         }
     }
 

@@ -32,6 +32,7 @@ final class Macros {
         define("pc_grouped", "t, mark, point", """
                 reverse(regexp_replace(reverse(split_part(t, '.', 1)), '(\\d{3})\\B', '\\1' || mark, 'g'))
                 || replace(regexp_extract(t, '\\..*'), '.', point)""");
+        define("pc_concat", "parts", "list_aggregate(parts, 'string_agg', '')");
         define("pc_substr", "t, n, size", """
                 CASE WHEN n + size IS NOT NULL THEN
                 substr(t, greatest(CASE WHEN n < 0 THEN length(t) + n + 1 ELSE n END, 1), greatest(size, 0)) END""");

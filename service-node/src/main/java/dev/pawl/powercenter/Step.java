@@ -120,6 +120,7 @@ final class Step {
         String column = rows.column(wanted);
         open.add(value.sql() + " AS " + column);
         openNames.add(column);
+        convert.failures().reuse(value, column);
         return Scalar.of(column, value.type());
     }
 
@@ -140,7 +141,15 @@ final class Step {
 
     /** The rows that reach the transformation, in their order. */
     String window() {
-        return "OVER (" + (errors.isEmpty() ? "" : "PARTITION BY " + reached() + " ") + "ORDER BY " + Rows.ORDER + ")";
+        return window(List.of());
+    }
+
+    /** The same, in groups by these columns. */
+    String window(List<String> groups) {
+        List<String> all = Stream.concat(errors.isEmpty() ? Stream.empty() : Stream.of(reached()), groups.stream())
+                .toList();
+        return "OVER (" + (all.isEmpty() ? "" : "PARTITION BY " + String.join(", ", all) + " ") + "ORDER BY "
+                + Rows.ORDER + ")";
     }
 
     /** The condition that a row has not failed. */

@@ -83,13 +83,9 @@ final class TextSql {
     static Scalar concat(List<Scalar> parts) {
         Type type =
                 Type.text(parts.stream().mapToLong(part -> part.type().size()).sum());
-        Scalar joined = Scalar.call(type, "concat", parts.toArray());
         return parts.stream().anyMatch(Scalar::isTextLiteral)
-                ? joined
-                : Scalar.of(
-                        "CASE WHEN " + Scalar.call(type, "coalesce", parts.toArray()) + " IS NOT NULL THEN " + joined
-                                + " END",
-                        type);
+                ? Scalar.call(type, "concat", parts.toArray())
+                : Scalar.call(type, "pc_concat", parts);
     }
 
     private static Scalar substring(Scalar text, Scalar start, Scalar size, boolean sized) {

@@ -10,11 +10,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -30,6 +29,7 @@ final class VariablePorts {
     /** For each variable, those that it reads, directly or not. */
     private final List<Set<Integer>> reads = new ArrayList<>();
 
+    private final Set<Integer> looping = new TreeSet<>();
     private final Map<Integer, Scalar> current = new HashMap<>();
     private final Map<Integer, Scalar> previous = new HashMap<>();
 
@@ -47,44 +47,60 @@ final class VariablePorts {
             }
             reads.add(all);
         }
-        Set<Integer> looping = IntStream.range(0, variables.size())
+        IntStream.range(0, variables.size())
                 .filter(i -> reads.get(i).contains(i))
-                .boxed()
-                .collect(Collectors.toSet());
+                .forEach(looping::add);
         List<Integer> carried = IntStream.range(0, variables.size())
-                .filter(i -> !Collections.disjoint(reads.get(i), looping)
-                        && looping.stream().anyMatch(each -> reads.get(each).contains(i)))
+                .filter(this::isCarried)
                 .boxed()
                 .toList();
-        for (int i : order()) {
-            if (carried.contains(i) && !previous.containsKey(i)) {
-                carry(carried);
+        // What loops comes after what it needs, and before what needs it. Any other reads less than those that read it.
+        Comparator<Integer> byNeeds = Comparator.<Integer>comparingInt(i -> isCarried(i) ? 1 : followsLoop(i) ? 2 : 0)
+                .thenComparingInt(i -> isCarried(i) ? 0 : reads.get(i).size());
+        for (int i :
+                IntStream.range(0, variables.size()).boxed().sorted(byNeeds).toList()) {
+            Element port = variables.get(i);
+            boolean alone =
+                    reads.get(i).stream().filter(this::isCarried).toList().equals(List.of(i));
+            Optional<RunningTotal> total = alone && !current.containsKey(i) ? total(i) : Optional.empty();
+            if (total.isPresent()) {
+                current.put(i, total.get().write(step, scope(i).translator(), port.name(), type(i)));
+                continue;
             }
-            current.put(
-                    i,
-                    isIdle(variables.get(i))
-                            ? type(i).initial()
-                            : step.keep(variables.get(i).name(), evaluate(i, scope(i))));
+            if (carried.contains(i) && !current.containsKey(i)) {
+                carry(carried.stream()
+                        .filter(each -> !current.containsKey(each))
+                        .toList());
+            }
+            current.put(i, isIdle(port) ? type(i).initial() : step.keep(port.name(), evaluate(i, scope(i))));
         }
+    }
+
+    private boolean followsLoop(int position) {
+        return !Collections.disjoint(reads.get(position), looping);
+    }
+
+    /** Whether it is in a loop, or between two. */
+    private boolean isCarried(int position) {
+        return followsLoop(position)
+                && looping.stream().anyMatch(each -> reads.get(each).contains(position));
+    }
+
+    /** Only where no row's rounding to the port's type could make the sum differ. */
+    private Optional<RunningTotal> total(int position) {
+        Element port = variables.get(position);
+        return RunningTotal.of(Translator.parse(port.get("EXPRESSION")), port.name())
+                .filter(total -> type(position).is(Type.Kind.DOUBLE)
+                        || (type(position).is(Type.Kind.INTEGER)
+                                && total.amount()
+                                        .accept(scope(position).detached().translator())
+                                        .type()
+                                        .is(Type.Kind.INTEGER)));
     }
 
     /** A port's value, for an output port: an input's, or a variable's for this row. */
     Scalar port(String name) {
         return seenFrom(variables.size(), name);
-    }
-
-    /** What loops comes after what it needs, and before what needs it. Otherwise each follows those that it reads. */
-    private List<Integer> order() {
-        Set<Integer> looping = IntStream.range(0, variables.size())
-                .filter(i -> reads.get(i).contains(i))
-                .boxed()
-                .collect(Collectors.toSet());
-        Function<Integer, Integer> phase = i -> Collections.disjoint(reads.get(i), looping)
-                ? 0
-                : looping.stream().anyMatch(each -> reads.get(each).contains(i)) ? 1 : 2;
-        Comparator<Integer> byNeeds = Comparator.comparing(phase)
-                .thenComparing(i -> phase.apply(i) == 1 ? 0 : reads.get(i).size());
-        return IntStream.range(0, variables.size()).boxed().sorted(byNeeds).toList();
     }
 
     /** A port that only names itself is how developers draw a line between groups of ports. */
