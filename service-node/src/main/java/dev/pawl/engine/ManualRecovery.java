@@ -127,7 +127,7 @@ final class ManualRecovery {
             throw refusal(
                     path + " is " + task.getStatus() + "; end it first: pawl abort " + run.id() + " --task " + path);
         }
-        if (wanted == Action.SKIP && task.getStatus() == SUCCEEDED) {
+        if (wanted == Action.SKIP && task.getStatus() == SUCCEEDED && !Instants.failsAScope(step.task())) {
             throw refusal(path + " has succeeded, so there is nothing to skip");
         }
         if (step.action() != wanted) {

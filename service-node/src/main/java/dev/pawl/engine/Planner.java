@@ -194,7 +194,7 @@ final class Planner {
         if (!task.body().children().isEmpty() && cause.byPerson() && holdsUnfinishedWork(task)) {
             return step.apply(Action.RESUME, "a task in it is run again");
         }
-        if (Instants.failsAScope(task) || (context.anew() && task.kind() == Body.Kind.DECISION)) {
+        if (hasFailedAScope(task) || (context.anew() && task.kind() == Body.Kind.DECISION)) {
             return step.apply(Action.RESET, "it is decided again");
         }
         if (context.undoAssignments() && task.kind() == Body.Kind.ASSIGN) {
@@ -241,7 +241,7 @@ final class Planner {
     }
 
     /**
-     * A scope that succeeded all the same holds a caught error, a half-loaded target, or a task that a person chose.
+     * A scope that succeeded all the same holds a caught error, a failure, a half load, or a chosen task.
      */
     private boolean holdsUnfinishedWork(Task scope) {
         return leadsToChosenTask(scope.path())
@@ -249,7 +249,16 @@ final class Planner {
                 || anyWithin(
                         scope,
                         task -> run.task(task.path()).getCatching()
+                                || hasFailedAScope(task)
                                 || run.task(task.path()).getHalfLoadedCount() > 0);
+    }
+
+    /** One that was skipped has an error that says so. */
+    private boolean hasFailedAScope(Task task) {
+        TaskState state = run.task(task.path());
+        return Instants.failsAScope(task)
+                && state.getStatus() == SUCCEEDED
+                && state.getError().isEmpty();
     }
 
     private boolean reevaluates(Task task) {

@@ -63,7 +63,8 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
 
     private CompletableFuture<?> checkWorkDirectory(String directory) {
         return loop.ask(() -> directory, workers::probe)
-                .thenCompose(answers -> CompletableFuture.allOf(answers.values().toArray(CompletableFuture[]::new))
+                .thenCompose(answers -> loop.failOnClose(
+                                CompletableFuture.allOf(answers.values().toArray(CompletableFuture[]::new)))
                         .thenRun(() -> {
                             List<String> blind = answers.entrySet().stream()
                                     .filter(each -> !each.getValue().join())
