@@ -1,0 +1,117 @@
+package dev.pawl.gateway;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import com.google.protobuf.Message;
+import dev.pawl.client.Refusal;
+import dev.pawl.v1.GetRunRequest;
+import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.v1.ListRunsResponse;
+import dev.pawl.v1.RecoverRunRequest;
+import dev.pawl.v1.Run;
+import dev.pawl.v1.StartRunRequest;
+import dev.pawl.wire.Caller;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The path of every user's call, over gRPC or HTTP: check the rule, have it answered, count it and audit it. */
+final class Api {
+    private static final String UNAVAILABLE = "UNAVAILABLE";
+
+    private final MasterCalls master;
+    private final OwnCalls own;
+    private final Audit audit;
+    private final MeterRegistry meters;
+
+    /** A client repeats a request many times during one failover; the audit trail needs that once. */
+    private final Cache<List<String>, Boolean> inDoubt =
+            CacheBuilder.newBuilder().maximumSize(10_000).build();
+
+    Api(MasterCalls master, OwnCalls own, Audit audit, MeterRegistry meters) {
+        this.master = master;
+        this.own = own;
+        this.audit = audit;
+        this.meters = meters;
+    }
+
+    /** May block on storage. Cancelling the answer ends a wait, but never a change. */
+    CompletableFuture<Message> call(Principal principal, Rpc rpc, Message request) {
+        CompletableFuture<Message> work = begin(principal, rpc, request);
+        CompletableFuture<Message> answer = new CompletableFuture<>();
+        work.whenComplete((message, failure) -> {
+            Optional<Refusal> refusal = failure == null ? Optional.empty() : Futures.refusal(failure);
+            String outcome = failure == null
+                    ? Audit.DONE
+                    : refusal.map(found -> found.reason().name()).orElse(UNAVAILABLE);
+            meters.counter("pawl.calls", "method", rpc.name(), "outcome", outcome)
+                    .increment();
+            record(principal, rpc, request, message, outcome).whenComplete((done, unrecorded) -> {
+                if (failure == null) {
+                    answer.complete(message);
+                } else {
+                    answer.completeExceptionally(refusal.isPresent() ? refusal.get() : failure);
+                }
+            });
+        });
+        if (!rpc.rule().audited()) {
+            answer.whenComplete((message, failure) -> work.cancel(false));
+        }
+        return answer;
+    }
+
+    private CompletableFuture<Message> begin(Principal principal, Rpc rpc, Message request) {
+        try {
+            Caller caller = principal.authorise(rpc);
+            checkOsProfile(principal, caller, request);
+            Optional<Message> answer = own.answer(principal, caller, rpc, request);
+            return answer.map(CompletableFuture::completedFuture)
+                    .orElseGet(() -> master.call(caller, rpc.name(), request));
+        } catch (IOException | RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    /** A recovery runs as the run's OS profile, so only those who may use that profile may give it new inputs. */
+    private void checkOsProfile(Principal principal, Caller caller, Message request) {
+        if (principal.isAdministrator()) {
+            return;
+        }
+        if (request instanceof StartRunRequest start) {
+            principal.checkMayRunAs(start.getOsProfile());
+            if (start.getRecover() && (start.getParametersCount() > 0 || start.hasParameterFile())) {
+                ListRunsRequest recoverable = ListRunsRequest.newBuilder()
+                        .setWorkflow(start.getWorkflow())
+                        .setInstance(start.getInstance())
+                        .setRecoverable(true)
+                        .build();
+                ((ListRunsResponse) master.call(caller, "ListRuns", recoverable).join())
+                        .getRunsList()
+                        .forEach(run -> principal.checkMayRunAs(run.getOsProfile()));
+            }
+        }
+        if (request instanceof RecoverRunRequest recover
+                && (recover.getParametersCount() > 0 || recover.hasParameterFile())) {
+            GetRunRequest get =
+                    GetRunRequest.newBuilder().setRunId(recover.getRunId()).build();
+            principal.checkMayRunAs(((Run) master.call(caller, "GetRun", get).join()).getOsProfile());
+        }
+    }
+
+    private CompletableFuture<?> record(
+            Principal principal, Rpc rpc, Message request, @Nullable Message answer, String outcome) {
+        boolean lost = outcome.equals(UNAVAILABLE);
+        if (!rpc.rule().audited() || (lost && wasInDoubt(principal, rpc, request))) {
+            return CompletableFuture.completedFuture(Audit.DONE);
+        }
+        return audit.record(() -> AuditEvents.of(principal, rpc, request, answer, lost ? Audit.UNKNOWN : outcome));
+    }
+
+    private boolean wasInDoubt(Principal principal, Rpc rpc, Message request) {
+        List<String> key = List.of(principal.name(), rpc.name(), Integer.toString(request.hashCode()));
+        return inDoubt.asMap().put(key, true) != null;
+    }
+}
