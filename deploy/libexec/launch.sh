@@ -114,7 +114,7 @@ launch() {
   options=$3
   shift 3
   exec "$java" $every_jvm $options ${archive:+"-XX:SharedArchiveFile=$archive"} ${PAWL_JAVA_OPTS:-} \
-    "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
+    "-Djava.io.tmpdir=${TMPDIR:-/tmp}" "-Dpawl.archive=$archive" "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
 }
 
 launch_client() {

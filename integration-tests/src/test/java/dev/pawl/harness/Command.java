@@ -89,10 +89,11 @@ public final class Command {
 
     /** Each word is taken as its {@code toString()}; the members of a list count as words. */
     public static Command of(Object... words) {
-        return new Command(Stream.of(words)
-                .flatMap(word -> word instanceof List<?> list ? list.stream() : Stream.of(word))
-                .map(Object::toString)
-                .toList());
+        return new Command(flatten(List.of(words)).toList());
+    }
+
+    private static Stream<String> flatten(Object word) {
+        return word instanceof List<?> list ? list.stream().flatMap(Command::flatten) : Stream.of(word.toString());
     }
 
     public static Command pawl(Object... arguments) {

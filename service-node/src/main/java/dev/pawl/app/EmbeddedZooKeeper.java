@@ -9,8 +9,11 @@ import java.nio.file.Path;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
-/** A ZooKeeper server on a free loopback port, for the one node of {@code pawl run}. It starts empty every time. */
-final class EmbeddedZooKeeper implements AutoCloseable {
+/**
+ * A ZooKeeper server on a free loopback port, for the one node of {@code pawl run}. It starts empty, and ends with the
+ * process.
+ */
+final class EmbeddedZooKeeper {
     private static final int TICK_MILLIS = 250;
 
     private final ServerCnxnFactory connections;
@@ -28,10 +31,5 @@ final class EmbeddedZooKeeper implements AutoCloseable {
 
     String address() {
         return "127.0.0.1:" + connections.getLocalPort();
-    }
-
-    @Override
-    public void close() {
-        connections.shutdown();
     }
 }

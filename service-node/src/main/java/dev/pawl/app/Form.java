@@ -2,6 +2,7 @@ package dev.pawl.app;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -30,7 +31,12 @@ record Form<T>(String expected, Function<String, Optional<T>> reader) {
     static final Form<String> HOST =
             matching("[\\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", "a host name or an IP address, with no port");
     static final Form<Path> PATH = new Form<>("a path", text -> Optional.of(Path.of(text)));
-    static final Form<Integer> PORT = number(0, 65_535);
+    static final Form<Integer> PORT = number(1, 65_535);
+    static final Form<ZoneId> ZONE = new Form<>(
+            "a time zone such as Europe/Berlin or UTC",
+            text -> Optional.of(text)
+                    .filter(ZoneId.getAvailableZoneIds()::contains)
+                    .map(ZoneId::of));
     static final Form<Boolean> FLAG = oneOf("true", "false").map(Boolean::valueOf);
     static final Form<List<String>> LIST = new Form<>(
             "a list",

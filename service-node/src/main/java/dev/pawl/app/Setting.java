@@ -1,8 +1,10 @@
 package dev.pawl.app;
 
+import dev.pawl.master.MasterSettings.Policy;
 import dev.pawl.worker.MailSettings;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,8 +54,9 @@ record Setting<T>(String key, Form<T> form, @Nullable String fallback) {
 
     static final Setting<Integer> MAX_TASKS = define("max-tasks", Form.number(0, 4096), "16");
     static final Setting<List<String>> RESOURCES = define("resources", Form.LIST, "");
-    static final Setting<String> PLACEMENT = define("placement", Form.oneOf("load-aware", "round-robin"), "load-aware");
-    static final Setting<String> MODE_ON_FAILOVER = define("mode-on-failover", Form.oneOf("normal", "safe"), null);
+    static final Setting<Policy> PLACEMENT = define("placement", Form.choice(Policy.class), "load-aware");
+    static final Setting<String> MODE_ON_FAILOVER = define("mode-on-failover", Form.oneOf("normal", "safe"), "normal");
+    static final Setting<ZoneId> TIME_ZONE = define("time-zone", Form.ZONE, null);
     static final Setting<Duration> SHUTDOWN_GRACE = define("shutdown-grace", Form.duration("0s", "7d"), "60s");
     static final Setting<List<String>> COMMAND_ENVIRONMENT = define("command-environment", Form.LIST, "");
     static final Setting<List<String>> OS_USERS = define("os-users", Form.LIST, "");
@@ -61,6 +64,7 @@ record Setting<T>(String key, Form<T> form, @Nullable String fallback) {
     static final Setting<Long> RUNNER_HEAP = define("runner-heap", Form.bytes("128MiB"), "384MiB");
     static final Setting<Long> MAPPING_MEMORY = define("mapping-memory", Form.bytes("64MiB"), "400MiB");
     static final Setting<Duration> RUNNER_IDLE = define("runner-idle", Form.duration("1s", "365d"), "10m");
+    static final Setting<List<String>> RUNNER_OPTIONS = define("runner-options", Form.LIST, "");
     static final Setting<Path> DRIVERS_DIR = define("drivers-dir", Form.PATH, null);
     static final Setting<Path> SCRATCH_DIR = define("scratch-dir", Form.PATH, null);
     static final Setting<Long> FREE_SPACE_RESERVE = define("free-space-reserve", Form.bytes("1MiB"), "256MiB");
@@ -73,6 +77,8 @@ record Setting<T>(String key, Form<T> form, @Nullable String fallback) {
     static final Setting<Path> SMTP_PASSWORD_FILE = define("smtp-password-file", Form.PATH, null);
     static final Setting<String> SMTP_FROM = define("smtp-from", Form.matching(".+@.+", "a mail address"), null);
 
+    static final Setting<Duration> RECOVERY_RETENTION =
+            define("recovery-retention", Form.duration("1m", "3650d"), "14d");
     static final Setting<Duration> HISTORY_RETENTION =
             define("history-retention", Form.duration("1h", "36500d"), "400d");
     static final Setting<Duration> LOG_RETENTION = define("log-retention", Form.duration("1h", "36500d"), "90d");

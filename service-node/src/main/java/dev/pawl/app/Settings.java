@@ -62,6 +62,12 @@ final class Settings {
         return with(Map.of(setting.key(), value.toString()), "the command", HERE);
     }
 
+    Settings without(List<Setting<?>> settings) {
+        Map<String, String> rest = new LinkedHashMap<>(values);
+        settings.forEach(setting -> rest.remove(setting.key()));
+        return new Settings(rest);
+    }
+
     <T> Optional<T> find(Setting<T> setting) {
         return Optional.ofNullable(values.getOrDefault(setting.key(), setting.fallback()))
                 .flatMap(setting.form().reader());

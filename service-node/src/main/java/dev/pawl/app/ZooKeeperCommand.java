@@ -53,6 +53,9 @@ final class ZooKeeperCommand implements Callable<Integer> {
         System.setProperty("zookeeper.preAllocSize", "1024");
         System.setProperty("zookeeper.jmx.log4j.disable", "true");
         Logging.setLevel("org.apache.zookeeper", settings.get(Setting.LOG_LEVEL).equals("debug") ? "info" : "warn");
+        System.setProperty("zookeeper.maxCnxns", "10000");
+        // It prints a stack trace for each client that connects while the server is starting.
+        Logging.setLevel("org.apache.zookeeper.server.WorkerService", "error");
         QuorumPeerConfig server = new QuorumPeerConfig();
         server.parseProperties(properties(settings, servers, id));
         Ports.checkFree(settings.get(Setting.BIND), servers.get(id - 1).port(), "zookeeper");

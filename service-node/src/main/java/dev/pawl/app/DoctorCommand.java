@@ -1,0 +1,149 @@
+package dev.pawl.app;
+
+import static dev.pawl.app.Findings.Level.FAULT;
+import static dev.pawl.app.Findings.Level.OK;
+import static dev.pawl.app.Findings.Level.WARNING;
+
+import com.google.gson.GsonBuilder;
+import dev.pawl.client.Address;
+import dev.pawl.client.Profile;
+import dev.pawl.gateway.Tls;
+import dev.pawl.storage.Storage;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "doctor",
+        header = "Checks storage, ZooKeeper, certificates, clocks and connections.",
+        description = "Run it on a node's host, as the node's user and with its environment. It"
+                + " exits with 1 if it finds a fault.")
+final class DoctorCommand implements Callable<Integer> {
+    private static final int TIMEOUT_MILLIS = 3000;
+    private static final int RENEW_WITHIN_DAYS = 30;
+
+    private final Findings findings = new Findings();
+
+    @Mixin
+    private ConfigOption config = new ConfigOption();
+
+    @Option(
+            names = "--profile",
+            paramLabel = "FILE",
+            description = "An administrator's, for the checks of the running cluster; by default $PAWL_PROFILE.")
+    private @Nullable Path profileFile;
+
+    @Option(names = "--json", description = "Print one JSON value.")
+    private boolean json;
+
+    private Optional<Storage> storage = Optional.empty();
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Settings settings = config.settings();
+        Optional<Profile> profile =
+                profileFile == null ? Profile.find(System.getenv()) : Optional.of(Profile.read(profileFile));
+        findings.attempt("storage", () -> {
+            storage = Optional.of(Storage.open(settings.get(Setting.STORAGE_DIR), settings.get(Setting.CLUSTER_ID)));
+            new StorageChecks(storage.get(), findings).run(settings.get(Setting.FREE_SPACE_RESERVE));
+        });
+        findings.attempt("zookeeper", () -> checkZooKeeper(ZooKeeperCommand.servers(settings)));
+        findings.attempt("settings", () -> checkNode(NodeSettings.ofServer(settings)));
+        if (profile.isPresent()) {
+            findings.attempt("cluster", () -> new ClusterChecks(profile.get(), findings).run(storage));
+        } else {
+            findings.add(
+                    WARNING, "cluster", "nodes, clocks and the coherence of storage were not checked; give --profile");
+        }
+        if (storage.isPresent()) {
+            findings.attempt(
+                    "connections",
+                    () -> new ConnectionChecks(storage.get(), findings)
+                            .run(new NodeSettings(settings, "", false).drivers()));
+        }
+        print();
+        return findings.all().stream().anyMatch(finding -> finding.level() == FAULT) ? 1 : 0;
+    }
+
+    private void checkZooKeeper(List<Address> servers) {
+        int serving = 0;
+        for (Address server : servers) {
+            try {
+                Optional<String> role = role(server);
+                findings.add(
+                        role.isPresent() ? OK : WARNING,
+                        "zookeeper",
+                        server + " is " + role.orElse("up, but does not say that it serves"));
+                serving += role.isPresent() ? 1 : 0;
+            } catch (IOException e) {
+                findings.add(WARNING, "zookeeper", server + " does not answer: " + e.getMessage());
+            }
+        }
+        findings.judge(
+                "zookeeper",
+                serving + " of " + servers.size() + " servers serve",
+                serving > servers.size() / 2,
+                FAULT,
+                "no master can be elected without a majority");
+    }
+
+    /** ZooKeeper answers {@code srvr} unless it has been told not to. */
+    private static Optional<String> role(Address server) throws IOException {
+        try (Socket socket = new Socket()) {
+            socket.connect(new InetSocketAddress(server.host(), server.port()), TIMEOUT_MILLIS);
+            socket.setSoTimeout(TIMEOUT_MILLIS);
+            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
+            return new String(socket.getInputStream().readNBytes(4096), StandardCharsets.US_ASCII)
+                    .lines()
+                    .filter(line -> line.startsWith("Mode: "))
+                    .map(line -> line.substring("Mode: ".length()))
+                    .findFirst();
+        }
+    }
+
+    private void checkNode(NodeSettings node) {
+        findings.add(
+                OK,
+                "settings",
+                "node %s has %d slots, and is reached at %s"
+                        .formatted(
+                                node.name(),
+                                node.worker().slots(),
+                                node.member().getAddress()));
+        Tls tls = node.tls();
+        if (tls != null) {
+            long days = Duration.between(Instant.now(), tls.expiry()).toDays();
+            findings.judge(
+                    "certificate",
+                    "it is valid until " + tls.expiry(),
+                    days >= RENEW_WITHIN_DAYS,
+                    tls.expiry().isBefore(Instant.now()) ? FAULT : WARNING,
+                    "renew it with pawl init");
+        }
+    }
+
+    private void print() {
+        if (json) {
+            System.out.println(
+                    new GsonBuilder().setPrettyPrinting().create().toJson(Map.of("findings", findings.all())));
+        } else {
+            findings.all()
+                    .forEach(finding -> System.out.printf(
+                            "%-8s %-12s %s%n",
+                            finding.level().name().toLowerCase(Locale.ROOT), finding.subject(), finding.text()));
+        }
+    }
+}

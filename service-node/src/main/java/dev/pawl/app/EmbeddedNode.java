@@ -1,0 +1,99 @@
+package dev.pawl.app;
+
+import dev.pawl.client.Patience;
+import dev.pawl.client.PawlClient;
+import dev.pawl.client.Profile;
+import dev.pawl.client.Refusal;
+import dev.pawl.client.Transport;
+import dev.pawl.gateway.Gateway;
+import dev.pawl.storage.DurableFiles;
+import dev.pawl.storage.Retention;
+import dev.pawl.storage.Storage;
+import dev.pawl.v1.Reason;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * The cluster of one {@code pawl run}: a node and a ZooKeeper inside this process, with their state in a directory.
+ * It is always in safe mode, so that a run that was killed with its process waits until the user says what to do.
+ */
+final class EmbeddedNode implements AutoCloseable {
+    private static final Duration SWEEP_INTERVAL = Duration.ofDays(1);
+
+    private final Path home;
+    private final FileChannel lock;
+    private final Storage storage;
+    private final NodeSettings settings;
+    private final Node node;
+    private final PawlClient client;
+
+    /** Returns before the node is master; the client's first call waits for that. */
+    EmbeddedNode(Path home, Settings chosen) throws IOException, InterruptedException {
+        this.home = DurableFiles.createPrivateDirectory(home);
+        lock = FileChannel.open(home.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        if (lock.tryLock() == null) {
+            throw new Refusal(
+                    Reason.START_REFUSED,
+                    "another pawl run is using " + home + "; wait for it, or give this one its own --home");
+        }
+        Logging.divertTo(Files.newOutputStream(log()));
+        Logging.setLevel("dev.pawl", chosen.get(Setting.LOG_LEVEL));
+        EmbeddedZooKeeper zooKeeper = new EmbeddedZooKeeper(home.resolve("zookeeper"));
+        Path root = home.resolve("storage");
+        storage = Storage.exists(root) ? Storage.open(root) : Storage.create(root, Secrets.newClusterId());
+        settings = new NodeSettings(
+                chosen.without(LocalCluster.OWN_SETTINGS)
+                        .with(Setting.NODE_NAME, "local")
+                        .with(Setting.CLUSTER_ID, storage.clusterId())
+                        .with(Setting.STORAGE_DIR, storage.root())
+                        .with(Setting.GRPC_PORT, Ports.free())
+                        .with(Setting.ZOOKEEPER, zooKeeper.address())
+                        .with(Setting.MODE_ON_FAILOVER, "safe"),
+                Secrets.newClusterSecret(),
+                true);
+        Profile profile =
+                new Profile(List.of(settings.member().getAddress()), Administrator.reset(storage), Transport.PLAIN);
+        node = new Node(settings, storage, new Gateway.Metrics(new CompositeMeterRegistry(), () -> ""));
+        node.start();
+        client = new PawlClient(
+                profile, Patience.of(Duration.ofSeconds(60)), notice -> System.err.println(notice + "; see " + log()));
+    }
+
+    PawlClient client() {
+        return client;
+    }
+
+    Storage storage() {
+        return storage;
+    }
+
+    void warmUp() {
+        node.warmUp();
+    }
+
+    /** Ends whatever still runs, and leaves a tombstone. The process is about to exit, which closes the rest. */
+    @Override
+    public void close() throws IOException {
+        node.stopWork(Duration.ZERO);
+        Path swept = home.resolve("swept");
+        if (!Files.exists(swept)
+                || Files.getLastModifiedTime(swept)
+                        .toInstant()
+                        .isBefore(Instant.now().minus(SWEEP_INTERVAL))) {
+            Retention.sweep(storage, settings.retention(), Instant.now());
+            Files.writeString(swept, Instant.now() + "\n");
+        }
+        lock.close();
+    }
+
+    private Path log() {
+        return home.resolve("node.log");
+    }
+}

@@ -1,0 +1,46 @@
+package dev.pawl.app;
+
+import dev.pawl.client.Refusal;
+import dev.pawl.v1.Reason;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import picocli.CommandLine;
+
+/** {@code pawl} with the commands that need the node's code. deploy/bin/pawl has the same list, to route by. */
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        CommandLine line = new CommandLine(CommandLine.Model.CommandSpec.create());
+        commands().forEach((name, type) -> line.addSubcommand(name, type));
+        System.exit(line.execute(arguments));
+    }
+
+    static Map<String, Class<?>> commands() {
+        Map<String, Class<?>> commands = new LinkedHashMap<>();
+        commands.put("demo", DemoCommand.class);
+        commands.put("cluster", ClusterCommand.class);
+        commands.put("init", InitCommand.class);
+        commands.put("node", NodeCommand.class);
+        commands.put("zookeeper", ZooKeeperCommand.class);
+        commands.put("doctor", DoctorCommand.class);
+        commands.put("backup", BackupCommand.class);
+        commands.put("restore", RestoreCommand.class);
+        return commands;
+    }
+
+    /** The {@code bin/pawl} that started this process. */
+    static Path launcher() {
+        String launcher = System.getProperty("pawl.launcher");
+        if (launcher == null) {
+            throw new Refusal(Reason.BAD_REQUEST, "start this command through bin/pawl");
+        }
+        return Path.of(launcher);
+    }
+
+    static String describe(IOException e) {
+        return String.valueOf(e.getMessage());
+    }
+}

@@ -1,0 +1,93 @@
+package dev.pawl.app;
+
+import dev.pawl.coordination.Coordination;
+import dev.pawl.gateway.Gateway;
+import dev.pawl.gateway.GatewaySettings;
+import dev.pawl.gateway.Peers;
+import dev.pawl.master.Mastership;
+import dev.pawl.storage.Storage;
+import dev.pawl.worker.Worker;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+
+/** One node: its gateway, its master candidate and its worker, wired together. */
+final class Node {
+    private final Coordination coordination;
+    private final Peers peers;
+    private final Mastership mastership;
+    private final Gateway gateway;
+    private final Worker worker;
+
+    Node(NodeSettings settings, Storage storage, Gateway.Metrics metrics) {
+        MeterRegistry meters = metrics.registry();
+        GatewaySettings ports = settings.gateway();
+        coordination =
+                new Coordination(settings.zooKeeper(), settings.member(), incarnation -> isDead(storage, incarnation));
+        peers = new Peers(settings.secret(), ports.tls());
+        mastership = new Mastership(
+                settings.master(),
+                new Mastership.Parts(storage, coordination, peers::channel, (name, files) -> List.of()),
+                meters);
+        gateway = new Gateway(
+                ports,
+                storage,
+                coordination,
+                peers,
+                new Gateway.LocalMaster(mastership::call, mastership.grid()),
+                metrics);
+        worker = new Worker(settings.worker(), storage, coordination, peers::channel, meters);
+    }
+
+    /** Loads slow libraries on other threads, while the caller reads its settings. */
+    static void preload() {
+        Thread loader = new Thread(Worker::preload, "preload");
+        loader.setDaemon(true);
+        loader.start();
+    }
+
+    /**
+     * The ports come first: a second start of a node that is running must fail before it takes the first one's name.
+     */
+    void start() throws IOException {
+        gateway.start();
+        mastership.start();
+        coordination.start();
+        worker.start();
+    }
+
+    /** Starts a session runner before the first session asks for one. */
+    void warmUp() {
+        worker.warmUp();
+    }
+
+    boolean isMaster() {
+        return mastership.isMaster();
+    }
+
+    /** Hands mastership over at once, and then gives running tasks the grace period. */
+    void stop(Duration grace) {
+        gateway.leave();
+        mastership.handOver();
+        stopWork(grace);
+        coordination.close();
+        gateway.close();
+        peers.close();
+    }
+
+    /** Ends the worker and then the master, which records how the worker's tasks ended. */
+    void stopWork(Duration grace) {
+        worker.shutdown(grace);
+        mastership.close();
+    }
+
+    private static boolean isDead(Storage storage, String incarnation) {
+        try {
+            return storage.incarnations().isDead(incarnation);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
