@@ -9,7 +9,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -86,6 +88,22 @@ class SettingsTest {
                 "\uFEFF# note\r\nplacement: Round-Robin \r\n\r\nsmtp-host:\r\n".getBytes(charset));
         assertThat(Settings.NONE.withFile(file).get(Setting.PLACEMENT))
                 .isEqualTo(read("placement: round-robin").get(Setting.PLACEMENT));
+    }
+
+    @Test
+    void manualListsEverySettingWithItsDefault() throws IOException {
+        String manual = Files.readString(Path.of("../docs/install.md"));
+        List<String> documented = manual.substring(manual.indexOf("## Settings"))
+                .lines()
+                .filter(line -> line.startsWith("| `"))
+                .map(line -> line.replace("`", "").split("\\|"))
+                .map(cells -> cells[1].strip() + "=" + cells[2].strip())
+                .toList();
+
+        assertThat(documented)
+                .containsExactlyElementsOf(Setting.ALL.values().stream()
+                        .map(setting -> setting.key() + "=" + Objects.toString(setting.fallback(), ""))
+                        .toList());
     }
 
     @Test
