@@ -53,6 +53,7 @@ import dev.pawl.v1.WhoAmIRequest;
 import dev.pawl.v1.Workflow;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
@@ -81,6 +82,11 @@ public final class PawlClient implements AutoCloseable {
     public PawlClient(Profile profile, Patience patience, Consumer<String> notices) {
         this.failover = new Failover(profile, patience, notices);
         this.patience = patience;
+    }
+
+    /** The release of this client. */
+    public static String version() {
+        return Objects.requireNonNullElse(PawlClient.class.getPackage().getImplementationVersion(), "unreleased");
     }
 
     public Run startRun(StartRunRequest request) {

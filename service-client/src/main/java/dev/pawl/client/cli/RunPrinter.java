@@ -1,0 +1,155 @@
+package dev.pawl.client.cli;
+
+import dev.pawl.client.PawlClient;
+import dev.pawl.client.Statuses;
+import dev.pawl.v1.Attempt;
+import dev.pawl.v1.ReadLogRequest;
+import dev.pawl.v1.Run;
+import dev.pawl.v1.Status;
+import dev.pawl.v1.Task;
+import dev.pawl.v1.WaitRunRequest;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Waits for a run and shows it: its tasks, the cause of a failure or a wait, and what to type next. */
+public final class RunPrinter {
+    private static final int LIVE_POLL_MILLIS = 250;
+    private static final int MOST_CULPRITS = 5;
+    private static final int TAIL_LINES = 12;
+    private static final int TAIL_BYTES = 4096;
+
+    private final PawlClient client;
+    private final Output output;
+    private final Function<Run, List<String>> nextSteps;
+
+    /** {@code nextSteps} gives the commands to suggest, one a line. */
+    public RunPrinter(PawlClient client, Output output, Function<Run, List<String>> nextSteps) {
+        this.client = client;
+        this.output = output;
+        this.nextSteps = nextSteps;
+    }
+
+    /** Waits until the run has ended or is suspended, prints it, and gives the exit code. */
+    public int await(Run run) {
+        return await(run.getId(), "");
+    }
+
+    int await(long runId, String task) {
+        Run run = watch(WaitRunRequest.newBuilder().setRunId(runId).setTask(task));
+        print(run);
+        return Statuses.of(run, task) == Status.SUCCEEDED ? Pawl.DONE : Pawl.NOT_SUCCEEDED;
+    }
+
+    /** Waits, with live progress on a terminal. */
+    Run watch(WaitRunRequest.Builder request) {
+        if (!output.isLive()) {
+            return client.await(request.build(), run -> {});
+        }
+        try (Progress progress = new Progress(System.out)) {
+            return client.await(request.setTimeoutMillis(LIVE_POLL_MILLIS).build(), progress::show);
+        }
+    }
+
+    public void print(Run run) {
+        output.print(run, () -> report(run));
+    }
+
+    static String headline(Run run) {
+        String instance = run.getInstance().isEmpty() ? "" : " [" + Table.oneLine(run.getInstance()) + "]";
+        return "Run " + run.getId() + " of " + run.getWorkflow() + instance + ": " + run.getStatus()
+                + (run.getDiscarded() ? ", discarded" : "")
+                + (Statuses.hasEnded(run.getStatus()) ? " after " : " for ")
+                + Times.between(run.getStartTime(), run.getEndTime());
+    }
+
+    /** The tasks that went wrong themselves, not through a task inside them. */
+    static Stream<Task> culprits(Run run) {
+        List<Task> bad = run.getTasksList().stream()
+                .filter(task -> run.getStatus() != Status.SUCCEEDED && Statuses.endedBadly(task.getStatus()))
+                .toList();
+        Set<String> parents = bad.stream()
+                .map(task -> task.getPath().substring(0, task.getPath().lastIndexOf('.') + 1))
+                .collect(Collectors.toSet());
+        return bad.stream().filter(task -> !parents.contains(task.getPath() + "."));
+    }
+
+    private String report(Run run) {
+        StringBuilder text = new StringBuilder(headline(run)).append('\n');
+        text.append("Started ")
+                .append(Times.text(run.getStartTime()))
+                .append(" by ")
+                .append(run.getStartedBy().isEmpty() ? "its schedule" : run.getStartedBy())
+                .append(run.getFailoversCount() == 0 ? "" : "; failovers: " + run.getFailoversCount())
+                .append(run.getRecoveriesCount() == 0 ? "" : "; recoveries: " + run.getRecoveriesCount())
+                .append("\n\n")
+                .append(tasks(run));
+        List<Task> culprits = culprits(run).limit(MOST_CULPRITS).toList();
+        if (!run.getError().isEmpty()
+                && culprits.stream()
+                        .noneMatch(task ->
+                                !task.getError().isEmpty() && run.getError().contains(task.getError()))) {
+            text.append('\n').append(run.getError()).append('\n');
+        }
+        for (Task task : culprits) {
+            text.append('\n').append(task.getPath()).append(' ').append(task.getStatus());
+            text.append(task.getError().isEmpty() ? "" : ": " + task.getError()).append('\n');
+            tail(run, task)
+                    .forEach(line ->
+                            text.append("  | ").append(Table.oneLine(line)).append('\n'));
+        }
+        run.getWarningsList()
+                .forEach(warning -> text.append("\nWarning: ").append(warning).append('\n'));
+        List<String> steps = nextSteps.apply(run);
+        if (!steps.isEmpty()) {
+            text.append("\nNext:\n");
+            steps.forEach(step -> text.append("  ").append(step).append('\n'));
+        }
+        return text.toString();
+    }
+
+    private static String tasks(Run run) {
+        Table table = new Table("TASK", "STATUS", "TIME", "NODE", "ROWS", "REJECTED", "NOTE");
+        for (Task task : run.getTasksList()) {
+            int attempts = task.getAttemptsList().stream()
+                    .mapToInt(Attempt::getNumber)
+                    .max()
+                    .orElse(0);
+            String note = Stream.of(task.getWaitingFor(), task.getPhase(), attempts > 1 ? attempts + " attempts" : "")
+                    .filter(part -> !part.isEmpty())
+                    .collect(Collectors.joining("; "));
+            table.add(
+                    task.getPath(),
+                    task.getStatus(),
+                    Times.between(task.getStartTime(), task.getEndTime()),
+                    task.getAttemptsList().stream()
+                            .map(Attempt::getNode)
+                            .distinct()
+                            .collect(Collectors.joining(",")),
+                    task.getType().equals("session") && attempts > 0 ? Table.count(task.getRowsCommitted()) : "",
+                    task.getRowsRejected() == 0 ? "" : Table.count(task.getRowsRejected()),
+                    note);
+        }
+        return table.or("");
+    }
+
+    /** A failed command's error is only its exit code: the cause is in what it printed. */
+    private List<String> tail(Run run, Task task) {
+        if (!task.getType().equals("command") || task.getAttemptsCount() == 0) {
+            return List.of();
+        }
+        List<String> lines = client.readLog(ReadLogRequest.newBuilder()
+                        .setRunId(run.getId())
+                        .setLogId(task.getAttempts(task.getAttemptsCount() - 1).getLogId())
+                        .setOffset(Long.MAX_VALUE)
+                        .setBackwards(true)
+                        .setMaxBytes(TAIL_BYTES)
+                        .build())
+                .getText()
+                .lines()
+                .toList();
+        return lines.subList(Math.max(0, lines.size() - TAIL_LINES), lines.size());
+    }
+}
