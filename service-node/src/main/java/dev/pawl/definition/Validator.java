@@ -96,7 +96,10 @@ final class Validator {
     private void body(Task task, DeclaredNames names) {
         Place place = task.place();
         switch (task.kind()) {
-            case SESSION -> new SessionValidator(folder, task, names, faults).validate();
+            case SESSION -> {
+                new SessionValidator(folder, task, names, faults).validate();
+                new RealTimeValidator((Session) task.body(), place, faults).validate();
+            }
             case DECISION ->
                 names.check(((Body.Decision) task.body()).condition(), ValueType.BOOLEAN, "a decision", place);
             case ASSIGN ->

@@ -95,7 +95,7 @@ final class Interpreter implements Term.Visitor<Value> {
                     operation == Operation.SYSTIMESTAMP
                             ? scope.builtIn(BuiltIn.NOW)
                             : DateFunctions.apply(operation, values(arguments));
-                case AGGREGATE, SETTER -> throw onlyInMappings(operation.name());
+                case AGGREGATE, RUNNING -> throw onlyInMappings(operation.name());
             };
         } catch (ArithmeticException | DateTimeException | NumberFormatException e) {
             throw new ExpressionException(operation.written() + " has no result: a value is out of range");

@@ -81,6 +81,7 @@ public enum Operation {
     ASCII(Family.TEXT, "t", INTEGER),
     CHRCODE(Family.TEXT, "t", INTEGER),
     IS_SPACES(Family.TEXT, "t", BOOLEAN),
+    INDEXOF(Family.TEXT, "tt*", INTEGER),
     REG_MATCH(Family.TEXT, "tt", BOOLEAN),
     REG_EXTRACT(Family.TEXT, "tt?n", STRING),
     REG_REPLACE(Family.TEXT, "ttt", STRING),
@@ -108,19 +109,20 @@ public enum Operation {
     STDDEV(Family.AGGREGATE, "n?n", DECIMAL),
     VARIANCE(Family.AGGREGATE, "n?n", DECIMAL),
 
-    SETVARIABLE(Family.SETTER, "aa", null),
-    SETMAXVARIABLE(Family.SETTER, "aa", null),
-    SETMINVARIABLE(Family.SETTER, "aa", null),
-    SETCOUNTVARIABLE(Family.SETTER, "a", INTEGER);
+    CUME(Family.RUNNING, "n?n", null),
+    SETVARIABLE(Family.RUNNING, "aa", null),
+    SETMAXVARIABLE(Family.RUNNING, "aa", null),
+    SETMINVARIABLE(Family.RUNNING, "aa", null),
+    SETCOUNTVARIABLE(Family.RUNNING, "a", INTEGER);
 
-    /** Aggregates and setters work on rows, so only mappings have them. */
+    /** Aggregates and running functions work on rows, so only mappings have them. */
     public enum Family {
         LOGIC,
         NUMBER,
         TEXT,
         DATE,
         AGGREGATE,
-        SETTER
+        RUNNING
     }
 
     private final Family family;
@@ -164,7 +166,7 @@ public enum Operation {
 
     /** Whether the last argument is a flag for letter case: it is when it is a number that follows texts. */
     public boolean endsWithCaseFlag(boolean firstIsText, boolean lastIsNumber) {
-        return (this == IN || this == GREATEST || this == LEAST) && firstIsText && lastIsNumber;
+        return (this == IN || this == INDEXOF || this == GREATEST || this == LEAST) && firstIsText && lastIsNumber;
     }
 
     @Nullable

@@ -22,6 +22,7 @@ final class TextFunctions {
         boolean isNull = switch (operation) {
             case CONCAT -> given.get(0).isNull() && given.get(1).isNull();
             case REPLACECHR, REPLACESTR -> given.get(1).isNull();
+            case INDEXOF -> given.get(0).isNull();
             default -> given.anyNull();
         };
         if (isNull) {
@@ -66,6 +67,7 @@ final class TextFunctions {
             case ASCII, CHRCODE -> text.isEmpty() ? Value.NULL : Value.of(text.codePointAt(0));
             case IS_SPACES -> Value.of(text.matches("\\s+"));
             case REG_MATCH, REG_EXTRACT, REG_REPLACE -> search(operation, given);
+            case INDEXOF -> Value.of(indexOf(given));
             case MD5 -> Value.of(md5(text));
             default -> throw new IllegalArgumentException(operation.name());
         };
@@ -77,6 +79,20 @@ final class TextFunctions {
         } catch (PatternSyntaxException e) {
             throw new ExpressionException("'" + text + "' is no regular expression: " + e.getDescription());
         }
+    }
+
+    private static int indexOf(Arguments given) {
+        int last = given.all().size() - 1;
+        boolean flagged =
+                Operation.INDEXOF.endsWithCaseFlag(true, given.get(last).type().isNumber());
+        boolean exact = !flagged || given.get(last).isTrue();
+        return IntStream.range(1, flagged ? last : last + 1)
+                .filter(i -> !given.get(i).isNull()
+                        && (exact
+                                ? given.text(i).equals(given.text(0))
+                                : given.text(i).equalsIgnoreCase(given.text(0))))
+                .findFirst()
+                .orElse(0);
     }
 
     private static int length(String text) {

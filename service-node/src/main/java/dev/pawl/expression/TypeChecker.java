@@ -44,7 +44,7 @@ final class TypeChecker implements Term.Visitor<Optional<ValueType>> {
 
     @Override
     public Optional<ValueType> call(Operation operation, List<Term> arguments) {
-        if (operation.family() == Operation.Family.AGGREGATE || operation.family() == Operation.Family.SETTER) {
+        if (operation.family() == Operation.Family.AGGREGATE || operation.family() == Operation.Family.RUNNING) {
             throw Interpreter.onlyInMappings(operation.name());
         }
         List<Optional<ValueType>> types = new ArrayList<>();

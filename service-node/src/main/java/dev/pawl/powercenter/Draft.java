@@ -130,7 +130,7 @@ final class Draft {
     Map<String, Object> session() {
         Map<String, String> assignments = new LinkedHashMap<>();
         set.forEach((variable, sql) -> assignments.put(variable, "SELECT " + sql));
-        long errors = context.settings().number("Stop on errors", 0);
+        long errors = context.errorThreshold();
         return Tree.map(
                 "sources", sources,
                 "macros", macros.usedBy(List.of(steps, assignments, targets).toString()),

@@ -1,5 +1,6 @@
 package dev.pawl.powercenter;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,8 @@ import java.util.function.UnaryOperator;
  */
 final class FileInput {
     private static final int IS_FILE_NAME = 4_096;
+    private static final String LINE = "_line";
+    private static final int MAX_LINE = 1_000_000;
 
     private final Draft draft;
     private final Node node;
@@ -48,8 +51,21 @@ final class FileInput {
             step.input(port, step.convert().to(value, step.convert().port(port)));
         }
         String source = draft.source(node.name() + (reader.equals(node) ? "_source" : ""), source(layout));
-        step.startFrom(Step.select(selection.items("row_number() OVER ()")) + "\nFROM " + source);
+        step.startFrom(Step.select(selection.items("row_number() OVER ()")) + "\nFROM "
+                + (file.isDelimited() && !file.isPlain() ? split(source, layout) : source));
         return step;
+    }
+
+    /** The fields of a file that is read as whole lines. */
+    private String split(String source, List<Element> layout) {
+        List<String> items = new ArrayList<>(List.of("*"));
+        for (Element field : layout) {
+            if (field.number("FIELDPROPERTY") != IS_FILE_NAME) {
+                items.add("_fields[" + items.size() + "] AS " + Scalar.name(field.name()));
+            }
+        }
+        return Step.nested(Step.select(items) + "\nFROM "
+                + Step.nested(Step.select(List.of("*", file.split(LINE) + " AS _fields")) + "\nFROM " + source));
     }
 
     /** In a fixed-width file, a field that holds only the null character is NULL. */
@@ -115,11 +131,10 @@ final class FileInput {
                 offset += file.width(field);
             }
         }
-        if (file.isDelimited()) {
-            if (format.is("CONSECDELIMITERSASONE")
-                    || !format.get("ESCAPE_CHARACTER").isEmpty()) {
-                throw new Unconvertible("its file has an escape character, or takes a run of delimiters as one");
-            }
+        if (file.isDelimited() && !file.isPlain()) {
+            columns = Tree.map(LINE, Tree.map("width", MAX_LINE));
+        }
+        if (file.isDelimited() && file.isPlain()) {
             source.putAll(Tree.map(
                     "format",
                     "csv",

@@ -6,6 +6,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The layout of a flat file, as its definition and its session give it. */
@@ -34,15 +35,50 @@ record FlatFile(Node node) {
         return node.flatFile().is("DELIMITED");
     }
 
+    /** What a writer puts between two fields. */
     String delimiter() {
-        String delimiter = unescaped(node.flatFile().get("DELIMITERS"));
-        if (delimiter.isEmpty()
-                || (delimiter.length() > 1
-                        && !node.flatFile().is("MULTIDELIMITERSASAND")
-                        && !node.type().equals("TARGET"))) {
-            throw new Unconvertible("any of several characters may end a field");
+        String delimiters = unescaped(node.flatFile().get("DELIMITERS"));
+        if (delimiters.isEmpty()) {
+            throw new Unconvertible("its file has no delimiter");
         }
-        return node.flatFile().is("MULTIDELIMITERSASAND") ? delimiter : delimiter.substring(0, 1);
+        return node.flatFile().is("MULTIDELIMITERSASAND") ? delimiters : delimiters.substring(0, 1);
+    }
+
+    /** Whether a CSV reader can split its lines: there is one delimiter, which always ends a field outside quotes. */
+    boolean isPlain() {
+        Element layout = node.flatFile();
+        return delimiter().equals(unescaped(layout.get("DELIMITERS")))
+                && !layout.is("CONSECDELIMITERSASONE")
+                && layout.get("ESCAPE_CHARACTER").isEmpty();
+    }
+
+    /** SQL for the list of a line's fields, in a file that is not plain. */
+    String split(String line) {
+        Element layout = node.flatFile();
+        if (delimiter().length() > 1) {
+            throw new Unconvertible("its file has a delimiter of several characters, and escapes or runs of them");
+        }
+        String ends = coded(unescaped(layout.get("DELIMITERS")));
+        String escape = coded(unescaped(layout.get("ESCAPE_CHARACTER")));
+        String quote = coded(quote());
+        String escaped = escape.isEmpty() ? "" : escape + ".|";
+        String field = (quote.isEmpty() ? "" : quote + "(?:" + escaped + "[^" + quote + "])*" + quote + "|") + "(?:"
+                + escaped + "[^" + ends + "])*";
+        String value = quote.isEmpty() ? "f" : "regexp_replace(f, '^" + quote + "(.*)" + quote + "$', '\\1')";
+        if (!escape.isEmpty() && !layout.is("KEEPESCAPECHAR")) {
+            value = "regexp_replace(" + value + ", '" + escape + "([" + ends + quote + escape + "])', '\\1', 'g')";
+        }
+        return "list_transform(\nregexp_extract_all(" + line + " || " + Scalar.literal(delimiter()) + ", '(" + field
+                + ")[" + ends + "]" + (layout.is("CONSECDELIMITERSASONE") ? "+" : "") + "', 1),\nlambda f: " + value
+                + ")";
+    }
+
+    /** Characters by their codes, so that none means anything in a regular expression. */
+    private static String coded(String characters) {
+        return characters
+                .codePoints()
+                .mapToObj(code -> "\\x{" + Integer.toHexString(code) + "}")
+                .collect(Collectors.joining());
     }
 
     /** Empty for none. */

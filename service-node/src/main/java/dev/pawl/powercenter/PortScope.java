@@ -110,6 +110,21 @@ final class PortScope implements Translator.Surroundings {
             return aggregates.apply(operation, arguments);
         }
         requireAttached(operation.name());
+        if (operation == Operation.CUME) {
+            Scalar amount = convert.number(arguments.get(0).accept(translator));
+            String counted = arguments.size() == 1
+                    ? amount.sql()
+                    : "CASE WHEN " + convert.truth(arguments.get(1).accept(translator)) + " THEN " + amount + " END";
+            Type type = amount.type().is(Type.Kind.DOUBLE)
+                    ? Type.DOUBLE
+                    : Type.decimal(amount.type().scale());
+            return step.keep(
+                    "cume", Scalar.of("sum(" + convert.failures().whereReached(counted) + ") " + step.window(), type));
+        }
+        return set(operation, arguments, translator);
+    }
+
+    private Scalar set(Operation operation, List<Term> arguments, Translator translator) {
         if (!(arguments.get(0) instanceof Term.Name name) || !name.text().startsWith("$$")) {
             throw new Unconvertible(operation + " must be given a mapping variable");
         }

@@ -64,6 +64,16 @@ final class SessionContext {
         names.workflow().notes().add(session.name() + ": " + text);
     }
 
+    /** The error that stops the session, counted from 1; 0 for none. */
+    long errorThreshold() {
+        if (settings.get("Stop on errors").startsWith("$")) {
+            note("it stopped on " + settings.get("Stop on errors")
+                    + " errors, which is taken to be 0 (never); otherwise set reject-limit");
+            return 0;
+        }
+        return settings.number("Stop on errors", 0);
+    }
+
     DateFormat dateFormat() {
         String format = settings.get("DateTime Format String");
         return format.isEmpty() ? DateFormat.DEFAULT : DateFormat.of(format);

@@ -28,6 +28,8 @@ import java.util.stream.Stream;
  * fires however its task ended, and a failed task does not fail its parent.
  */
 final class TaskGraph {
+    static final String UNFORESEEN = "the importer failed on it with ";
+
     private static final Pattern EXPRESSION_PART =
             Pattern.compile("'[^']*+'|(?:--|//)[^\\n]*+|\\$\\$\\w+|\\$([\\p{L}\\w#@]+)(?:\\.(\\w+))?");
     private static final Set<TaskField> OF_WHOLE_TASK = EnumSet.range(TaskField.STATUS, TaskField.END_TIME);
@@ -191,10 +193,12 @@ final class TaskGraph {
                             this::expression,
                             prefix.isEmpty() ? "WORKFLOWSTARTTIME" : "$" + name(container) + ".StartTime",
                             prefix);
-        } catch (Unconvertible | ExpressionException e) {
+        } catch (RuntimeException | StackOverflowError e) {
+            // Whatever one odd task does to the importer must not cost the other workflows their import.
+            boolean foreseen = e instanceof Unconvertible || e instanceof ExpressionException;
             String kind =
                     item.type().equals("Session") ? "session" : item.type().equals("Decision") ? "decision" : "command";
-            return Tree.map(kind, Tree.NULL, "unconverted", e.getMessage());
+            return Tree.map(kind, Tree.NULL, "unconverted", foreseen ? e.getMessage() : UNFORESEEN + e);
         }
     }
 

@@ -74,6 +74,7 @@ final class TextSql {
                                 ? call.text(2).sql().replaceAll("\\$(\\d)", "\\\\$1")
                                 : call.text(2),
                         "'g'");
+            case INDEXOF -> indexOf(call);
             case MD5 -> Scalar.call(Type.text(32), name, text);
             default -> throw new IllegalArgumentException(operation.name());
         };
@@ -86,6 +87,19 @@ final class TextSql {
         return parts.stream().anyMatch(Scalar::isTextLiteral)
                 ? Scalar.call(type, "concat", parts.toArray())
                 : Scalar.call(type, "pc_concat", parts);
+    }
+
+    private static Scalar indexOf(Call call) {
+        int last = call.arguments().size() - 1;
+        boolean flagged =
+                Operation.INDEXOF.endsWithCaseFlag(true, call.get(last).type().isNumber());
+        List<String> texts = IntStream.range(0, flagged ? last : last + 1)
+                .mapToObj(i -> Reshaping.folded(call.text(i), flagged && call.constant(last) == 0))
+                .toList();
+        return Scalar.of(
+                "CASE WHEN " + call.text(0).operand() + " IS NOT NULL THEN coalesce(list_position("
+                        + texts.subList(1, texts.size()) + ", " + texts.get(0) + "), 0) END",
+                Type.INTEGER);
     }
 
     private static Scalar substring(Scalar text, Scalar start, Scalar size, boolean sized) {

@@ -33,7 +33,7 @@ final class Translator implements Term.Visitor<Scalar> {
 
         boolean isVariable(String name);
 
-        /** An aggregate, or a function that sets a variable. */
+        /** An aggregate, a running sum, or a function that sets a variable. */
         Scalar overRows(Operation operation, List<Term> arguments, Translator translator);
 
         Scalar external(String kind, String name, List<Scalar> arguments);
@@ -145,7 +145,7 @@ final class Translator implements Term.Visitor<Scalar> {
                         all(operation == Operation.CONCAT ? chain(operation, arguments) : arguments),
                         convert));
             case DATE -> DateSql.translate(new Call(operation, all(arguments), convert));
-            case AGGREGATE, SETTER -> surroundings.overRows(operation, arguments, this);
+            case AGGREGATE, RUNNING -> surroundings.overRows(operation, arguments, this);
         };
     }
 

@@ -56,10 +56,11 @@ record Type(Kind kind, int size, int scale) {
             return new Type(Kind.TIME, size, scale);
         }
         return switch (name) {
-            case "small integer", "smallint", "tinyint", "byteint" -> SMALL_INTEGER;
-            case "integer", "int" -> INTEGER;
-            case "bigint" -> BIGINT;
-            case "double", "float", "real", "double precision", "binary_float", "binary_double" -> DOUBLE;
+            case "small integer", "smallint", "tinyint", "byteint", "int2" -> SMALL_INTEGER;
+            case "integer", "int", "int4", "serial" -> INTEGER;
+            case "bigint", "int8", "bigserial" -> BIGINT;
+            case "double", "float", "float4", "float8", "real", "double precision", "binary_float", "binary_double" ->
+                DOUBLE;
             case "decimal", "numeric", "number", "number(p,s)", "money", "smallmoney" ->
                 size > MAX_DIGITS
                         ? DOUBLE

@@ -47,6 +47,10 @@ final class WorkflowFile {
             reasons.add(e.reason());
             graphConverted = false;
         }
+        if (top.element().get("ISENABLED").equals("NO")
+                || top.element().get("ISVALID").equals("NO")) {
+            context.notes().add("it is disabled or invalid in PowerCenter, and can be started in Pawl");
+        }
         if (top.element().first("CONWFRUNINFO").exists()) {
             context.notes().add("its run instances are not stored; start each with --instance and --param-file");
         }

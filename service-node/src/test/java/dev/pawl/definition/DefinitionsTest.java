@@ -150,6 +150,31 @@ class DefinitionsTest {
                 .isEmpty();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            QUEUE, b: {connection: broker, topic: t}}  | TABLE, sql: FROM a}     | one queue or topic
+            CHANGES, b: {connection: dwh, changes: S.T}} | TABLE, sql: FROM a}   | read twice
+            CHANGES}, partitions: {count: 2}           | TABLE}                  | cannot have partitions
+            QUEUE}, partitions: {count: 2, key: id}    | TABLE}                  | take no key
+            QUEUE}, checks: {some: SELECT true}        | TABLE}                  | need the end of the rows
+            QUEUE}, recovery-queue: state              | TABLE}                  | writes to a queue
+            QUEUE}                                     | TABLE, truncate: true}  | would drop the rows
+            CHANGES}                                   | TABLE, sequence: id}    | takes no pre-sql
+            QUEUE}                                     | {file: out.csv}         | append: true
+            {a: {file: in.csv}}                        | {connection: broker, queue: q} | only by a session with
+            """)
+    void whatARealTimeSessionCannotDoIsRefused(String sources, String target, String message) {
+        String session = ("{sources: " + sources + ", targets: [" + target + "]}")
+                .replace("QUEUE", "{a: {connection: broker, queue: q}")
+                .replace("CHANGES", "{a: {connection: dwh, changes: s.t}")
+                .replace("TABLE", "{connection: dwh, table: t");
+
+        assertThat(check("workflow: w\ntasks: {s: {session: " + session + "}}").faults())
+                .singleElement()
+                .asString()
+                .contains(message);
+    }
+
     @Test
     void executeOnceInsideARecoveryUnitIsAWarning() {
         Definitions.Reading reading = check("""
