@@ -1,9 +1,11 @@
 package dev.pawl.definition;
 
+import dev.pawl.expression.Template;
 import java.nio.charset.Charset;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Reads a session: its sources, its queries and its targets. */
 final class SessionReader {
@@ -119,6 +121,10 @@ final class SessionReader {
     }
 
     private static Target target(Fields fields, List<Source> sources) {
+        if (Stream.of("pre-sql", "post-sql").anyMatch(fields::has)
+                && Stream.of("table", "sql").noneMatch(fields::has)) {
+            return statements(fields);
+        }
         Yaml destination = fields.oneOf("table", "file", "queue", "topic");
         Sql sql = fields.find("sql").map(Yaml::sql).orElse(null);
         if (sql == null && sources.size() != 1) {
@@ -151,6 +157,22 @@ final class SessionReader {
                 fields.list("post-sql", Yaml::sql),
                 fields.text("sequence"),
                 sql,
+                fields.place());
+    }
+
+    private static Target statements(Fields fields) {
+        return new Target.Table(
+                fields.require("connection").text(),
+                Template.literal(""),
+                Target.Mode.INSERT,
+                List.of(),
+                false,
+                false,
+                false,
+                fields.list("pre-sql", Yaml::sql),
+                fields.list("post-sql", Yaml::sql),
+                null,
+                null,
                 fields.place());
     }
 

@@ -35,9 +35,15 @@ public sealed interface Target {
 
     Place place();
 
+    /** False for a database target with no table, which only runs its pre-sql and post-sql. */
+    default boolean takesRows() {
+        return true;
+    }
+
     /**
      * A database table.
      *
+     * @param table empty for none
      * @param create makes the table from the rows' columns if there is none
      * @param sequence a column that is given new keys
      */
@@ -62,7 +68,12 @@ public sealed interface Target {
 
         @Override
         public boolean accumulates() {
-            return mode == Mode.INSERT && !truncate;
+            return takesRows() && mode == Mode.INSERT && !truncate;
+        }
+
+        @Override
+        public boolean takesRows() {
+            return !table.text().isEmpty();
         }
     }
 

@@ -98,12 +98,16 @@ public final class Loads {
 
         /** Publishes a partition's manifest, and says whether this was the first. */
         public boolean seal(int partition, byte[] manifest) throws IOException {
-            return publish("manifest-" + partition, manifest);
+            return publish(manifestFile(partition), manifest);
+        }
+
+        public Path manifestFile(int partition) {
+            return directory.resolve("manifest-" + partition);
         }
 
         public Optional<byte[]> manifest(int partition) throws IOException {
             try {
-                return Optional.of(Files.readAllBytes(directory.resolve("manifest-" + partition)));
+                return Optional.of(Files.readAllBytes(manifestFile(partition)));
             } catch (NoSuchFileException e) {
                 return Optional.empty();
             }
@@ -111,7 +115,11 @@ public final class Loads {
 
         /** Records that an attempt is about to commit to a target. */
         public void touch(int target, int partition, long token) throws IOException {
-            publish(TOUCHED + target + "-" + partition + "-" + token, new byte[0]);
+            publish(directory.resolve(TOUCHED + target + "-" + partition + "-" + token), new byte[0]);
+        }
+
+        public boolean isTouched() throws IOException {
+            return !marks().isEmpty();
         }
 
         public boolean isTouched(int target, int partition) throws IOException {
@@ -147,9 +155,9 @@ public final class Loads {
             DurableFiles.deleteTree(directory);
         }
 
-        private boolean publish(String name, byte[] content) throws IOException {
+        private boolean publish(Path file, byte[] content) throws IOException {
             checkLive();
-            boolean first = DurableFiles.createExclusive(directory.resolve(name), content);
+            boolean first = DurableFiles.createExclusive(file, content);
             checkLive();
             return first;
         }

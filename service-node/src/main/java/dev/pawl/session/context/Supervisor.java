@@ -2,11 +2,15 @@ package dev.pawl.session.context;
 
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Progress;
 
 /** Whoever watches an attempt. It may be called from any thread. */
 public interface Supervisor {
     /** Adds a line to the attempt's log. */
     void log(String line);
+
+    /** Replaces the attempt's figures, which are passed on a few times a second and with its result. */
+    default void report(Progress progress) {}
 
     /** Says what holds the attempt up; empty when nothing does any more. */
     void waitingFor(String what);

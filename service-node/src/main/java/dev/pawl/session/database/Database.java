@@ -8,6 +8,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +22,7 @@ public final class Database implements AutoCloseable {
     private final dev.pawl.definition.Connection definition;
     private final Dialect dialect;
     private @Nullable Connection connection;
+    private boolean creating;
 
     /** Work on a connection. */
     @FunctionalInterface
@@ -46,6 +48,11 @@ public final class Database implements AutoCloseable {
         return dialect;
     }
 
+    /** Lets the next connection make the database, if that is a file and there is none. */
+    public void allowCreation() {
+        creating = true;
+    }
+
     /** @throws Outage if the database cannot be reached */
     public Connection connection() {
         if (connection == null) {
@@ -56,6 +63,11 @@ public final class Database implements AutoCloseable {
 
     public TableName tableName(String written) throws SQLException {
         return TableName.parse(written, connection().getMetaData());
+    }
+
+    /** A name for a new column, quoted, in the letter case that the database would give it. */
+    public String columnName(String written) throws SQLException {
+        return dialect.quote(TableName.fold(written, connection().getMetaData()));
     }
 
     /**
@@ -130,6 +142,7 @@ public final class Database implements AutoCloseable {
         String password = context.password(definition);
         Properties properties = new Properties();
         properties.putAll(dialect.defaultProperties());
+        properties.putAll(creating ? dialect.creatingProperties() : Map.of());
         properties.putAll(definition.properties());
         if (definition.user() != null) {
             properties.put("user", definition.user());

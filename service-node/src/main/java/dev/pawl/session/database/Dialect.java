@@ -12,6 +12,7 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
@@ -83,6 +84,11 @@ public class Dialect {
             }
         }
         throw new SQLException("no driver takes its URL; put the driver's jar into the drivers directory of each node");
+    }
+
+    /** The properties that let a connection make its database, where that is a file. */
+    Map<String, String> creatingProperties() {
+        return Map.of();
     }
 
     void configure(Connection connection) throws SQLException {}
@@ -250,6 +256,10 @@ public class Dialect {
         for (int position = tables.size() - 1; position >= 0; position--) {
             execute(connection, "DELETE FROM " + tables.get(position).sql(this));
         }
+    }
+
+    public void release(Connection connection, Savepoint savepoint) throws SQLException {
+        connection.releaseSavepoint(savepoint);
     }
 
     /** Runs a user's SQL, which may be several statements where the database allows that. */

@@ -21,6 +21,10 @@ import org.mariadb.jdbc.Statement;
 final class MariaDbLoadData implements RowWriter {
     private static final int SENT_BYTES = 4 << 20;
 
+    /** These go by INSERT, whose verdict on a row is the final one. */
+    private static final int FEW_ROWS = 16;
+
+    private final BatchedStatement few;
     private final Statement statement;
     private final String sql;
     private final ByteSink out = new ByteSink();
@@ -29,6 +33,7 @@ final class MariaDbLoadData implements RowWriter {
 
     MariaDbLoadData(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
+        few = new BatchedStatement(connection, dialect, BatchedStatement.insert(dialect, table, columns), columns);
         statement = connection.createStatement().unwrap(Statement.class);
         sql = ("LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4"
                         + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (%s)")
@@ -37,6 +42,10 @@ final class MariaDbLoadData implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
+        if (waiting == 0 && batch.size() <= FEW_ROWS) {
+            few.write(batch);
+            return;
+        }
         TabbedText.write(batch, MariaDbLoadData::spell, out);
         waiting += batch.size();
         if (out.size() >= SENT_BYTES) {
@@ -57,12 +66,14 @@ final class MariaDbLoadData implements RowWriter {
             waiting = 0;
             out.truncate(0);
         }
-        return inserted;
+        return inserted + few.finish();
     }
 
     @Override
     public void close() throws SQLException {
-        statement.close();
+        try (few) {
+            statement.close();
+        }
     }
 
     private static void spell(Column column, int row, ByteSink out) {

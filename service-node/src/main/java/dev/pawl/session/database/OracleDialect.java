@@ -1,8 +1,10 @@
 package dev.pawl.session.database;
 
 import dev.pawl.session.rows.DataType;
+import java.sql.Connection;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Types;
 
 /** Oracle, whose driver has type codes of its own, and whose DATE has a time of day. */
@@ -38,6 +40,10 @@ final class OracleDialect extends Dialect {
             case DATE, TIMESTAMP, TIMESTAMPTZ, BINARY -> super.typeName(type);
         };
     }
+
+    /** It has no such statement: savepoints end with their transaction. */
+    @Override
+    public void release(Connection connection, Savepoint savepoint) {}
 
     @Override
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {

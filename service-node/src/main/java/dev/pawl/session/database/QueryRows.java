@@ -29,23 +29,7 @@ public final class QueryRows implements RowStream {
      * @param name for messages, such as "source orders"
      * @param declared the columns that are read as another type than the database's
      */
-    public static QueryRows open(
-            Database database, String name, Query query, List<Field> declared, RejectSink rejects) {
-        boolean opened = false;
-        try {
-            QueryRows rows = new QueryRows(database, name, query, declared, rejects);
-            opened = true;
-            return rows;
-        } catch (SQLException e) {
-            throw database.failure(name, e);
-        } finally {
-            if (!opened) {
-                database.close();
-            }
-        }
-    }
-
-    private QueryRows(Database database, String name, Query query, List<Field> declared, RejectSink rejects)
+    public QueryRows(Database database, String name, Query query, List<Field> declared, RejectSink rejects)
             throws SQLException {
         this.database = database;
         this.name = name;

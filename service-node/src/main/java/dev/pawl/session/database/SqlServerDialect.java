@@ -1,8 +1,10 @@
 package dev.pawl.session.database;
 
 import dev.pawl.session.rows.DataType;
+import java.sql.Connection;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 
 /** Microsoft SQL Server. */
 final class SqlServerDialect extends Dialect {
@@ -20,6 +22,10 @@ final class SqlServerDialect extends Dialect {
             case INTEGER, DECIMAL, REAL, DOUBLE, DATE, TIME -> super.typeName(type);
         };
     }
+
+    /** It has no such statement: savepoints end with their transaction. */
+    @Override
+    public void release(Connection connection, Savepoint savepoint) {}
 
     @Override
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {

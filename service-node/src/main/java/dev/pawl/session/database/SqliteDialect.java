@@ -7,6 +7,8 @@ import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.ValueWriter;
 import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -29,6 +31,8 @@ import org.sqlite.JDBC;
 final class SqliteDialect extends Dialect {
     private static final String PREFIX = "jdbc:sqlite:";
     private static final Duration BUSY_TIMEOUT = Duration.ofSeconds(3);
+    private static final int READ_WRITE = 2;
+    private static final int CREATE = 4;
     private static final int BUSY = 5;
     private static final int LOCKED = 6;
     private static final int CONSTRAINT = 19;
@@ -41,10 +45,21 @@ final class SqliteDialect extends Dialect {
     @Override
     Map<String, String> defaultProperties() {
         return Map.of(
-                "foreign_keys", "true",
-                "busy_timeout", Long.toString(BUSY_TIMEOUT.toMillis()),
-                "cache_size", "-65536",
-                "jdbc.get_generated_keys", "false");
+                "foreign_keys",
+                "true",
+                "busy_timeout",
+                Long.toString(BUSY_TIMEOUT.toMillis()),
+                "open_mode",
+                Integer.toString(READ_WRITE),
+                "cache_size",
+                "-65536",
+                "jdbc.get_generated_keys",
+                "false");
+    }
+
+    @Override
+    Map<String, String> creatingProperties() {
+        return Map.of("open_mode", Integer.toString(READ_WRITE | CREATE));
     }
 
     @Override
@@ -54,8 +69,12 @@ final class SqliteDialect extends Dialect {
         if (name.isEmpty() || name.contains(":memory:")) {
             throw new SQLException("a database in memory ends with its connection; name a file");
         }
-        String file = name.substring(scheme.length());
-        return JDBC.createConnection(PREFIX + scheme + context.workDirectory().resolve(file), properties);
+        Path file = context.workDirectory().resolve(name.substring(scheme.length()));
+        boolean creating = (Integer.parseInt(properties.getProperty("open_mode")) & CREATE) != 0;
+        if (!creating && !Files.exists(Path.of(file.toString().replaceFirst("\\?.*", "")))) {
+            throw new SQLException("there is no file " + file + "; make the database, or give its target create: true");
+        }
+        return JDBC.createConnection(PREFIX + scheme + file, properties);
     }
 
     @Override

@@ -2,7 +2,6 @@ package dev.pawl.session.rows;
 
 import dev.pawl.session.rows.DataType.Kind;
 import java.math.BigDecimal;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
@@ -11,18 +10,20 @@ import java.util.TreeMap;
 /** Gives batches other types. Whatever is not a change between numbers goes by way of the value's text. */
 public final class Conversion {
     private final List<Field> fields;
+    private final ValueReader styled;
     private final ValueReader reader;
     private final ValueWriter writer;
     private final ByteSink text = new ByteSink();
 
     /**
      * @param fields what the columns become, position by position
-     * @param zone joins timestamps with and without a zone
+     * @param style of the text that is to become something else; its zone also joins timestamps with and without one
      */
-    public Conversion(List<Field> fields, ZoneId zone) {
+    public Conversion(List<Field> fields, TextStyle style) {
         this.fields = fields;
-        this.reader = new ValueReader(TextStyle.in(zone));
-        this.writer = new ValueWriter(TextStyle.in(zone));
+        this.styled = new ValueReader(style);
+        this.reader = new ValueReader(TextStyle.in(style.zone()));
+        this.writer = new ValueWriter(TextStyle.in(style.zone()));
     }
 
     /** Leaves out each row with a value that does not fit, and rejects it. */
@@ -79,7 +80,7 @@ public final class Conversion {
         } else if (toFloating && kind == Kind.DOUBLE) {
             into.addFloating(from.floating(row));
         } else if (kind == Kind.TEXT) {
-            reader.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
+            styled.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
         } else {
             text.truncate(0);
             writer.write(from, row, text);

@@ -102,6 +102,11 @@ public final class ValueReader {
             into.addFloating(value.equalsIgnoreCase("nan") ? Double.NaN : infinity);
             return;
         }
+        if (into.type().equals(DataType.SMALLINT) && value.matches("(?i)true|false")) {
+            // MariaDB's BOOLEAN is a small integer.
+            into.addNumber(truth(value));
+            return;
+        }
         String plain = plainNumber(value, into.type());
         if (floating) {
             double number = kind == Kind.REAL ? Float.parseFloat(plain) : Double.parseDouble(plain);

@@ -1,0 +1,124 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Target;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.Tasks;
+import dev.pawl.session.spool.SpoolWriter;
+import dev.pawl.v1.Status;
+import dev.pawl.wire.Manifest;
+import java.io.IOException;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts a plain insert while its spool is still being written, so that the database need not wait for the sources. It
+ * commits nothing before this attempt has sealed that very spool, and rolls back if that does not happen; the ordinary
+ * load then does the work.
+ */
+final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
+    private final Attempt attempt;
+    private final Targets targets;
+    private final Tally tally;
+    private final CompletableFuture<Boolean> sealed = new CompletableFuture<>();
+    private @Nullable Future<?> running;
+    private volatile boolean abandoned;
+    private volatile boolean passedSeal;
+
+    EarlyLoad(Attempt attempt, Targets targets, Tally tally) {
+        this.attempt = attempt;
+        this.targets = targets;
+        this.tally = tally;
+    }
+
+    @Override
+    public void growing(SpoolWriter spool) throws IOException {
+        if (running != null) {
+            // A source lost its connection, and this is a second spool.
+            close();
+        } else if (isPlainInsert()) {
+            Leg leg = Leg.of(targets, List.of(0), 0, EnumSet.allOf(Leg.Kind.class));
+            ExecutorService thread = Tasks.thread("early-load");
+            running = thread.submit(() -> {
+                new LegLoad(attempt, targets, leg, feed(spool), tally).run();
+                return true;
+            });
+            thread.shutdown();
+        }
+    }
+
+    /** Waits for the load, and says whether it has done all there was to do. */
+    boolean completes(Manifest manifest) throws IOException {
+        if (running == null) {
+            return false;
+        }
+        abandoned |= manifest.getToken() != attempt.token();
+        sealed.complete(!abandoned);
+        try {
+            Tasks.await(running);
+            return true;
+        } catch (IOException | RuntimeException e) {
+            // Whatever failed before the first commit, the ordinary load meets it again if it is real.
+            if (passedSeal || (e instanceof SessionException failure && failure.status() != Status.FAILED)) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
+    /** Rolls back a load that has not been let past the seal, and waits for that. */
+    @Override
+    public void close() throws IOException {
+        abandoned = true;
+        if (sealed.complete(false) && running != null) {
+            try {
+                Tasks.await(running);
+            } catch (IOException | RuntimeException rolledBack) {
+                return;
+            }
+        }
+    }
+
+    private boolean isPlainInsert() {
+        if (targets.names().size() != 1 || !targets.isTable(0)) {
+            return false;
+        }
+        Target.Table table = targets.table(0);
+        return table.mode() == Target.Mode.INSERT
+                && !table.truncate()
+                && table.postSql().isEmpty()
+                && !targets.mayAppear(0)
+                && targets.database(0).dialect().insertsWithoutBlocking();
+    }
+
+    private LegLoad.Feed feed(SpoolWriter spool) {
+        return new LegLoad.Feed() {
+            @Override
+            public Manifest manifest() {
+                return Manifest.newBuilder().setToken(attempt.token()).build();
+            }
+
+            @Override
+            public RowStream rows(int target, long skipped) {
+                return spool.tail(skipped);
+            }
+
+            @Override
+            public long otherRejects() {
+                return 0;
+            }
+
+            @Override
+            public void awaitSeal() throws IOException {
+                if (!Tasks.await(sealed)) {
+                    throw new IOException("this attempt's spool was not sealed");
+                }
+                passedSeal = true;
+            }
+        };
+    }
+}

@@ -1,0 +1,191 @@
+package dev.pawl.session;
+
+import com.google.common.io.Closer;
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.Values;
+import dev.pawl.session.mapping.Mapping;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.source.Expected;
+import dev.pawl.session.source.FileRows;
+import dev.pawl.session.source.ReadAhead;
+import dev.pawl.session.source.Sources;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.FileToArchive;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One pass over a session's sources, through its mapping, to the rows of each target. It writes nothing. */
+final class Flow implements Closeable {
+    private final Context context;
+    private final Session session;
+    private final Targets targets;
+    private final Share share;
+    private final Counter counter;
+    private final Closer closer = Closer.create();
+    private final Map<Source.File, FileRows> files = new LinkedHashMap<>();
+    private final List<RowStream> flowing = new ArrayList<>();
+    private @Nullable Mapping mapping;
+    private boolean barren;
+
+    /** Hears of the rows that the sources give or reject. */
+    interface Counter {
+        void read(int rows);
+
+        RejectSink rejects(String by);
+    }
+
+    Flow(Context context, Session session, Targets targets, Share share, Counter counter) {
+        this.context = context;
+        this.session = session;
+        this.targets = targets;
+        this.share = share;
+        this.counter = counter;
+    }
+
+    /** Opens the sources, and reads those that the mapping stores. */
+    void start() throws IOException {
+        List<Field> copiedTo = targets.copiedTo();
+        if (!Mapping.isNeeded(session)) {
+            for (Source source : session.sources()) {
+                flowing.add(closer.register(open(source, new Expected(copiedTo, List.of()))));
+            }
+            barren = hasNoFile() && flowing.get(0).fields().isEmpty();
+            return;
+        }
+        Mapping sql = new Mapping(context, session);
+        mapping = sql;
+        Expected expected = new Expected(copiedTo, sql.mentionedColumns());
+        try {
+            for (Source source : session.sources()) {
+                if (session.sources().size() == 1) {
+                    flowing.add(closer.register(open(source, expected)));
+                    sql.stream(source.name(), flowing.get(0));
+                } else {
+                    try (RowStream rows = open(source, expected)) {
+                        sql.supply(source.name(), rows);
+                    }
+                }
+            }
+            sql.runSteps();
+            if (hasNoFile()) {
+                sql.bindAll();
+            }
+        } catch (SessionException e) {
+            // The SQL names columns that only a file could show, and with no file it has nothing to work on.
+            if (!hasNoFile()) {
+                throw e;
+            }
+            barren = true;
+        }
+    }
+
+    /** Whether there is neither a row nor any knowledge of the columns, so that no target has anything to get. */
+    boolean isBarren() {
+        return barren;
+    }
+
+    /** Runs the session's checks and rejects, and gives the values of its {@code set} that are not NULL. */
+    List<Binding> judge() throws IOException {
+        List<Binding> assignments = new ArrayList<>();
+        if (mapping == null || barren) {
+            return assignments;
+        }
+        mapping.check();
+        for (Session.Query query : session.rejects()) {
+            mapping.reject(query, counter.rejects(query.name()));
+        }
+        for (Session.Query query : session.set()) {
+            assignments.add(Values.binding(query.name(), mapping.evaluate(query)));
+        }
+        assignments.removeIf(binding -> !binding.hasText());
+        return assignments;
+    }
+
+    /** Gives a target's rows to the taker, which may leave some unread. */
+    <T> T take(int position, Taker<T> taker) throws IOException {
+        if (mapping == null) {
+            return taker.take(flowing.get(0));
+        }
+        try (RowStream rows =
+                mapping.rows(targets.get(position), targets.names().get(position))) {
+            return taker.take(rows);
+        }
+    }
+
+    interface Taker<T> {
+        T take(RowStream rows) throws IOException;
+    }
+
+    /** Reads what a LIMIT left unread, so that counts and rejects do not depend on how far the SQL happened to get. */
+    void finish() throws IOException {
+        closeMapping();
+        for (RowStream rows : flowing) {
+            rows.drain();
+        }
+    }
+
+    List<FileToArchive> filesToArchive() {
+        List<FileToArchive> archive = new ArrayList<>();
+        files.forEach((source, rows) -> {
+            if (source.archive() != null && share.owns(source)) {
+                String directory = context.path(source.archive()).toString();
+                rows.filesRead()
+                        .forEach(file -> archive.add(FileToArchive.newBuilder()
+                                .setFile(file)
+                                .setDirectory(directory)
+                                .build()));
+            }
+        });
+        return archive;
+    }
+
+    /** The mapping goes first, since DuckDB's threads may still be reading a source. */
+    @Override
+    public void close() throws IOException {
+        try (closer) {
+            closeMapping();
+        }
+    }
+
+    private void closeMapping() throws IOException {
+        Mapping open = mapping;
+        mapping = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private boolean hasNoFile() {
+        return session.sources().size() == 1 && files.values().stream().anyMatch(rows -> !rows.hasShape());
+    }
+
+    private RowStream open(Source source, Expected expected) throws IOException {
+        RejectSink rejects = share.owns(source) ? counter.rejects(source.name()) : (place, reason, row) -> {};
+        RowStream rows;
+        if (source.kind() == Source.Kind.FILE) {
+            Source.File file = (Source.File) source;
+            FileRows read = new FileRows(context, file, share.files(file), expected, rejects);
+            files.put(file, read);
+            rows = share.narrow(source, read);
+        } else {
+            Source.Database database = (Source.Database) source;
+            rows = Sources.open(context, database, share.narrow(database), rejects);
+        }
+        boolean counted = share.owns(source) || share.splits(source);
+        return new ReadAhead(rows.map(rows.fields(), batch -> {
+            context.supervisor().checkStop();
+            counter.read(counted ? batch.size() : 0);
+            return batch;
+        }));
+    }
+}

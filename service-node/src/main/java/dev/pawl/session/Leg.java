@@ -1,0 +1,52 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Sql;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is done on one connection, in order: its targets' pre-sql, their truncation, and then each target's rows and
+ * post-sql. A checkpoint counts these steps.
+ *
+ * @param members the positions of the targets
+ * @param partition names its checkpoints, with the first target
+ */
+record Leg(List<Integer> members, int partition, List<Step> steps) {
+    enum Kind {
+        PRE_SQL,
+        TRUNCATE,
+        ROWS,
+        POST_SQL
+    }
+
+    /** @param targets one position, or for a truncation all that are emptied */
+    record Step(Kind kind, List<Integer> targets, @Nullable Sql sql) {
+        int target() {
+            return targets.get(0);
+        }
+    }
+
+    /** The steps of the given kinds. */
+    static Leg of(Targets targets, List<Integer> members, int partition, Set<Kind> kinds) {
+        List<Step> steps = new ArrayList<>();
+        for (int member : members) {
+            targets.table(member).preSql().forEach(sql -> steps.add(new Step(Kind.PRE_SQL, List.of(member), sql)));
+        }
+        List<Integer> emptied = members.stream()
+                .filter(member -> targets.table(member).truncate())
+                .toList();
+        if (!emptied.isEmpty()) {
+            steps.add(new Step(Kind.TRUNCATE, emptied, null));
+        }
+        for (int member : members) {
+            if (targets.get(member).takesRows()) {
+                steps.add(new Step(Kind.ROWS, List.of(member), null));
+            }
+            targets.table(member).postSql().forEach(sql -> steps.add(new Step(Kind.POST_SQL, List.of(member), sql)));
+        }
+        steps.removeIf(step -> !kinds.contains(step.kind()));
+        return new Leg(members, partition, steps);
+    }
+}

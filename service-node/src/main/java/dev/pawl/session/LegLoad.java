@@ -1,0 +1,296 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Sql;
+import dev.pawl.session.database.Database;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.target.Claim;
+import dev.pawl.session.target.Fitting;
+import dev.pawl.session.target.Loader;
+import dev.pawl.session.target.TableTarget;
+import dev.pawl.session.target.Transaction;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.storage.Loads;
+import dev.pawl.wire.Manifest;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.LongSupplier;
+
+/** Takes one {@link Leg} from its last checkpoint to its end, a transaction at a time. */
+final class LegLoad {
+    private final Attempt attempt;
+    private final Loads.Load load;
+    private final Targets targets;
+    private final Leg leg;
+    private final Feed feed;
+    private final Tally tally;
+    private final Database database;
+    private final Claim claim;
+    private final Map<Integer, TableTarget> tables = new HashMap<>();
+    private final Set<Integer> touched = new HashSet<>();
+
+    /** Where a leg's rows come from. */
+    interface Feed {
+        /** The spool's manifest; for one that is not sealed yet, only its token. */
+        Manifest manifest();
+
+        RowStream rows(int target, long skipped);
+
+        /** The rejects that this item's tally does not have: those of other items. */
+        long otherRejects() throws IOException;
+
+        /** Returns once rows may be committed. */
+        default void awaitSeal() throws IOException {}
+    }
+
+    LegLoad(Attempt attempt, Targets targets, Leg leg, Feed feed, Tally tally) {
+        this.attempt = attempt;
+        this.load = attempt.load();
+        this.targets = targets;
+        this.leg = leg;
+        this.feed = feed;
+        this.tally = tally;
+        int first = leg.members().get(0);
+        this.database = targets.database(first);
+        this.claim = attempt.claim(targets.names().get(first) + " (target " + (first + 1) + ")", leg.partition());
+    }
+
+    void run() throws IOException {
+        if (leg.steps().isEmpty()) {
+            return;
+        }
+        for (Leg.Step step : leg.steps()) {
+            if (step.kind() == Leg.Kind.ROWS && !targets.mayAppear(step.target())) {
+                tables.put(step.target(), targets.describe(step.target()).orElseThrow());
+            }
+        }
+        Resumer resumer = new Resumer(attempt, targets, leg, database, claim, feed.manifest());
+        Loader loader = Loader.open(database, claim, List.of(Position.TABLE), resumer);
+        Position position = resumer.position();
+        resume(position, resumer);
+        try {
+            while (position.step < leg.steps().size()) {
+                attempt.context().supervisor().checkStop();
+                position = commitNext(loader, position);
+            }
+        } finally {
+            if (loader.position() == 0 && !loader.isInDoubt() && !touched.isEmpty()) {
+                untouch();
+            }
+        }
+    }
+
+    private void resume(Position position, Resumer resumer) throws IOException {
+        report(position);
+        if (position.checkpoint == 0) {
+            untouch();
+        } else {
+            attempt.context()
+                    .log("Resuming %s after checkpoint %d, with %d rows committed"
+                            .formatted(claim.target(), position.checkpoint, position.rows()));
+        }
+        long known = attempt.dispatch().getRowsCommitted();
+        if (position.step < leg.steps().size()
+                && tally.committed() < known
+                && !attempt.dispatch().getForce()) {
+            throw resumer.refusal("its checkpoints count %d rows, and %d were committed; was the database restored?"
+                    .formatted(tally.committed(), known));
+        }
+        String undone = part(position.checkpoint + 1);
+        attempt.rejects().remove(part -> part.startsWith(partPrefix()) && part.compareTo(undone) >= 0);
+    }
+
+    private Position commitNext(Loader loader, Position from) throws IOException {
+        List<Try> tries = new ArrayList<>();
+        try {
+            loader.commit(
+                    transaction -> {
+                        tries.add(0, new Try(from, transaction));
+                        tries.get(0).play();
+                    },
+                    (connection, checkpoint) -> tries.get(0).save(checkpoint));
+        } catch (SessionException e) {
+            // The rows that went over the limit are what a person will want to see.
+            if (!tries.isEmpty() && tries.get(0).isOverLimit()) {
+                tries.get(0).showRejects();
+            }
+            throw e;
+        } finally {
+            tally.written(0);
+            for (Try each : tries) {
+                each.rejects.close();
+            }
+        }
+        Try done = tries.get(0);
+        report(done.reached);
+        long unmatched = done.transaction.unmatched();
+        attempt.context()
+                .log("Checkpoint %d of %s: %d rows committed%s"
+                        .formatted(
+                                done.reached.checkpoint,
+                                claim.target(),
+                                done.reached.rows(),
+                                unmatched > 0 ? "; " + unmatched + " of the latest matched no row" : ""));
+        return done.reached;
+    }
+
+    private void report(Position position) {
+        for (int member = 0; member < leg.members().size(); member++) {
+            tally.loaded(leg.members().get(member), position.committed[member], position.rejected[member]);
+        }
+        tally.checkpoint(position.checkpoint == 0 ? "" : Long.toString(position.checkpoint));
+    }
+
+    private void untouch() throws IOException {
+        for (int member : leg.members()) {
+            load.untouch(member, leg.partition(), attempt.token());
+        }
+    }
+
+    private String partPrefix() {
+        return "%04d-1-%04d-".formatted(leg.partition(), leg.members().get(0));
+    }
+
+    private String part(long checkpoint) {
+        return partPrefix() + "%012d".formatted(checkpoint);
+    }
+
+    /** One try at the transaction that follows a position. */
+    private final class Try {
+        private final Position from;
+        private final Position reached;
+        private final Transaction transaction;
+        private final RejectLog rejects;
+        private final LongSupplier elsewhere;
+        private final Set<Integer> changed = new HashSet<>();
+        private long rows;
+
+        Try(Position from, Transaction transaction) throws IOException {
+            this.from = from;
+            this.reached = from.copy();
+            this.transaction = transaction;
+            long others = feed.otherRejects();
+            this.elsewhere = () -> others + tally.rejected();
+            this.rejects = new RejectLog(
+                    attempt, load.attemptDirectory(attempt.token()).resolve("refused"), elsewhere);
+        }
+
+        void play() throws IOException {
+            while (reached.step < leg.steps().size()) {
+                Leg.Step step = leg.steps().get(reached.step);
+                Sql sql = step.sql();
+                // A statement that may commit by itself must not take rows with it that have no checkpoint.
+                boolean alone = sql != null && database.dialect().mayCommit(sql.text());
+                if (alone && reached.step > from.step) {
+                    return;
+                }
+                if (step.kind() == Leg.Kind.ROWS && !writeRows(step.target())) {
+                    return;
+                }
+                if (step.kind() != Leg.Kind.ROWS) {
+                    changed.addAll(step.targets());
+                }
+                if (step.kind() == Leg.Kind.TRUNCATE) {
+                    transaction.truncate(
+                            step.targets().stream().map(this::table).toList());
+                    CrashPoints.reach("load.after-truncate");
+                }
+                if (alone) {
+                    touch();
+                }
+                if (sql != null) {
+                    transaction.execute(sql);
+                }
+                reached.step++;
+                reached.stepRows = 0;
+                if (alone) {
+                    return;
+                }
+            }
+        }
+
+        void save(long checkpoint) throws SQLException, IOException {
+            feed.awaitSeal();
+            if (rejects.count() > 0) {
+                RejectLog.checkLimit(attempt, feed.otherRejects() + tally.rejected() + rejects.count());
+            }
+            reached.checkpoint = checkpoint;
+            reached.save(database, claim);
+            rejects.publish(part(checkpoint));
+            touch();
+        }
+
+        boolean isOverLimit() {
+            return rejects.count() > 0 && rejects.count() + elsewhere.getAsLong() > attempt.rejectLimit();
+        }
+
+        void showRejects() throws IOException {
+            rejects.publish(part(from.checkpoint + 1));
+            for (int member = 0; member < leg.members().size(); member++) {
+                tally.loaded(leg.members().get(member), from.committed[member], reached.rejected[member]);
+            }
+        }
+
+        /** Says whether the target's rows are all written, rather than the transaction full. */
+        private boolean writeRows(int target) throws IOException {
+            int member = leg.members().indexOf(target);
+            RejectSink refused = rejects.by(targets.names().get(target), () -> {
+                reached.rejected[member]++;
+                reached.committed[member]--;
+            });
+            try (RowStream spooled = feed.rows(target, reached.stepRows)) {
+                Fitting fitting = null;
+                for (Batch batch = spooled.next(); batch != null; batch = spooled.next()) {
+                    long room = attempt.session().commitInterval() - rows;
+                    if (room == 0) {
+                        return false;
+                    }
+                    // The table may have been made or mended since the rows were spooled.
+                    fitting = fitting != null
+                            ? fitting
+                            : new Fitting(table(target), spooled.fields(), targets.style(), null);
+                    Batch part = batch.slice(0, (int) Math.min(room, batch.size()));
+                    changed.add(target);
+                    rows += part.size();
+                    reached.stepRows += part.size();
+                    reached.committed[member] += part.size();
+                    transaction.write(table(target), fitting.apply(part, refused), refused);
+                    tally.written(rows);
+                    CrashPoints.reach("load.after-batch");
+                    if (part != batch) {
+                        return false;
+                    }
+                }
+            }
+            return true;
+        }
+
+        private TableTarget table(int target) {
+            if (!tables.containsKey(target)) {
+                transaction.connection();
+                tables.put(target, TableTarget.describe(database, targets.table(target)));
+            }
+            return Objects.requireNonNull(tables.get(target));
+        }
+
+        private void touch() throws IOException {
+            // Even a transaction with no rows leaves a checkpoint, which the load's end must know to remove.
+            changed.add(leg.members().get(0));
+            for (int target : changed) {
+                if (touched.add(target)) {
+                    load.touch(target, leg.partition(), attempt.token());
+                }
+            }
+            load.checkLive();
+        }
+    }
+}

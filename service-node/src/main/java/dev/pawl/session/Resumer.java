@@ -1,0 +1,123 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Target;
+import dev.pawl.session.database.Database;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.target.Claim;
+import dev.pawl.session.target.Fence;
+import dev.pawl.session.target.TableTarget;
+import dev.pawl.storage.Loads;
+import dev.pawl.wire.Manifest;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * Finds where a leg's load goes on. The fence, {@code PM_RECOVERY}, the marks on shared storage and the target itself
+ * must tell one story; where they do not, it refuses, since any guess could lose rows or double them.
+ */
+final class Resumer implements Fence.Resumption {
+    private final Attempt attempt;
+    private final Targets targets;
+    private final Leg leg;
+    private final Database database;
+    private final Claim claim;
+    private final Manifest manifest;
+    private Position position;
+
+    Resumer(Attempt attempt, Targets targets, Leg leg, Database database, Claim claim, Manifest manifest) {
+        this.attempt = attempt;
+        this.targets = targets;
+        this.leg = leg;
+        this.database = database;
+        this.claim = claim;
+        this.manifest = manifest;
+        this.position = new Position(leg.members().size());
+    }
+
+    Position position() {
+        return position;
+    }
+
+    @Override
+    public long start(Connection connection, OptionalLong fenced) throws SQLException, IOException {
+        Loads.Load load = attempt.load();
+        load.checkLive();
+        Optional<Position> saved = Position.read(database, claim, leg.members().size());
+        String recovery = Position.TABLE.name(database);
+        String fence = Fence.TABLE.name(database);
+        if (saved.isEmpty()) {
+            if (fenced.orElse(0) > 0) {
+                throw refusal(recovery + " has lost this load's checkpoint");
+            }
+            for (int member : leg.members()) {
+                if (fenced.isEmpty() && load.isTouched(member, leg.partition())) {
+                    throw refusal(fence + " and " + recovery + " have lost this load's rows, or were dropped");
+                }
+            }
+            position = new Position(leg.members().size());
+            position.spool = manifest.getToken();
+            checkSequences();
+            return 0;
+        }
+        position = saved.get();
+        if (!position.intact || fenced.orElse(position.checkpoint) != position.checkpoint) {
+            throw refusal("this load's row in " + recovery + " or " + fence + " was edited");
+        }
+        if (position.spool != manifest.getToken()) {
+            throw refusal("the spool that its checkpoints refer to is gone");
+        }
+        if (!attempt.dispatch().getForce()) {
+            if (fenced.isEmpty()) {
+                throw new SessionException(("%s has no row of this load for %s: a later run has loaded it, or the table"
+                                + " was edited. To go on from checkpoint %d all the same, recover with --force")
+                        .formatted(fence, claim.target(), position.checkpoint));
+            }
+            checkNotEmptied();
+        }
+        return position.checkpoint;
+    }
+
+    SessionException refusal(String reason) {
+        return new SessionException("the load of " + claim.target() + " cannot resume: " + reason + ". Pawl does not"
+                + " guess which rows are in; put the target right, then recover with"
+                + " --restart-task, or discard the run");
+    }
+
+    /** Keys were given when the spool was sealed, which may be long ago. */
+    private void checkSequences() throws SQLException {
+        boolean inherited =
+                manifest.getToken() != attempt.token() && leg.partition() == 0 && manifest.getTargetsCount() > 0;
+        for (int member : leg.members()) {
+            if (inherited && targets.table(member).sequence() != null && !targets.mayAppear(member)) {
+                TableTarget table = TableTarget.describe(database, targets.table(member));
+                if (table.highestKey(database) > manifest.getTargets(member).getSequenceBase()) {
+                    throw new SessionException("another load has since used the keys that were given to the rows for "
+                            + table.name() + "; recover with --restart-task to give them new ones");
+                }
+            }
+        }
+    }
+
+    /** Only the rows since the last statement are looked for: a post-sql may have moved those before it. */
+    private void checkNotEmptied() throws SQLException {
+        for (int at = Math.min(position.step, leg.steps().size() - 1);
+                at >= 0 && position.step < leg.steps().size();
+                at--) {
+            Leg.Step step = leg.steps().get(at);
+            if (step.kind() != Leg.Kind.ROWS && at < position.step) {
+                return;
+            }
+            Target.Table definition = targets.table(step.target());
+            long rows = position.committed[leg.members().indexOf(step.target())];
+            boolean adds = definition.mode() == Target.Mode.INSERT || definition.mode() == Target.Mode.UPSERT;
+            if (adds && rows > 0 && TableTarget.describe(database, definition).isEmpty(database)) {
+                throw new SessionException(("%s is empty, although this load committed %d rows to it. To load all rows,"
+                                + " recover with --restart-task and --force; to load only the rest, with --force")
+                        .formatted(targets.names().get(step.target()), rows));
+            }
+        }
+    }
+}

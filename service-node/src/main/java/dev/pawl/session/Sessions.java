@@ -1,0 +1,142 @@
+package dev.pawl.session;
+
+import com.google.common.base.Throwables;
+import dev.pawl.definition.Body;
+import dev.pawl.definition.Definitions;
+import dev.pawl.definition.Folder;
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Task;
+import dev.pawl.expression.ExpressionException;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.FileErrors;
+import dev.pawl.session.context.Settings;
+import dev.pawl.session.context.Supervisor;
+import dev.pawl.session.context.Values;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.storage.Loads;
+import dev.pawl.storage.Storage;
+import dev.pawl.v1.Status;
+import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.Result;
+import dev.pawl.wire.SessionStep;
+import dev.pawl.wire.SessionWork;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/** Carries out session dispatches, one at a time. */
+public final class Sessions {
+    private static final int CACHED_FOLDERS = 8;
+
+    private final Storage storage;
+    private final Settings settings;
+    private final Map<String, Folder> folders = new LinkedHashMap<>();
+
+    public Sessions(Storage storage, Settings settings) {
+        this.storage = storage;
+        this.settings = settings;
+    }
+
+    /** Keeps libraries from logging, and from the cost of starting a logger. Call it before any is loaded. */
+    public static void quietLibraries() {
+        System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
+    }
+
+    /** Every failure becomes a result, which lacks only the token and the progress. */
+    public Result.Builder run(Dispatch dispatch, Supervisor supervisor) {
+        try {
+            Result.Builder result = carryOut(attempt(dispatch, supervisor));
+            CrashPoints.reach("session.before-result");
+            return result.getStatus() == Status.STATUS_UNSPECIFIED ? result.setStatus(Status.SUCCEEDED) : result;
+        } catch (SessionException e) {
+            return failure(dispatch, supervisor, e.status(), e.getMessage());
+        } catch (ExpressionException | InvalidPathException e) {
+            return failure(dispatch, supervisor, Status.FAILED, String.valueOf(e.getMessage()));
+        } catch (IOException e) {
+            return failure(dispatch, supervisor, Status.FAILED, FileErrors.describe(e));
+        } catch (UncheckedIOException e) {
+            return failure(
+                    dispatch, supervisor, Status.FAILED, FileErrors.describe(Objects.requireNonNull(e.getCause())));
+        } catch (RuntimeException e) {
+            supervisor.log(Throwables.getStackTraceAsString(e));
+            return failure(dispatch, supervisor, Status.FAILED, "a fault in Pawl or a driver, traced in the log: " + e);
+        }
+    }
+
+    private static Result.Builder carryOut(Attempt attempt) throws IOException {
+        SessionWork work = attempt.dispatch().getWork().getSession();
+        if (attempt.session().isRealTime()) {
+            throw new SessionException("real-time sessions are not available");
+        }
+        SessionStep step = SessionStep.parseFrom(work.getStep());
+        if (work.getAction() == SessionWork.Action.RUN && step.getKind() != SessionStep.Kind.EPILOGUE) {
+            try (Targets targets = new Targets(attempt.context(), attempt.session())) {
+                return new BatchSession(attempt, targets, step).run();
+            }
+        }
+        LoadEnd end = new LoadEnd(attempt);
+        if (work.getAction() == SessionWork.Action.RUN) {
+            end.archive(step.getPartitions());
+        }
+        if (work.getAction() != SessionWork.Action.RESET) {
+            end.end();
+        }
+        return Result.newBuilder();
+    }
+
+    private Result.Builder failure(Dispatch dispatch, Supervisor supervisor, Status status, String error) {
+        supervisor.log(status + ": " + error);
+        Result.Builder result =
+                Result.newBuilder().setStatus(status).setError(error).setErrorCode(status == Status.STOPPED ? 0 : 1);
+        String load = dispatch.getWork().getSession().getLoadId();
+        try {
+            return load.isEmpty() ? result : result.addAllTouchedTargets(new Loads(storage).touchedTargets(load));
+        } catch (IOException e) {
+            // A result that called the targets untouched could let rows in twice. The worker looks again when this
+            // dies.
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private Attempt attempt(Dispatch dispatch, Supervisor supervisor) throws IOException {
+        SessionWork work = dispatch.getWork().getSession();
+        Folder folder = folder(
+                dispatch.getFolder(),
+                work.getFolderDigest().isEmpty() ? dispatch.getFolderDigest() : work.getFolderDigest());
+        String path = work.getTask().isEmpty() ? dispatch.getTask() : work.getTask();
+        Task task = folder.workflow(dispatch.getWorkflow())
+                .flatMap(workflow -> workflow.task(path))
+                .filter(found -> found.kind() == Body.Kind.SESSION)
+                .orElseThrow(() -> new SessionException(dispatch.getWorkflow() + " has no session " + path));
+        Values values = new Values(dispatch.getBindingsList(), dispatch.getBuiltInsList());
+        Path workDirectory = Path.of(dispatch.getWorkDir()).toAbsolutePath().normalize();
+        Context context =
+                new Context(folder, workDirectory, values, ((Session) task.body()).zone(), settings, supervisor);
+        return new Attempt(dispatch, storage, task, context);
+    }
+
+    private Folder folder(String name, String digest) throws IOException {
+        String key = name + "/" + digest;
+        Folder folder = folders.remove(key);
+        if (folder == null) {
+            Definitions.Reading reading =
+                    Definitions.read(name, storage.folders().get(digest).getFilesMap());
+            if (reading.hasErrors()) {
+                throw new SessionException(
+                        "this node cannot read the folder: " + reading.faults().get(0));
+            }
+            folder = reading.folder();
+        }
+        folders.put(key, folder);
+        if (folders.size() > CACHED_FOLDERS) {
+            folders.remove(folders.keySet().iterator().next());
+        }
+        return folder;
+    }
+}

@@ -1,0 +1,122 @@
+package dev.pawl.session;
+
+import dev.pawl.v1.TargetRows;
+import dev.pawl.wire.Manifest;
+import dev.pawl.wire.Progress;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * An item's figures, reported as they change. The spool's and the load's are apart, as different items may own them.
+ */
+final class Tally {
+    private final Attempt attempt;
+    private final List<String> names;
+    private final long[] unfit;
+    private final long[] committed;
+    private final long[] refused;
+    private long read;
+    private long unread;
+    private long total;
+    private long uncommitted;
+    private String phase = "";
+    private String checkpoint = "";
+
+    Tally(Attempt attempt, List<String> names) {
+        this.attempt = attempt;
+        this.names = names;
+        unfit = new long[names.size()];
+        committed = new long[names.size()];
+        refused = new long[names.size()];
+    }
+
+    synchronized void phase(String entered) {
+        phase = entered;
+        report();
+    }
+
+    synchronized void startSpool() {
+        read = 0;
+        unread = 0;
+        Arrays.fill(unfit, 0);
+        phase("spooling");
+    }
+
+    synchronized void read(int rows) {
+        read += rows;
+        report();
+    }
+
+    /** A row that was rejected before any target got it. */
+    synchronized void rejectedBySource() {
+        unread++;
+    }
+
+    synchronized void rejectedInSpool(int target) {
+        unfit[target]++;
+    }
+
+    synchronized long rowsRead() {
+        return read;
+    }
+
+    synchronized long rejectedInSpoolOf(int target) {
+        return unfit[target];
+    }
+
+    synchronized long rejected() {
+        return unread + Arrays.stream(unfit).sum() + Arrays.stream(refused).sum();
+    }
+
+    synchronized long committed() {
+        return Arrays.stream(committed).sum();
+    }
+
+    /** The figures of a spool, whichever attempt sealed it. */
+    synchronized void sealed(Manifest manifest) {
+        read = manifest.getRowsRead();
+        Arrays.setAll(unfit, target -> manifest.getTargets(target).getRowsRejected());
+        unread = manifest.getRowsRejected() - Arrays.stream(unfit).sum();
+        total = manifest.getTargetsList().stream()
+                .mapToLong(target -> target.getRows())
+                .sum();
+        report();
+    }
+
+    synchronized void written(long rowsOfTransaction) {
+        uncommitted = rowsOfTransaction;
+        report();
+    }
+
+    synchronized void loaded(int target, long rows, long rejected) {
+        committed[target] = rows;
+        refused[target] = rejected;
+        uncommitted = 0;
+        report();
+    }
+
+    synchronized void checkpoint(String reached) {
+        checkpoint = reached;
+        report();
+    }
+
+    synchronized void report() {
+        // Until the checkpoints have been read, the journal knows more than this attempt does.
+        long known = Math.max(committed(), attempt.dispatch().getRowsCommitted());
+        Progress.Builder progress = Progress.newBuilder()
+                .setRowsRead(read)
+                .setRowsTotal(total)
+                .setRowsCommitted(known)
+                .setRowsWritten(known + uncommitted)
+                .setRowsRejected(rejected())
+                .setPhase(phase)
+                .setCheckpoint(checkpoint);
+        for (int target = 0; target < names.size(); target++) {
+            progress.addTargets(TargetRows.newBuilder()
+                    .setName(names.get(target))
+                    .setRowsCommitted(committed[target])
+                    .setRowsRejected(unfit[target] + refused[target]));
+        }
+        attempt.context().supervisor().report(progress.build());
+    }
+}

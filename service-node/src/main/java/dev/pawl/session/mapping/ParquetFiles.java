@@ -1,0 +1,81 @@
+package dev.pawl.session.mapping;
+
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Parquet, read and written by a DuckDB of its own, which runs no user's SQL and so need not be confined. */
+public final class ParquetFiles {
+    private ParquetFiles() {}
+
+    public static RowStream read(Context context, Path file) throws IOException {
+        Engine engine = engine(context);
+        try {
+            RowStream rows = engine.query(context.show(file), scan(file), context.show(file) + ", row ");
+            return new RowStream() {
+                @Override
+                public List<Field> fields() {
+                    return rows.fields();
+                }
+
+                @Override
+                public @Nullable Batch next() throws IOException {
+                    return rows.next();
+                }
+
+                @Override
+                public void close() throws IOException {
+                    try (engine) {
+                        rows.close();
+                    }
+                }
+            };
+        } catch (IOException | RuntimeException e) {
+            engine.close();
+            throw e;
+        }
+    }
+
+    /** @param before a file with the same columns, whose rows come first */
+    public static void write(Context context, String name, @Nullable Path before, RowStream rows, Path file)
+            throws IOException {
+        try (Engine engine = engine(context)) {
+            String query;
+            if (rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
+                query = engine.store(name, rows, "stored");
+            } else {
+                Engine.Input input = engine.register(rows);
+                query = Engine.select(input, rows.fields(), input.table());
+            }
+            if (before != null) {
+                List<Field> old = engine.describe(name, scan(before));
+                if (!old.equals(engine.describe(name, query))) {
+                    throw new SessionException(name + " has other columns than the rows to append: "
+                            + old.stream()
+                                    .map(field -> field.name() + " " + field.type())
+                                    .toList());
+                }
+                query = scan(before) + " UNION ALL " + query;
+            }
+            engine.execute(
+                    name,
+                    "COPY (%s) TO %s (FORMAT parquet, USE_TMP_FILE false)"
+                            .formatted(query, Engine.literal(file.toString())));
+        }
+    }
+
+    private static Engine engine(Context context) throws IOException {
+        return new Engine(context, 0.5);
+    }
+
+    private static String scan(Path file) {
+        String literally = file.toString().replaceAll("[*?\\[]", "[$0]");
+        return "SELECT * FROM read_parquet(" + Engine.literal(literally) + ", hive_partitioning = false)";
+    }
+}

@@ -1,0 +1,257 @@
+package dev.pawl.session.source;
+
+import com.google.common.base.Utf8;
+import dev.pawl.session.rows.SessionException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.StringJoiner;
+
+/**
+ * Splits delimited text as RFC 4180 describes, with LF, CRLF or CR line ends in any mix. A quote counts only at the
+ * start of a field. It looks at eight bytes at a time, and makes no object for a field.
+ */
+final class CsvRecords extends Records {
+    static final int MAX_RECORD_BYTES = 32 << 20;
+
+    private static final int FIRST_BUFFER_BYTES = 256 << 10;
+    /** Room for the line feed that stops every scan, and for reading a whole word or delimiter past it. */
+    private static final int SLACK = 64;
+
+    private static final int INCOMPLETE = -1;
+    private static final long ONES = 0x0101010101010101L;
+    private static final long HIGH_BITS = 0x8080808080808080L;
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+    private final InputStream in;
+    private final String file;
+    private final byte[] delimiter;
+    private final long delimiters;
+    private final int quote;
+    private int position;
+    private int limit;
+    private boolean exhausted;
+    private long nextLine = 1;
+
+    // What was seen of the record at hand.
+    private long allBits;
+    private int lineEnds;
+    private boolean doubledQuotes;
+
+    /**
+     * @param in UTF-8
+     * @param quote empty where nothing is quoted
+     */
+    CsvRecords(InputStream in, String file, String delimiter, String quote) {
+        this.in = in;
+        this.file = file;
+        this.delimiter = delimiter.getBytes(StandardCharsets.UTF_8);
+        this.delimiters = ONES * (this.delimiter[0] & 0xFF);
+        this.quote = quote.isEmpty() ? Integer.MAX_VALUE : quote.charAt(0);
+        this.bytes = new byte[FIRST_BUFFER_BYTES + SLACK];
+    }
+
+    /** Whole lines, each as one field. */
+    static CsvRecords lines(InputStream in, String file) {
+        return new CsvRecords(in, file, "\n", "");
+    }
+
+    /** Passes over lines whatever they hold, such as a title with a stray quote. */
+    void skipLines(long lines) throws IOException {
+        long until = nextLine + lines;
+        while (nextLine < until && (position < limit || !exhausted)) {
+            int end = position;
+            while (end < limit && !isLineEnd(bytes[end])) {
+                end++;
+            }
+            int after = afterLineEnd(end);
+            if (after == INCOMPLETE) {
+                fill();
+            } else {
+                position = after;
+                nextLine++;
+            }
+        }
+    }
+
+    @Override
+    boolean next() throws IOException {
+        while (position < limit || !exhausted) {
+            int after = position < limit ? split() : INCOMPLETE;
+            if (after != INCOMPLETE) {
+                accept(after);
+                return true;
+            }
+            fill();
+        }
+        return false;
+    }
+
+    @Override
+    String text() {
+        String mark = Character.toString(quote == Integer.MAX_VALUE ? '"' : quote);
+        StringJoiner text = new StringJoiner(new String(delimiter, StandardCharsets.UTF_8));
+        for (int field = 0; field < count; field++) {
+            text.add(quoted[field] ? mark + field(field).replace(mark, mark + mark) + mark : field(field));
+        }
+        return text.toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+
+    /** Finds the fields of the record at {@code position}, and gives the offset of the next. */
+    private int split() {
+        count = 0;
+        allBits = 0;
+        lineEnds = 0;
+        doubledQuotes = false;
+        fault = null;
+        int start = position;
+        while (true) {
+            int end;
+            if (bytes[start] == quote) {
+                end = quotedField(start);
+                if (end == INCOMPLETE) {
+                    return INCOMPLETE;
+                }
+            } else {
+                end = endOfField(start);
+                add(start, end, false);
+            }
+            if (isLineEnd(bytes[end])) {
+                return afterLineEnd(end);
+            }
+            start = end + delimiter.length;
+        }
+    }
+
+    private int endOfField(int start) {
+        int at = start;
+        while (true) {
+            long word = (long) WORDS.get(bytes, at);
+            allBits |= word;
+            long found = zeroBytes(word ^ delimiters) | zeroBytes(word ^ ONES * '\n') | zeroBytes(word ^ ONES * '\r');
+            if (found == 0) {
+                at += Long.BYTES;
+                continue;
+            }
+            at += Long.numberOfTrailingZeros(found) >>> 3;
+            if (delimiter.length == 1 || isLineEnd(bytes[at]) || isDelimiter(at)) {
+                return at;
+            }
+            at++;
+        }
+    }
+
+    /** Adds the field, and gives the offset of the delimiter or line end that follows it. */
+    private int quotedField(int start) {
+        int linesBefore = lineEnds;
+        int closing = closingQuote(start + 1);
+        if (closing >= limit) {
+            if (exhausted) {
+                throw unclosed("the end of the file");
+            }
+            return INCOMPLETE;
+        }
+        int end = endOfField(closing + 1);
+        if (end >= limit && !exhausted) {
+            return INCOMPLETE;
+        }
+        for (int at = closing + 1; at < end; at++) {
+            if (bytes[at] != ' ') {
+                if (lineEnds > linesBefore) {
+                    throw unclosed("line " + (nextLine + lineEnds));
+                }
+                fault = "field " + (count + 1) + " goes on after its closing quote; a quote inside quotes is doubled";
+                add(start, end, false);
+                return end;
+            }
+        }
+        add(start + 1, closing, true);
+        return end;
+    }
+
+    private int closingQuote(int first) {
+        for (int at = first; at < limit; at++) {
+            byte character = bytes[at];
+            allBits |= character;
+            if (character == quote) {
+                if (bytes[at + 1] != quote) {
+                    return at;
+                }
+                doubledQuotes = true;
+                at++;
+            } else if (character == '\n' || (character == '\r' && bytes[at + 1] != '\n')) {
+                lineEnds++;
+            }
+        }
+        return limit;
+    }
+
+    private int afterLineEnd(int end) {
+        if (end + 1 >= limit && !exhausted && (end >= limit || bytes[end] == '\r')) {
+            return INCOMPLETE;
+        }
+        return Math.min(limit, bytes[end] == '\r' && bytes[end + 1] == '\n' ? end + 2 : end + 1);
+    }
+
+    private void accept(int after) {
+        line = nextLine;
+        if ((allBits & HIGH_BITS) != 0 && !Utf8.isWellFormed(bytes, position, after - position)) {
+            throw new SessionException(file + ":" + line + ": " + TextInput.NOT_UTF_8);
+        }
+        nextLine += 1 + lineEnds;
+        position = after;
+        for (int field = 0; doubledQuotes && field < count; field++) {
+            if (quoted[field]) {
+                int kept = starts[field];
+                for (int at = starts[field]; at < ends[field]; at += bytes[at] == quote ? 2 : 1) {
+                    bytes[kept++] = bytes[at];
+                }
+                ends[field] = kept;
+            }
+        }
+    }
+
+    private void fill() throws IOException {
+        int kept = limit - position;
+        if (kept >= MAX_RECORD_BYTES) {
+            throw new SessionException("%s:%d: the row is larger than the limit of %d MiB; is a quote left open?"
+                    .formatted(file, nextLine, MAX_RECORD_BYTES >> 20));
+        }
+        if (kept == bytes.length - SLACK) {
+            bytes = Arrays.copyOf(bytes, kept * 2 + SLACK);
+        }
+        System.arraycopy(bytes, position, bytes, 0, kept);
+        position = 0;
+        limit = kept + in.readNBytes(bytes, kept, bytes.length - SLACK - kept);
+        exhausted = limit < bytes.length - SLACK;
+        bytes[limit] = '\n';
+    }
+
+    /** The rows that such a quote swallows cannot be counted, so no reject-limit tolerates it. */
+    private SessionException unclosed(String until) {
+        return new SessionException("%s:%d: a quote is opened here and runs on to %s; close it, or set quote: none"
+                .formatted(file, nextLine, until));
+    }
+
+    private boolean isDelimiter(int at) {
+        return Arrays.equals(bytes, at, at + delimiter.length, delimiter, 0, delimiter.length);
+    }
+
+    private static boolean isLineEnd(byte character) {
+        return character == '\n' || character == '\r';
+    }
+
+    /** Sets the high bit of the first byte that is zero, and perhaps of later ones. */
+    private static long zeroBytes(long word) {
+        return (word - ONES) & ~word & HIGH_BITS;
+    }
+}

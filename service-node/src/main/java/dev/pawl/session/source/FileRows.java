@@ -1,0 +1,167 @@
+package dev.pawl.session.source;
+
+import dev.pawl.definition.Source;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.Conversion;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.wire.FileVersion;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.zip.ZipException;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a source's files, one after the other. They must have the same columns, in any order. */
+public final class FileRows implements RowStream {
+    private final Context context;
+    private final Source.File source;
+    private final List<Path> files;
+    private final FileOpener opener;
+    private final RejectSink rejects;
+    private final List<FileVersion> read = new ArrayList<>();
+    private final List<Field> stored;
+    private final List<Field> fields;
+    private final boolean hasShape;
+    private @Nullable RowStream current;
+
+    public FileRows(Context context, Source.File source, List<Path> files, Expected expected, RejectSink rejects)
+            throws IOException {
+        this.context = context;
+        this.source = source;
+        this.files = files;
+        this.rejects = rejects;
+        this.opener = new FileOpener(context, source, files, expected, rejects);
+        RowStream first = explained(this::openNext);
+        current = first;
+        hasShape = first != null;
+        String nameColumn = source.fileNameColumn();
+        stored = first != null
+                ? first.fields()
+                : opener.assumedFields().stream()
+                        .filter(field -> !field.name().equalsIgnoreCase(nameColumn))
+                        .toList();
+        fields = new ArrayList<>(stored);
+        if (nameColumn != null) {
+            fields.add(new Field(nameColumn, DataType.TEXT));
+        }
+    }
+
+    /** False when there is no file to show the columns, so that they are only those that were declared. */
+    public boolean hasShape() {
+        return hasShape;
+    }
+
+    /** The files that have been opened, as they were then. */
+    public List<FileVersion> filesRead() {
+        return read;
+    }
+
+    @Override
+    public List<Field> fields() {
+        return fields;
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+        return explained(() -> {
+            while (current != null) {
+                Batch batch = current.next();
+                if (batch != null) {
+                    return withFileName(batch);
+                }
+                current.close();
+                current = null;
+                if (!SourceFiles.isCurrent(read.get(read.size() - 1))) {
+                    throw new SessionException(
+                            context.show(file()) + " changed while it was read; wait until it is complete");
+                }
+                RowStream following = openNext();
+                current = following == null ? null : aligned(following);
+            }
+            return null;
+        });
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private @Nullable RowStream openNext() throws IOException {
+        while (read.size() < files.size()) {
+            read.add(SourceFiles.version(files.get(read.size())));
+            RowStream rows = opener.open(file()).orElse(null);
+            if (rows != null) {
+                return rows;
+            }
+            if (!source.allowEmpty() && !Boolean.FALSE.equals(source.layout().header())) {
+                throw new SessionException(context.show(file())
+                        + " is empty, with not even a header; if that is normal, set allow-empty: true");
+            }
+        }
+        return null;
+    }
+
+    private RowStream aligned(RowStream rows) throws IOException {
+        List<String> names = Field.names(rows.fields());
+        int[] positions = stored.stream()
+                .mapToInt(field -> Field.find(names, field.name()))
+                .toArray();
+        if (names.size() != stored.size() || Arrays.stream(positions).anyMatch(position -> position < 0)) {
+            rows.close();
+            throw new SessionException("%s has the columns %s, but the files before it have %s"
+                    .formatted(context.show(file()), names, Field.names(stored)));
+        }
+        Conversion conversion = new Conversion(stored, context.style(source.layout()));
+        return rows.map(stored, batch -> conversion.apply(batch.project(positions), rejects));
+    }
+
+    private Batch withFileName(Batch batch) {
+        if (source.fileNameColumn() == null) {
+            return batch;
+        }
+        String name = context.show(file());
+        Column names = new Column(DataType.TEXT, batch.size());
+        for (int row = 0; row < batch.size(); row++) {
+            names.addText(name);
+        }
+        List<Column> columns = new ArrayList<>(batch.columns());
+        columns.add(names);
+        return new Batch(fields, columns, batch.size(), batch.origin());
+    }
+
+    private Path file() {
+        return files.get(read.size() - 1);
+    }
+
+    private interface Reading<T> {
+        @Nullable
+        T run() throws IOException;
+    }
+
+    private <T> @Nullable T explained(Reading<T> reading) throws IOException {
+        try {
+            return reading.run();
+        } catch (CharacterCodingException e) {
+            throw new SessionException("%s is not %s text; set its encoding"
+                    .formatted(
+                            context.show(file()),
+                            Objects.requireNonNullElse(source.layout().encoding(), "Unicode")));
+        } catch (ZipException | EOFException e) {
+            throw new SessionException(context.show(file()) + " is not a whole gzip file: " + e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,153 @@
+package dev.pawl.session.source;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.pawl.session.rows.ByteSink;
+import dev.pawl.session.rows.SessionException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * JSON objects as records: those of one array, or objects that follow each other. A number keeps the digits that it
+ * was written with, and an array or object inside a row becomes its JSON text.
+ */
+final class JsonRecords extends Records {
+    private static final JsonFactory JSON = new JsonFactory();
+
+    private final String file;
+    private final Map<String, Integer> positions;
+    /** With one object on each line, a malformed one is only a reject. */
+    private final @Nullable CsvRecords lines;
+
+    private final JsonParser whole;
+    private final ByteSink values = new ByteSink();
+
+    /** @param positions of each key; one that it lacks is added */
+    JsonRecords(InputStream in, String file, boolean byLine, Map<String, Integer> positions) throws IOException {
+        this.file = file;
+        this.positions = positions;
+        this.lines = byLine ? CsvRecords.lines(in, file) : null;
+        this.whole = byLine ? JSON.createParser("") : JSON.createParser(in);
+    }
+
+    @Override
+    boolean next() throws IOException {
+        fault = null;
+        return lines != null ? nextLine(lines) : nextOfWhole();
+    }
+
+    @Override
+    String text() {
+        if (lines != null) {
+            return lines.text();
+        }
+        StringJoiner text = new StringJoiner(", ");
+        positions.forEach((key, position) -> text.add(key + ": " + (quoted[position] ? field(position) : "null")));
+        return text.toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (lines) {
+            whole.close();
+        }
+    }
+
+    private boolean nextLine(CsvRecords from) throws IOException {
+        do {
+            if (!from.next()) {
+                return false;
+            }
+        } while (from.isBlankFrom(0));
+        line = from.line;
+        try (JsonParser parser = JSON.createParser(from.bytes, from.starts[0], from.ends[0] - from.starts[0])) {
+            parser.nextToken();
+            readObject(parser);
+            if (parser.nextToken() != null) {
+                fault = "there is more on the line than one object";
+            }
+        } catch (JsonProcessingException e) {
+            fault = describe(e);
+        }
+        return true;
+    }
+
+    private boolean nextOfWhole() throws IOException {
+        try {
+            JsonToken token = whole.nextToken();
+            while (token == JsonToken.END_ARRAY
+                    || (token == JsonToken.START_ARRAY
+                            && whole.getParsingContext().getNestingDepth() == 1)) {
+                token = whole.nextToken();
+            }
+            if (token == null) {
+                return false;
+            }
+            line = whole.currentTokenLocation().getLineNr();
+            readObject(whole);
+            return true;
+        } catch (JsonProcessingException e) {
+            throw new SessionException(file + ":" + whole.currentLocation().getLineNr() + ": " + describe(e));
+        }
+    }
+
+    private void readObject(JsonParser parser) throws IOException {
+        if (parser.currentToken() != JsonToken.START_OBJECT) {
+            throw new JsonParseException(parser, "each row must be an object");
+        }
+        values.truncate(0);
+        Arrays.fill(starts, 0);
+        Arrays.fill(ends, 0);
+        Arrays.fill(quoted, false);
+        for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+            int position = positions.computeIfAbsent(key, added -> positions.size());
+            if (position >= MAX_FIELDS) {
+                throw new SessionException(file + " has more than the limit of " + MAX_FIELDS + " different keys");
+            }
+            while (count < positions.size()) {
+                add(0, 0, false);
+            }
+            if (quoted[position]) {
+                fault = "it has the key " + key + " twice";
+            }
+            if (parser.nextToken() != JsonToken.VALUE_NULL) {
+                starts[position] = values.size();
+                values.put(parser.currentToken().isScalarValue() ? parser.getText() : nested(parser));
+                ends[position] = values.size();
+                quoted[position] = true;
+            }
+        }
+        bytes = values.array();
+    }
+
+    private static String nested(JsonParser parser) throws IOException {
+        StringWriter text = new StringWriter();
+        int depth = parser.getParsingContext().getNestingDepth();
+        try (JsonGenerator copy = JSON.createGenerator(text)) {
+            copy.copyCurrentEvent(parser);
+            while (parser.getParsingContext().getNestingDepth() >= depth) {
+                if (parser.nextToken().isNumeric()) {
+                    copy.writeNumber(parser.getText());
+                } else {
+                    copy.copyCurrentEvent(parser);
+                }
+            }
+        }
+        return text.toString();
+    }
+
+    private static String describe(JsonProcessingException e) {
+        return e.getOriginalMessage().contains("UTF-8")
+                ? TextInput.NOT_UTF_8
+                : "malformed JSON: " + e.getOriginalMessage().replaceFirst("(?s) ?\\([^(]*\\[Source.*", "");
+    }
+}

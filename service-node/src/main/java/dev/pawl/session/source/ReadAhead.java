@@ -1,0 +1,65 @@
+package dev.pawl.session.source;
+
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.Tasks;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a few batches ahead on a thread of its own, so that parsing goes on beside whatever takes the rows. */
+public final class ReadAhead implements RowStream {
+    private static final int BATCHES = 4;
+
+    private final RowStream source;
+    private final Deque<Future<Optional<Batch>>> coming = new ArrayDeque<>();
+    private final ExecutorService reader = Tasks.thread("read-ahead");
+    private volatile boolean ended;
+
+    public ReadAhead(RowStream source) {
+        this.source = source;
+    }
+
+    @Override
+    public List<Field> fields() {
+        return source.fields();
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+        while (coming.size() < BATCHES) {
+            coming.add(reader.submit(this::read));
+        }
+        return Tasks.await(coming.remove()).orElse(null);
+    }
+
+    /** Waits for the read that is under way, since it may still reject a row. */
+    @Override
+    public void close() throws IOException {
+        ended = true;
+        Future<?> closed = reader.submit(() -> {
+            source.close();
+            return true;
+        });
+        reader.shutdown();
+        Tasks.await(closed);
+    }
+
+    private Optional<Batch> read() throws IOException {
+        Batch batch = null;
+        try {
+            batch = ended ? null : source.next();
+            return Optional.ofNullable(batch);
+        } finally {
+            if (batch == null) {
+                ended = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package dev.pawl.session.source;
+
+import dev.pawl.definition.Layout;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.ValueReader;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Gives the records of one text file their types, and rejects those that do not have them. */
+final class TextRows implements RowStream {
+    private final Records records;
+    private final String file;
+    private final List<Field> fields;
+    private final Context context;
+    private final RejectSink rejects;
+    private final boolean ragged;
+    private final boolean skipsBlanks;
+    private final byte[] nullText;
+    private final ValueReader values;
+    private final Batch.Builder builder;
+    private boolean pending;
+    private long blanks;
+
+    /** @param pending whether the record at hand is the first row, and not a header */
+    TextRows(
+            Records records,
+            boolean pending,
+            String file,
+            List<Field> fields,
+            Layout layout,
+            Context context,
+            RejectSink rejects) {
+        this.records = records;
+        this.pending = pending;
+        this.file = file;
+        this.fields = fields;
+        this.context = context;
+        this.rejects = rejects;
+        this.skipsBlanks = !(records instanceof JsonRecords);
+        this.ragged = layout.ragged() || !skipsBlanks;
+        this.nullText = Objects.requireNonNullElse(layout.nullText(), "").getBytes(StandardCharsets.UTF_8);
+        this.values = new ValueReader(context.style(layout));
+        this.builder = new Batch.Builder(fields);
+    }
+
+    @Override
+    public List<Field> fields() {
+        return fields;
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+        while (!builder.isFull() && (pending || records.next())) {
+            pending = false;
+            String fault = records.fault;
+            if (fault == null && skipsBlanks && records.isBlankFrom(0)) {
+                blanks++;
+                continue;
+            }
+            fault = fault != null ? fault : takeRow();
+            if (fault != null) {
+                rejects.reject(file + ":" + records.line, fault, records.text());
+            }
+        }
+        return builder.size() == 0 ? null : builder.build(file + ":");
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (blanks > 0) {
+            context.log("Passed over " + blanks + " empty lines in " + file);
+        }
+        records.close();
+    }
+
+    /** Adds the record, or says why not. */
+    private @Nullable String takeRow() {
+        int width = fields.size();
+        int count = records.count;
+        if (count != width && !ragged && (count < width || !records.isBlankFrom(width))) {
+            return "the row has %d fields and not %d; look for a missing quote, or set delimiter or ragged: true"
+                    .formatted(count, width);
+        }
+        int position = 0;
+        int bytes = 0;
+        try {
+            for (; position < width; position++) {
+                Column column = builder.column(position);
+                if (position >= count || isNull(position)) {
+                    column.addNull();
+                } else {
+                    values.read(records.bytes, records.starts[position], records.ends[position], column);
+                    bytes += records.ends[position] - records.starts[position];
+                }
+            }
+        } catch (BadValue e) {
+            builder.dropRow();
+            return e.about(fields.get(position).name(), records.field(position));
+        }
+        builder.endRow(records.line, bytes);
+        return null;
+    }
+
+    private boolean isNull(int position) {
+        int start = records.starts[position];
+        int end = records.ends[position];
+        boolean marked = end - start == nullText.length
+                && Arrays.equals(records.bytes, start, end, nullText, 0, nullText.length);
+        return (start == end || marked) && !records.quoted[position];
+    }
+}
