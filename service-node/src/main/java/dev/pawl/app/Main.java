@@ -21,6 +21,8 @@ public final class Main {
     static Map<String, Class<?>> commands() {
         Map<String, Class<?>> commands = new LinkedHashMap<>();
         commands.put("demo", DemoCommand.class);
+        commands.put("preview", PreviewCommand.class);
+        commands.put("ddl", DdlCommand.class);
         commands.put("cluster", ClusterCommand.class);
         commands.put("init", InitCommand.class);
         commands.put("node", NodeCommand.class);

@@ -13,6 +13,8 @@ import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.context.Values;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.target.Fence;
+import dev.pawl.session.target.RecoveryTable;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.Loads;
 import dev.pawl.storage.Storage;
@@ -26,11 +28,15 @@ import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
 /** Carries out session dispatches, one at a time. */
 public final class Sessions {
+    /** All that Pawl keeps in a target's database. */
+    public static final List<RecoveryTable> RECOVERY_TABLES = List.of(Fence.TABLE, Position.TABLE);
+
     private static final int CACHED_FOLDERS = 8;
 
     private final Storage storage;

@@ -7,6 +7,7 @@ import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a node allows its sessions.
@@ -21,9 +22,14 @@ public record Settings(long mappingMemory, long freeSpaceReserve, Path scratch, 
 
     /** From the system properties that start with {@code pawl.runner.}. */
     public static Settings ofProcess() throws IOException {
-        List<URL> jars = new ArrayList<>();
         String drivers = System.getProperty(PREFIX + "drivers");
-        for (Path file : drivers == null ? List.<Path>of() : DurableFiles.list(Path.of(drivers))) {
+        return ofProcess(drivers == null ? null : Path.of(drivers));
+    }
+
+    /** The same, with the given drivers directory. */
+    public static Settings ofProcess(@Nullable Path drivers) throws IOException {
+        List<URL> jars = new ArrayList<>();
+        for (Path file : drivers == null ? List.<Path>of() : DurableFiles.list(drivers)) {
             if (file.toString().endsWith(".jar")) {
                 jars.add(file.toUri().toURL());
             }

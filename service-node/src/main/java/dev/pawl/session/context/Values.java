@@ -83,7 +83,7 @@ public final class Values implements Scope {
     private static Value find(Map<String, Binding> bindings, String name, String dollars) {
         Binding binding = bindings.get(name);
         if (binding == null) {
-            throw new ExpressionException(dollars + name + " has no value in this run");
+            throw new ExpressionException(dollars + name + " has no value; give it with --param");
         }
         return value(binding);
     }

@@ -1,6 +1,5 @@
 package dev.pawl.session.mapping;
 
-import dev.pawl.definition.Place;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Sql;
 import dev.pawl.definition.Target;
@@ -265,12 +264,9 @@ public final class Mapping implements Closeable {
             engine.ask("SET VARIABLE %s = CAST(? AS %s)".formatted(variable.getValue(), sqlType(value)), value.text());
         }
         ParsedQuery parsed = new ParsedQuery(engine, text);
-        Optional<ParsedQuery.Fault> fault = parsed.fault();
-        if (fault.isPresent()) {
-            Place place = new Place(
-                    sql.place().file(), sql.place().line() + fault.get().linesIn());
-            throw new SessionException(place + ": " + fault.get().message());
-        }
+        parsed.fault(sql.place()).ifPresent(fault -> {
+            throw new SessionException(fault.toString());
+        });
         mentioned.addAll(parsed.columns);
         queries.put(sql, new Bound(text, parsed));
     }

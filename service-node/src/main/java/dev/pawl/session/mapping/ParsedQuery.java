@@ -3,6 +3,8 @@ package dev.pawl.session.mapping;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import dev.pawl.definition.Fault;
+import dev.pawl.definition.Place;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,30 +31,29 @@ final class ParsedQuery {
     private final Set<String> bareNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
     private String aggregate = "";
-    private @Nullable Fault fault;
-
-    /** @param linesIn how far below the query's first line it is */
-    record Fault(int linesIn, String message) {}
+    private @Nullable String fault;
+    private int faultLinesIn;
+    private final boolean severalLines;
 
     ParsedQuery(Engine engine, String sql) throws IOException {
+        severalLines = sql.contains("\n");
         JsonObject tree = JsonParser.parseString(engine.ask(
                         "SELECT json_serialize_sql(CAST(? AS VARCHAR), skip_null := true, skip_empty := true)", sql))
                 .getAsJsonObject();
         if (text(tree, "error_type").equals("parser")) {
             int offset = Math.min(tree.has("position") ? tree.get("position").getAsInt() : 0, sql.length());
-            int linesIn = (int) sql.substring(0, offset)
+            faultLinesIn = (int) sql.substring(0, offset)
                     .chars()
                     .filter(each -> each == '\n')
                     .count();
-            fault = new Fault(linesIn, text(tree, "error_message"));
+            fault = text(tree, "error_message");
         } else if (!tree.has("statements") && sql.toLowerCase(Locale.ROOT).contains("pivot")) {
             // A PIVOT that finds its own columns is several statements inside.
             opaque = true;
             usesAllColumns = true;
             mayRepeat = true;
         } else if (!tree.has("statements") || tree.getAsJsonArray("statements").size() != 1) {
-            fault = new Fault(
-                    0, "this must be one query, such as SELECT; statements for a database go in pre-sql or post-sql");
+            fault = "this must be one query; statements for a database go in pre-sql or post-sql";
         } else {
             visit(tree);
             usesAllColumns |= bareNames.stream().anyMatch(rowNames::contains);
@@ -67,8 +68,10 @@ final class ParsedQuery {
         }
     }
 
-    Optional<Fault> fault() {
-        return Optional.ofNullable(fault);
+    /** @param place of the query's key, which a query of several lines starts below */
+    Optional<Fault> fault(Place place) {
+        int line = place.line() + faultLinesIn + (severalLines ? 1 : 0);
+        return Optional.ofNullable(fault).map(message -> new Fault(place.file(), line, message, false));
     }
 
     /** The function that gives its first column, such as {@code max}; empty if none does. */

@@ -1,0 +1,95 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Session;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.Outage;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.TextStyle;
+import dev.pawl.session.rows.ValueWriter;
+import dev.pawl.v1.Status;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** The first rows that a session would write. It reads sources and describes targets, and changes nothing. */
+public final class Preview {
+    private static final int SHOWN_REJECTS = 10;
+
+    private final Context context;
+    private final Session session;
+    private final int limit;
+    private final AtomicLong rejected = new AtomicLong();
+
+    /** @param more whether the target would get other rows too */
+    public record Sample(String target, List<Field> fields, List<List<@Nullable String>> rows, boolean more) {}
+
+    public Preview(Context context, Session session, int limit) {
+        this.context = context;
+        this.session = session;
+        this.limit = limit;
+    }
+
+    /** Rows that would be rejected on the way go to the log. */
+    public List<Sample> samples() throws IOException {
+        if (session.isRealTime()) {
+            throw new SessionException("a real-time session has no preview, since reading would consume its source");
+        }
+        Flow.Counter counter = new Flow.Counter() {
+            @Override
+            public void read(int rows) {}
+
+            @Override
+            public RejectSink rejects(String by) {
+                return Preview.this::reject;
+            }
+        };
+        List<Sample> samples = new ArrayList<>();
+        try (Targets targets = new Targets(context, session);
+                Flow flow = new Flow(context, session, targets, Share.all(context, session), counter)) {
+            flow.start();
+            List<Long> bases = targets.highestKeys();
+            for (int position : targets.positions().toArray()) {
+                AtomicLong keys = new AtomicLong(bases.get(position));
+                String name = targets.names().get(position);
+                if (targets.get(position).takesRows() && !flow.isBarren()) {
+                    samples.add(flow.take(
+                            position,
+                            rows -> sample(name, targets.fit(position, rows, keys::incrementAndGet, this::reject))));
+                }
+            }
+        } catch (Outage e) {
+            throw new SessionException(Status.TERMINATED, String.valueOf(e.getMessage()));
+        }
+        return samples;
+    }
+
+    private void reject(String place, String reason, String row) {
+        if (rejected.incrementAndGet() <= SHOWN_REJECTS) {
+            context.log("Would reject " + place + ": " + reason);
+        }
+    }
+
+    private Sample sample(String name, RowStream stream) throws IOException {
+        ValueWriter writer = new ValueWriter(TextStyle.in(context.zone()));
+        List<List<@Nullable String>> rows = new ArrayList<>();
+        for (Batch batch = stream.next(); batch != null; batch = stream.next()) {
+            for (int row = 0; row < batch.size(); row++) {
+                if (rows.size() == limit) {
+                    return new Sample(name, stream.fields(), rows, true);
+                }
+                List<@Nullable String> values = new ArrayList<>();
+                for (int position = 0; position < batch.columns().size(); position++) {
+                    values.add(batch.column(position).isNull(row) ? null : writer.text(batch.column(position), row));
+                }
+                rows.add(values);
+            }
+        }
+        return new Sample(name, stream.fields(), rows, false);
+    }
+}
