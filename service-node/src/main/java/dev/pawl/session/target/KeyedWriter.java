@@ -1,0 +1,145 @@
+package dev.pawl.session.target;
+
+import dev.pawl.session.database.BatchedStatement;
+import dev.pawl.session.database.Dialect;
+import dev.pawl.session.database.RowWriter;
+import dev.pawl.session.database.TableColumn;
+import dev.pawl.session.rows.Batch;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Updates, upserts or deletes rows, no two of which have the same key. Many rows are bulk-loaded into a temporary table
+ * and joined to the target; a few, or those of a database with no such path, take a statement each. Neither way needs
+ * a unique index.
+ */
+final class KeyedWriter implements RowWriter {
+    private static final int ROWS_WORTH_STAGING = 200;
+
+    private final Connection connection;
+    private final Dialect dialect;
+    private final TableTarget target;
+    private final String table;
+    private final Operation operation;
+    private final List<TableColumn> columns;
+    private final List<TableColumn> changed;
+    private final Dialect.@Nullable Staging staging;
+    private @Nullable RowWriter stager;
+    private String staged = "";
+    private long affected;
+
+    /** @param columns of the batches; for a delete, only the key's */
+    KeyedWriter(
+            Connection connection,
+            Dialect dialect,
+            TableTarget target,
+            Operation operation,
+            List<TableColumn> columns) {
+        this.connection = connection;
+        this.dialect = dialect;
+        this.target = target;
+        this.table = target.name().sql(dialect);
+        this.operation = operation;
+        this.columns = columns;
+        String sequence = target.definition().sequence();
+        // A row that is already there keeps its surrogate key.
+        this.changed = columns.stream()
+                .filter(column -> !target.key().contains(column))
+                .filter(column -> sequence == null || !column.equals(target.column(sequence)))
+                .toList();
+        this.staging = dialect.staging().orElse(null);
+    }
+
+    @Override
+    public void write(Batch batch) throws SQLException {
+        if (stager == null && staging != null && batch.size() >= ROWS_WORTH_STAGING) {
+            staged = staging.create(connection, target.name(), columns);
+            stager = dialect.inserter(connection, staged, columns);
+        }
+        if (stager != null) {
+            stager.write(batch);
+        } else {
+            writeEach(batch);
+        }
+    }
+
+    @Override
+    public long finish() throws SQLException {
+        if (stager != null && staging != null) {
+            stager.finish();
+            close();
+            staging.filled(connection);
+            affected += applyStaged(staging);
+            Dialect.execute(connection, staging.drop());
+        }
+        return affected;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        RowWriter open = stager;
+        stager = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private long applyStaged(Dialect.Staging sql) throws SQLException {
+        String joined = each(target.key(), name -> "t." + name + " = s." + name, " AND ");
+        if (operation == Operation.DELETE) {
+            return Dialect.execute(connection, sql.delete(table, quoted(target.key()), joined));
+        }
+        long updated = changed.isEmpty() ? 0 : Dialect.execute(connection, sql.update(table, quoted(changed), joined));
+        if (operation == Operation.UPDATE) {
+            return updated;
+        }
+        String insert = "INSERT INTO %s (%s) SELECT %2$s FROM %s s".formatted(table, dialect.quoted(columns), staged);
+        String unmatched = " WHERE NOT EXISTS (SELECT 1 FROM " + table + " t WHERE " + joined + ")";
+        return updated + Dialect.execute(connection, updated == 0 && !changed.isEmpty() ? insert : insert + unmatched);
+    }
+
+    private void writeEach(Batch batch) throws SQLException {
+        String where = " WHERE " + each(target.key(), name -> name + " = ?", " AND ");
+        List<TableColumn> parameters = new ArrayList<>(changed);
+        parameters.addAll(target.key());
+        String set = changed.isEmpty()
+                ? each(target.key(), name -> name + " = " + name, ", ")
+                : each(changed, name -> name + " = ?", ", ");
+        String sql = operation == Operation.DELETE
+                ? "DELETE FROM " + table + where
+                : "UPDATE " + table + " SET " + set + where;
+        int[] counts;
+        try (BatchedStatement statement = new BatchedStatement(connection, dialect, sql, parameters)) {
+            counts = statement.execute(
+                    batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
+        }
+        affected += Arrays.stream(counts).filter(count -> count != 0).count();
+        if (operation != Operation.UPSERT) {
+            return;
+        }
+        if (Arrays.stream(counts).anyMatch(count -> count < 0)) {
+            throw new SQLException("its driver does not say which rows a batch updated, which an upsert must know");
+        }
+        Batch missing = batch.filter(row -> counts[row] == 0);
+        if (missing.size() > 0) {
+            try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
+                inserter.write(missing);
+                affected += inserter.finish();
+            }
+        }
+    }
+
+    private List<String> quoted(List<TableColumn> some) {
+        return some.stream().map(column -> dialect.quote(column.name())).toList();
+    }
+
+    private String each(List<TableColumn> some, UnaryOperator<String> term, String separator) {
+        return quoted(some).stream().map(term).collect(Collectors.joining(separator));
+    }
+}

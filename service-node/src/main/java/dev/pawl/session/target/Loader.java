@@ -1,0 +1,133 @@
+package dev.pawl.session.target;
+
+import dev.pawl.session.context.Outage;
+import dev.pawl.session.database.Database;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.v1.Status;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * Commits rows with their checkpoint, each transaction exactly once. Every transaction moves the claim's {@link Fence}
+ * from one position to the next, so an attempt that was overtaken cannot commit, and after a lost connection the
+ * position tells whether the commit happened.
+ */
+public final class Loader {
+    private final Database database;
+    private final Fence fence;
+    private long position;
+    private boolean connected = true;
+    private boolean inDoubt;
+    private boolean repeatable = true;
+
+    /** A transaction's work. It is called again, to do all the same again, each time that a try is rolled back. */
+    @FunctionalInterface
+    public interface Rows {
+        void writeTo(Transaction transaction) throws SQLException, IOException;
+    }
+
+    /** Records how far the rows go. It is called last, once they are all taken and the fence has let them pass. */
+    @FunctionalInterface
+    public interface Checkpoint {
+        void save(Connection connection, long position) throws SQLException, IOException;
+    }
+
+    private Loader(Database database, Fence fence, long position) {
+        this.database = database;
+        this.fence = fence;
+        this.position = position;
+    }
+
+    /**
+     * Makes the recovery tables if they are missing, and raises the fence, riding out an outage.
+     *
+     * @param tables those that the checkpoints are kept in
+     */
+    public static Loader open(Database database, Claim claim, List<RecoveryTable> tables, Fence.Resumption resumption)
+            throws IOException {
+        Fence fence = new Fence(database, claim);
+        long position = Outage.rideOut(database.context().supervisor(), () -> {
+            Fence.TABLE.ensure(database);
+            for (RecoveryTable table : tables) {
+                table.ensure(database);
+            }
+            return fence.raise(resumption);
+        });
+        CrashPoints.reach("load.after-fence");
+        return new Loader(database, fence, position);
+    }
+
+    /** The number of transactions that the load has committed, over all its attempts. */
+    public long position() {
+        return position;
+    }
+
+    /** Whether the last call of {@link #commit} failed without learning if its transaction committed. */
+    public boolean isInDoubt() {
+        return inDoubt;
+    }
+
+    /** Returns once the transaction is known to have committed, riding out an outage. */
+    public void commit(Rows rows, Checkpoint checkpoint) throws IOException {
+        Outage.rideOut(database.context().supervisor(), () -> {
+            if (connected || !reconnectFindsCommit()) {
+                try {
+                    tryOnce(rows, checkpoint, false);
+                } catch (Transaction.RowRefused e) {
+                    tryOnce(rows, checkpoint, true);
+                }
+            }
+            return true;
+        });
+        position++;
+        CrashPoints.reach("load.after-commit");
+    }
+
+    private boolean reconnectFindsCommit() throws IOException {
+        long found = fence.raise((connection, standing) -> standing.orElseThrow(fence::changed));
+        if (found != position && !(found == position + 1 && inDoubt)) {
+            throw fence.changed();
+        }
+        connected = true;
+        inDoubt = false;
+        database.context()
+                .log("Connected again; the interrupted transaction " + (found > position ? "had" : "had not")
+                        + " committed");
+        return found > position;
+    }
+
+    private void tryOnce(Rows rows, Checkpoint checkpoint, boolean careful) throws IOException {
+        Transaction transaction = new Transaction(database, careful);
+        try {
+            database.transactOnce("committing", connection -> {
+                try {
+                    rows.writeTo(transaction);
+                    transaction.connection();
+                } finally {
+                    transaction.abandon();
+                }
+                // Last, so that a frozen attempt seldom holds the row that its successor needs.
+                fence.advance(position);
+                checkpoint.save(connection, position + 1);
+                CrashPoints.reach("load.before-commit");
+                inDoubt = true;
+                return true;
+            });
+            inDoubt = false;
+        } catch (SessionException refused) {
+            inDoubt = false;
+            throw refused;
+        } catch (Outage outage) {
+            connected = false;
+            if (!repeatable || !transaction.isRepeatable()) {
+                throw new SessionException(Status.TERMINATED, "the connection was lost: " + outage.getMessage());
+            }
+            throw outage;
+        } finally {
+            repeatable &= transaction.isRepeatable();
+        }
+    }
+}

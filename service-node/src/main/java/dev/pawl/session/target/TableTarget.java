@@ -1,0 +1,146 @@
+package dev.pawl.session.target;
+
+import dev.pawl.definition.Target;
+import dev.pawl.session.database.Database;
+import dev.pawl.session.database.Dialect;
+import dev.pawl.session.database.TableColumn;
+import dev.pawl.session.database.TableName;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
+import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/**
+ * A target's table, as its database describes it.
+ *
+ * @param key the target's, or else the table's primary key; empty for plain inserts
+ * @param whyUnsafe why its rows may not follow its transactions, if they may not
+ */
+public record TableTarget(
+        Target.Table definition,
+        TableName name,
+        List<TableColumn> columns,
+        List<TableColumn> key,
+        Optional<String> whyUnsafe) {
+    /** In a data-driven load, the column that says what to do with each row. */
+    public static final String OPERATION = "_op";
+
+    /** Asks the database, in its current transaction. */
+    public static TableTarget describe(Database database, Target.Table definition) {
+        Connection connection = database.connection();
+        Dialect dialect = database.dialect();
+        String written = definition.table().render(database.context().values());
+        try {
+            TableName name = database.tableName(written);
+            List<TableColumn> columns = dialect.columns(connection, name);
+            boolean lacksKey = definition.key().isEmpty() && definition.mode() != Target.Mode.INSERT;
+            List<String> key = lacksKey ? dialect.primaryKey(connection, name) : definition.key();
+            return of(definition, name, columns, key, dialect.whyUnsafe(connection, name));
+        } catch (SQLException e) {
+            throw database.failure(definition.place() + ": table " + written, e);
+        }
+    }
+
+    /** The table that these rows would make, for one that does not exist yet. */
+    public static TableTarget assume(Target.Table definition, String name, List<Field> rows) {
+        List<Field> fields = new ArrayList<>(rows);
+        fields.removeIf(field -> isOperation(definition, field));
+        if (definition.sequence() != null && Field.find(Field.names(fields), definition.sequence()) < 0) {
+            fields.add(0, new Field(definition.sequence(), DataType.BIGINT));
+        }
+        List<TableColumn> columns = fields.stream()
+                .map(field -> new TableColumn(field.name(), field.type(), "", Types.NULL, false))
+                .toList();
+        return of(definition, new TableName(name, List.of(name)), columns, definition.key(), Optional.empty());
+    }
+
+    static boolean isOperation(Target.Table definition, Field field) {
+        return definition.mode() == Target.Mode.DATA_DRIVEN && field.name().equalsIgnoreCase(OPERATION);
+    }
+
+    /** Its columns, with text for any that has no type. */
+    public List<Field> fields() {
+        return columns.stream()
+                .map(column -> new Field(column.name(), column.typeOr(DataType.TEXT)))
+                .toList();
+    }
+
+    /** Makes a table that was only {@linkplain #assume assumed}. */
+    public void create(Database database) throws SQLException {
+        Dialect dialect = database.dialect();
+        StringJoiner parts = new StringJoiner(", ", " (", ")");
+        for (TableColumn column : columns) {
+            parts.add(database.columnName(column.name()) + " " + dialect.typeName(column.typeOr(DataType.TEXT)));
+        }
+        if (!key.isEmpty()) {
+            StringJoiner names = new StringJoiner(", ", "PRIMARY KEY (", ")");
+            for (TableColumn column : key) {
+                names.add(database.columnName(column.name()));
+            }
+            parts.add(names.toString());
+        }
+        String table = database.tableName(name.written()).sql(dialect);
+        Dialect.execute(database.connection(), "CREATE TABLE " + table + parts + dialect.tableOptions());
+    }
+
+    /** The highest value in its sequence column; 0 if it has none, or is about to be emptied. */
+    public long highestKey(Database database) throws SQLException {
+        if (definition.sequence() == null || definition.truncate()) {
+            return 0;
+        }
+        Dialect dialect = database.dialect();
+        String query = "SELECT max(%s) FROM %s"
+                .formatted(dialect.quote(column(definition.sequence()).name()), name.sql(dialect));
+        try {
+            return Dialect.ask(database.connection(), query)
+                    .map(highest -> Math.max(0, new BigDecimal(highest).longValueExact()))
+                    .orElse(0L);
+        } catch (NumberFormatException | ArithmeticException e) {
+            throw new SessionException(definition.place() + ": sequence needs a column of whole numbers");
+        }
+    }
+
+    public boolean isEmpty(Database database) throws SQLException {
+        try (Statement statement = database.connection().createStatement()) {
+            statement.setMaxRows(1);
+            try (ResultSet rows = statement.executeQuery("SELECT 1 FROM " + name.sql(database.dialect()))) {
+                return !rows.next();
+            }
+        }
+    }
+
+    /** By its name in any letter case or spacing. */
+    TableColumn column(String wanted) {
+        List<String> names = columns.stream().map(TableColumn::name).toList();
+        int position = Field.find(names, wanted);
+        if (position < 0) {
+            throw new SessionException("%s: table %s has no column %s; it has %s. Choose or rename columns with sql"
+                    .formatted(definition.place(), name, wanted, String.join(", ", names)));
+        }
+        return columns.get(position);
+    }
+
+    private static TableTarget of(
+            Target.Table definition,
+            TableName name,
+            List<TableColumn> columns,
+            List<String> key,
+            Optional<String> whyUnsafe) {
+        if (key.isEmpty() && definition.mode() != Target.Mode.INSERT) {
+            throw new SessionException(
+                    definition.place() + ": table " + name + " has no primary key; name the columns to match in key");
+        }
+        TableTarget keyless = new TableTarget(definition, name, columns, List.of(), whyUnsafe);
+        return new TableTarget(
+                definition, name, columns, key.stream().map(keyless::column).toList(), whyUnsafe);
+    }
+}

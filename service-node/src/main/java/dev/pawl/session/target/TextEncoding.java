@@ -1,0 +1,174 @@
+package dev.pawl.session.target;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.pawl.definition.Layout;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ByteSink;
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.TextStyle;
+import dev.pawl.session.rows.ValueWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+
+/** Rows as the lines of a text file, in UTF-8 and without their line ends. */
+sealed interface TextEncoding {
+    void write(Batch batch, int row, ByteSink out);
+
+    /** NULL is an empty field, and empty text is quoted. */
+    final class Csv implements TextEncoding {
+        private final ValueWriter values;
+        private final byte[] delimiter;
+        private final byte[] quote;
+        private final byte[] nullText;
+
+        Csv(Layout layout, TextStyle style, String usualDelimiter) {
+            values = new ValueWriter(style);
+            delimiter = bytes(Objects.requireNonNullElse(layout.delimiter(), usualDelimiter));
+            quote = bytes(layout.quote());
+            nullText = bytes(Objects.requireNonNullElse(layout.nullText(), ""));
+        }
+
+        @Override
+        public void write(Batch batch, int row, ByteSink out) {
+            for (int position = 0; position < batch.columns().size(); position++) {
+                Column column = batch.column(position);
+                if (position > 0) {
+                    out.put(delimiter);
+                }
+                int start = out.size();
+                if (column.isNull(row)) {
+                    out.put(nullText);
+                } else {
+                    values.write(column, row, out);
+                    if (quote.length > 0 && needsQuotes(out.array(), start, out.size())) {
+                        enquote(start, out);
+                    }
+                }
+            }
+        }
+
+        private boolean needsQuotes(byte[] text, int start, int end) {
+            for (int at = start; at < end; at++) {
+                if (text[at] == delimiter[0] || text[at] == quote[0] || text[at] == '\n' || text[at] == '\r') {
+                    return true;
+                }
+            }
+            return start == end || Arrays.equals(text, start, end, nullText, 0, nullText.length);
+        }
+
+        private void enquote(int start, ByteSink out) {
+            byte[] text = Arrays.copyOfRange(out.array(), start, out.size());
+            out.truncate(start);
+            out.put(quote[0]);
+            for (byte character : text) {
+                out.put(character);
+                if (character == quote[0]) {
+                    out.put(character);
+                }
+            }
+            out.put(quote[0]);
+        }
+    }
+
+    /** Numbers stand at the right of their fields, and all else at the left. */
+    final class Fixed implements TextEncoding {
+        private final ValueWriter values;
+        private final List<Layout.Column> columns;
+
+        Fixed(Layout layout, TextStyle style) {
+            values = new ValueWriter(style);
+            columns = layout.columns();
+        }
+
+        /** Why the row cannot be written; empty if it can. */
+        String fault(Batch batch, int row) {
+            for (int position = 0; position < columns.size(); position++) {
+                String text = text(batch.column(position), row);
+                if (room(text, position) < 0 || text.contains("\n") || text.contains("\r")) {
+                    return "%s \"%s\" does not fit on one line in its width of %d"
+                            .formatted(
+                                    columns.get(position).name(),
+                                    text,
+                                    columns.get(position).width());
+                }
+            }
+            return "";
+        }
+
+        /** Only a header's names can be too wide, and they are cut. */
+        @Override
+        public void write(Batch batch, int row, ByteSink out) {
+            for (int position = 0; position < columns.size(); position++) {
+                String text = text(batch.column(position), row);
+                int room = room(text, position);
+                String padding = " ".repeat(Math.max(room, 0));
+                text = text.substring(0, text.offsetByCodePoints(text.length(), Math.min(room, 0)));
+                out.put(isNumber(batch.column(position)) ? padding + text : text + padding);
+            }
+        }
+
+        private String text(Column column, int row) {
+            return column.isNull(row) ? "" : values.text(column, row);
+        }
+
+        private int room(String text, int position) {
+            return columns.get(position).width() - text.codePointCount(0, text.length());
+        }
+    }
+
+    /** An object for each row. Numbers keep all their digits; what JSON has no form for is a string. */
+    final class Json implements TextEncoding {
+        private final ValueWriter values;
+        private final List<byte[]> keys;
+
+        Json(List<Field> fields, TextStyle style) {
+            values = new ValueWriter(new TextStyle('.', "", style.dates(), style.zone()));
+            keys = fields.stream()
+                    .map(field -> JsonStringEncoder.getInstance().quoteAsUTF8(field.name()))
+                    .toList();
+        }
+
+        @Override
+        public void write(Batch batch, int row, ByteSink out) {
+            for (int position = 0; position < keys.size(); position++) {
+                out.put(position == 0 ? '{' : ',');
+                putString(keys.get(position), out);
+                out.put(':');
+                Column column = batch.column(position);
+                DataType.Kind kind = column.type().kind();
+                boolean floating = kind == DataType.Kind.REAL || kind == DataType.Kind.DOUBLE;
+                if (column.isNull(row)) {
+                    out.put("null");
+                } else if (floating
+                        ? Double.isFinite(column.floating(row))
+                        : isNumber(column) || kind == DataType.Kind.BOOLEAN) {
+                    values.write(column, row, out);
+                } else {
+                    putString(JsonStringEncoder.getInstance().quoteAsUTF8(values.text(column, row)), out);
+                }
+            }
+            out.put('}');
+        }
+
+        private static void putString(byte[] escaped, ByteSink out) {
+            out.put('"');
+            out.put(escaped);
+            out.put('"');
+        }
+    }
+
+    private static boolean isNumber(Column column) {
+        return switch (column.type().kind()) {
+            case INTEGER, DECIMAL, REAL, DOUBLE -> true;
+            case BOOLEAN, DATE, TIME, TIMESTAMP, TIMESTAMPTZ, TEXT, BINARY -> false;
+        };
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(StandardCharsets.UTF_8);
+    }
+}
