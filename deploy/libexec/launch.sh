@@ -78,7 +78,8 @@ has_node() {
 
 # Lists, in the file $1, the classes that a run and its client load.
 list_classes() {
-  "$java" $every_jvm $short_lived "-XX:DumpLoadedClassList=$1" -cp "$node_path" dev.pawl.app.Rehearsal
+  "$java" $every_jvm $short_lived "-XX:DumpLoadedClassList=$1" "-Dpawl.launcher=$launcher" \
+    -cp "$node_path" dev.pawl.app.Rehearsal
 }
 
 # A class-data archive halves the time that a JVM takes to start. If none can be made, an empty one says so.

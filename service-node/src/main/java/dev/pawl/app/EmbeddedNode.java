@@ -9,6 +9,7 @@ import dev.pawl.gateway.Gateway;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Retention;
 import dev.pawl.storage.Storage;
+import dev.pawl.v1.Cluster;
 import dev.pawl.v1.Reason;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.io.IOException;
@@ -19,12 +20,14 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The cluster of one {@code pawl run}: a node and a ZooKeeper inside this process, with their state in a directory.
  * It is always in safe mode, so that a run that was killed with its process waits until the user says what to do.
  */
 final class EmbeddedNode implements AutoCloseable {
+    private static final Duration CHORES_LIMIT = Duration.ofSeconds(60);
     private static final Duration SWEEP_INTERVAL = Duration.ofDays(1);
 
     private final Path home;
@@ -62,6 +65,7 @@ final class EmbeddedNode implements AutoCloseable {
                 new Profile(List.of(settings.member().getAddress()), Administrator.reset(storage), Transport.PLAIN);
         node = new Node(settings, storage, new Gateway.Metrics(new CompositeMeterRegistry(), () -> ""));
         node.start();
+        profile.write(profileFile());
         client = new PawlClient(
                 profile, Patience.of(Duration.ofSeconds(60)), notice -> System.err.println(notice + "; see " + log()));
     }
@@ -70,8 +74,8 @@ final class EmbeddedNode implements AutoCloseable {
         return client;
     }
 
-    Storage storage() {
-        return storage;
+    Path profileFile() {
+        return home.resolve("profile.yaml");
     }
 
     void warmUp() {
@@ -81,6 +85,7 @@ final class EmbeddedNode implements AutoCloseable {
     /** Ends whatever still runs, and leaves a tombstone. The process is about to exit, which closes the rest. */
     @Override
     public void close() throws IOException {
+        awaitChores();
         node.stopWork(Duration.ZERO);
         Path swept = home.resolve("swept");
         if (!Files.exists(swept)
@@ -91,6 +96,17 @@ final class EmbeddedNode implements AutoCloseable {
             Files.writeString(swept, Instant.now() + "\n");
         }
         lock.close();
+    }
+
+    /** A run's end may leave work behind: a notification to send, or a discarded load to clear away. */
+    private void awaitChores() {
+        Instant limit = Instant.now().plus(CHORES_LIMIT);
+        Cluster cluster = client.getCluster();
+        while (cluster.getRunningTasks() + cluster.getQueuedTasks() > 0
+                && Instant.now().isBefore(limit)) {
+            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+            cluster = client.getCluster();
+        }
     }
 
     private Path log() {

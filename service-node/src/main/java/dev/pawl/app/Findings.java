@@ -3,6 +3,7 @@ package dev.pawl.app;
 import dev.pawl.client.Refusal;
 import dev.pawl.client.Unreachable;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,7 +38,7 @@ final class Findings {
         try {
             check.run();
         } catch (IOException e) {
-            add(Level.FAULT, subject, Main.describe(e));
+            add(Level.FAULT, subject, e instanceof FileSystemException ? e.toString() : String.valueOf(e.getMessage()));
         } catch (Refusal | Unreachable e) {
             add(Level.FAULT, subject, String.valueOf(e.getMessage()));
         }

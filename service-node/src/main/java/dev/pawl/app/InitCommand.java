@@ -184,7 +184,7 @@ final class InitCommand implements Callable<Integer> {
 
     private static String zooKeeperHosts(Settings common) {
         return common.find(Setting.ZOOKEEPER_DIR).isEmpty()
-                ? "none: you run your own"
+                ? "no host, as you run your own"
                 : ZooKeeperCommand.servers(common).stream()
                         .map(server -> server.host())
                         .collect(Collectors.joining(", "));

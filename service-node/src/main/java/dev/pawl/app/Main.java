@@ -1,21 +1,18 @@
 package dev.pawl.app;
 
 import dev.pawl.client.Refusal;
+import dev.pawl.client.cli.Pawl;
 import dev.pawl.v1.Reason;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import picocli.CommandLine;
 
 /** {@code pawl} with the commands that need the node's code. deploy/bin/pawl has the same list, to route by. */
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        CommandLine line = new CommandLine(CommandLine.Model.CommandSpec.create());
-        commands().forEach((name, type) -> line.addSubcommand(name, type));
-        System.exit(line.execute(arguments));
+        System.exit(Pawl.execute(arguments, commands()));
     }
 
     static Map<String, Class<?>> commands() {
@@ -23,6 +20,7 @@ public final class Main {
         commands.put("demo", DemoCommand.class);
         commands.put("preview", PreviewCommand.class);
         commands.put("ddl", DdlCommand.class);
+        commands.put("run", RunCommand.class);
         commands.put("cluster", ClusterCommand.class);
         commands.put("init", InitCommand.class);
         commands.put("node", NodeCommand.class);
@@ -40,9 +38,5 @@ public final class Main {
             throw new Refusal(Reason.BAD_REQUEST, "start this command through bin/pawl");
         }
         return Path.of(launcher);
-    }
-
-    static String describe(IOException e) {
-        return String.valueOf(e.getMessage());
     }
 }

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import org.slf4j.LoggerFactory;
 
 /** One node: its gateway, its master candidate and its worker, wired together. */
 final class Node {
@@ -43,6 +44,8 @@ final class Node {
 
     /** Loads slow libraries on other threads, while the caller reads its settings. */
     static void preload() {
+        // While one thread sets logging up, SLF4J gives the others a stand-in.
+        LoggerFactory.getILoggerFactory();
         Thread loader = new Thread(Worker::preload, "preload");
         loader.setDaemon(true);
         loader.start();

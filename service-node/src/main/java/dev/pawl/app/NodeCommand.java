@@ -77,7 +77,7 @@ final class NodeCommand implements Callable<Integer> {
         }
     }
 
-    private static Gateway.Metrics metrics(Storage storage) {
+    static Gateway.Metrics metrics(Storage storage) {
         PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
         List.of(new JvmMemoryMetrics(), new JvmThreadMetrics(), new FileDescriptorMetrics(), new UptimeMetrics())
                 .forEach(metrics -> metrics.bindTo(registry));

@@ -14,7 +14,17 @@ public final class Storage {
 
     static final String FORMAT = "1";
     private static final List<String> DIRECTORIES = List.of(
-            "epochs", "journal", "history", "folders", "logs", "incarnations", "loads", "rejects", "users", "audit");
+            "epochs",
+            "journal",
+            "history",
+            "folders",
+            "logs",
+            "incarnations",
+            "loads",
+            "rejects",
+            "realtime",
+            "users",
+            "audit");
 
     private final Path root;
     private final String clusterId;
@@ -124,6 +134,11 @@ public final class Storage {
     /** Holds one directory for each run that rejected rows, named by its number. */
     public Path rejectsDirectory() {
         return root.resolve("rejects");
+    }
+
+    /** The restart state of real-time sessions that no database holds. Retention leaves it alone. */
+    public Path realTimeDirectory() {
+        return root.resolve("realtime");
     }
 
     public Path usersDirectory() {

@@ -1,0 +1,31 @@
+package dev.pawl.deploy;
+
+import dev.pawl.harness.Command;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/** What deploy/package makes, built once for all tests. */
+record Distribution(Path archive, Path clientArchive) {
+    private static Distribution built;
+
+    static synchronized Distribution get() throws IOException {
+        if (built == null) {
+            Path out = Command.CHECKOUT.resolve("integration-tests/target/distribution");
+            List<String> archives = Command.of(Command.CHECKOUT.resolve("deploy/package"), out)
+                    .within(Duration.ofMinutes(5))
+                    .run()
+                    .succeeded()
+                    .out()
+                    .lines()
+                    .toList();
+            built = new Distribution(Path.of(archives.get(0)), Path.of(archives.get(1)));
+        }
+        return built;
+    }
+
+    Path unpacked() {
+        return Path.of(archive.toString().replace(".tar.gz", ""));
+    }
+}
