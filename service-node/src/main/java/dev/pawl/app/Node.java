@@ -11,7 +11,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** One node: its gateway, its master candidate and its worker, wired together. */
@@ -30,7 +29,7 @@ final class Node {
         peers = new Peers(settings.secret(), ports.tls());
         mastership = new Mastership(
                 settings.master(),
-                new Mastership.Parts(storage, coordination, peers::channel, (name, files) -> List.of()),
+                new Mastership.Parts(storage, coordination, peers::channel, settings.folderCheck()),
                 meters);
         gateway = new Gateway(
                 ports,

@@ -3,10 +3,12 @@ package dev.pawl.app;
 import com.google.common.net.HostAndPort;
 import dev.pawl.client.Refusal;
 import dev.pawl.coordination.ZooKeeperSettings;
+import dev.pawl.definition.Fault;
 import dev.pawl.engine.EngineSettings;
 import dev.pawl.gateway.GatewaySettings;
 import dev.pawl.gateway.Tls;
 import dev.pawl.master.MasterSettings;
+import dev.pawl.runner.FolderCheck;
 import dev.pawl.storage.Retention;
 import dev.pawl.v1.Reason;
 import dev.pawl.wire.Member;
@@ -20,8 +22,10 @@ import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -107,6 +111,11 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
                 scratch(),
                 settings.get(Setting.RUNNER_IDLE),
                 settings.find(Setting.SMTP_HOST).map(this::mail));
+    }
+
+    /** The check takes a JVM of its own. Under {@code pawl run} the session itself reports bad SQL just as soon. */
+    BiFunction<String, Map<String, String>, List<Fault>> folderCheck() {
+        return embedded ? (folder, files) -> List.of() : new FolderCheck(runnerCommand());
     }
 
     Retention.Periods retention() {
