@@ -21,6 +21,8 @@ public final class Main {
         commands.put("preview", PreviewCommand.class);
         commands.put("ddl", DdlCommand.class);
         commands.put("run", RunCommand.class);
+        commands.put("validate", ValidateCommand.class);
+        commands.put("import", ImportCommand.class);
         commands.put("cluster", ClusterCommand.class);
         commands.put("init", InitCommand.class);
         commands.put("node", NodeCommand.class);

@@ -280,7 +280,7 @@ public final class Engine implements Closeable {
         }
     }
 
-    private static DuckDBConnection connect() throws IOException {
+    static DuckDBConnection connect() throws IOException {
         Properties properties = new Properties();
         properties.put(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
         properties.put("autoinstall_known_extensions", "false");
