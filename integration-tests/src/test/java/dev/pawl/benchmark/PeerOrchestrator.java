@@ -1,0 +1,135 @@
+package dev.pawl.benchmark;
+
+import static dev.pawl.harness.TestCluster.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pawl.harness.Command;
+import dev.pawl.harness.Postgres;
+import dev.pawl.harness.Programs;
+import dev.pawl.storage.DurableFiles;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/** A peer, in a process of its own: see integration-tests/peers/orchestration. */
+final class PeerOrchestrator implements Orchestrator {
+    private static final Path PROJECT = Command.CHECKOUT.resolve("integration-tests/peers/orchestration");
+    private static final String RESTATE = "@restatedev/restate-server@1.7.12";
+
+    private final Process process;
+    private final Runnable stopServer;
+
+    private PeerOrchestrator(Runnable stopServer, String... arguments) throws IOException {
+        this.stopServer = stopServer;
+        List<String> command = new ArrayList<>(List.of(
+                "java",
+                "-Djdk.lang.Process.launchMechanism=VFORK",
+                "-Dlog4j2.level=ERROR",
+                "-cp",
+                PROJECT.resolve("target/classes") + ":" + Files.readString(PROJECT.resolve("target/class-path")),
+                "dev.pawl.peers.Peer"));
+        command.addAll(List.of(arguments));
+        process = new ProcessBuilder(command)
+                .redirectError(
+                        PROJECT.resolve("target/" + arguments[0] + ".log").toFile())
+                .start();
+    }
+
+    static void build() {
+        Command.of(
+                        "mvn",
+                        "-B",
+                        "-q",
+                        "compile",
+                        "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath",
+                        "-Dmdep.outputFile=target/class-path")
+                .in(PROJECT)
+                .run()
+                .succeeded();
+        Command.of(Programs.need("npm"), "install", "--ignore-scripts", "--prefix", PROJECT.resolve("target"), RESTATE)
+                .run()
+                .succeeded();
+    }
+
+    static Orchestrator bareSpawns() throws IOException {
+        return new PeerOrchestrator(() -> {}, "spawns");
+    }
+
+    static Orchestrator dbos() throws IOException {
+        Postgres postgres = Postgres.start();
+        return new PeerOrchestrator(
+                postgres::close, "dbos", postgres.newDatabase().url(), Postgres.USER, Postgres.PASSWORD);
+    }
+
+    static Orchestrator restate() throws IOException {
+        Path program;
+        try (Stream<Path> files = Files.walk(PROJECT.resolve("target/node_modules"))) {
+            program = files.filter(file -> file.endsWith("bin/restate-server"))
+                    .findFirst()
+                    .orElseThrow();
+        }
+        Path data = PROJECT.resolve("target/restate-data");
+        DurableFiles.deleteTree(data);
+        String ingress = freeAddress();
+        String admin = freeAddress();
+        Command.Running server = Command.of(
+                        program,
+                        "--base-dir",
+                        data,
+                        "--listen-mode",
+                        "tcp",
+                        "--bind-address",
+                        freeAddress(),
+                        "--advertised-host",
+                        "127.0.0.1",
+                        "--log-filter",
+                        "warn")
+                .env("RESTATE_DISABLE_TELEMETRY", true)
+                .env("RESTATE_INGRESS__BIND_ADDRESS", ingress)
+                .env("RESTATE_ADMIN__BIND_ADDRESS", admin)
+                .start();
+        await("Restate")
+                .until(() -> Command.of(
+                                        "curl",
+                                        "-sf",
+                                        "http://" + admin + "/deployments",
+                                        "http://" + ingress + "/restate/health")
+                                .run()
+                                .exitCode()
+                        == 0);
+        return new PeerOrchestrator(server::close, "restate", "http://" + ingress, "http://" + admin);
+    }
+
+    @Override
+    public double run(Workload workload) throws IOException {
+        process.outputWriter()
+                .append(workload.name().toLowerCase(Locale.ROOT) + " " + workload.size + "\n")
+                .flush();
+        String[] answer = process.inputReader()
+                .lines()
+                .filter(line -> line.startsWith("result "))
+                .findFirst()
+                .orElseThrow(() -> new IOException("the peer has ended; see the logs in " + PROJECT.resolve("target")))
+                .split(" ");
+        assertThat(Integer.parseInt(answer[2])).isEqualTo(workload.tasks);
+        return Double.parseDouble(answer[1]);
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly();
+        stopServer.run();
+    }
+
+    private static String freeAddress() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return "127.0.0.1:" + socket.getLocalPort();
+        }
+    }
+}
