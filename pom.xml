@@ -186,6 +186,10 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                  <include>peers/*/src/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
                 </palantirJavaFormat>
@@ -215,6 +219,7 @@
               <sourceDirectories>
                 <directory>src/main/java</directory>
                 <directory>src/test/java</directory>
+                <directory>peers</directory>
               </sourceDirectories>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>
