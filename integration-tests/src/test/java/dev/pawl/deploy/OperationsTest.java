@@ -106,6 +106,23 @@ class OperationsTest {
     }
 
     @Test
+    void killedSchedulerJobStopsItsRunAndItsRerunFinishesThatRun() throws IOException {
+        Gate gate = new Gate(cluster.start(1).deploy("sales", Map.of("wf_gate.yaml", Gate.WORKFLOW)));
+        Command job = Command.of(Command.CHECKOUT.resolve("deploy/run-workflow"), "sales/wf_gate", "order 17")
+                .env("PAWL_PROFILE", cluster.profileFile());
+        try (Command.Running first = job.start()) {
+            await("the start").until(() -> first.out().contains("is run 1"));
+            first.signal("TERM");
+            first.await().exited(1);
+        }
+        assertThat(cluster.client().getRun(1).getStatus()).isEqualTo(Status.STOPPED);
+
+        gate.open();
+        assertThat(job.run().succeeded().out()).contains("is run 1", "SUCCEEDED");
+        assertThat(gate.steps()).isEqualTo(Gate.EACH_STEP_ONCE);
+    }
+
+    @Test
     void doctorNamesAStoppedZooKeeperAndABadConnection() throws IOException {
         Path work = cluster.start(1).deploy("sales", Map.of("wf_gate.yaml", Gate.WORKFLOW, "connections.yaml", """
                 connections:
