@@ -12,6 +12,7 @@ import dev.pawl.session.context.FileErrors;
 import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.context.Values;
+import dev.pawl.session.realtime.RealTimeSession;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.Fence;
 import dev.pawl.session.target.RecoveryTable;
@@ -35,7 +36,8 @@ import java.util.Objects;
 /** Carries out session dispatches, one at a time. */
 public final class Sessions {
     /** All that Pawl keeps in a target's database. */
-    public static final List<RecoveryTable> RECOVERY_TABLES = List.of(Fence.TABLE, Position.TABLE);
+    public static final List<RecoveryTable> RECOVERY_TABLES =
+            List.of(Fence.TABLE, Position.TABLE, RealTimeSession.STATE_TABLE);
 
     private static final int CACHED_FOLDERS = 8;
 
@@ -78,7 +80,7 @@ public final class Sessions {
     private static Result.Builder carryOut(Attempt attempt) throws IOException {
         SessionWork work = attempt.dispatch().getWork().getSession();
         if (attempt.session().isRealTime()) {
-            throw new SessionException("real-time sessions are not available");
+            return RealTimeSession.run(attempt);
         }
         SessionStep step = SessionStep.parseFrom(work.getStep());
         if (work.getAction() == SessionWork.Action.RUN && step.getKind() != SessionStep.Kind.EPILOGUE) {

@@ -110,6 +110,8 @@ final class MariaDbDialect extends Dialect {
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
         return switch (nativeType) {
             case "bigint unsigned" -> DataType.decimal(20, 0);
+            case "int unsigned", "integer unsigned" -> DataType.BIGINT;
+            case "smallint unsigned" -> DataType.INTEGER;
             case "year" -> DataType.SMALLINT;
             case "bit" -> described.getPrecision(column) == 1 ? DataType.BOOLEAN : DataType.BINARY;
             case "timestamp" -> DataType.TIMESTAMPTZ.withFraction(described.getScale(column));

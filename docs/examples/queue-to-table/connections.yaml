@@ -1,0 +1,3 @@
+connections:
+  broker: {jms: "tcp://localhost:61616"}
+  shop: {url: "jdbc:sqlite:shop.db"}

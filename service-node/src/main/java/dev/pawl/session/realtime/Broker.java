@@ -1,0 +1,162 @@
+package dev.pawl.session.realtime;
+
+import dev.pawl.definition.Connection;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.Outage;
+import dev.pawl.session.rows.SessionException;
+import jakarta.jms.ConnectionFactory;
+import jakarta.jms.InvalidDestinationException;
+import jakarta.jms.JMSException;
+import jakarta.jms.JMSSecurityException;
+import jakarta.jms.MessageFormatException;
+import jakarta.jms.Session;
+import java.lang.reflect.Method;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.Hashtable;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import javax.naming.CommunicationException;
+import javax.naming.InitialContext;
+import javax.naming.NamingException;
+import javax.naming.ServiceUnavailableException;
+import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
+import org.jspecify.annotations.Nullable;
+
+/** One transacted session with a broker that connections.yaml names, made when first needed and again after a loss. */
+final class Broker implements AutoCloseable {
+    private static final List<Class<?>> LASTING =
+            List.of(JMSSecurityException.class, InvalidDestinationException.class, MessageFormatException.class);
+    private static final Map<Class<?>, Function<String, Object>> PROPERTY_TYPES = Map.of(
+            String.class, text -> text,
+            int.class, Integer::valueOf,
+            long.class, Long::valueOf,
+            boolean.class, Boolean::valueOf);
+
+    private final Context context;
+    private final Connection definition;
+    private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+    private AtomicReference<@Nullable JMSException> broken = new AtomicReference<>();
+    private @Nullable Session session;
+
+    Broker(Context context, String name) {
+        this.context = context;
+        this.definition = context.connection(name);
+    }
+
+    Connection definition() {
+        return definition;
+    }
+
+    /** Throws if the connection has broken, which some providers' consumers would show only as silence. */
+    Session session() throws JMSException {
+        JMSException failure = broken.get();
+        if (failure != null) {
+            throw failure;
+        }
+        if (session == null) {
+            ConnectionFactory factory = factory();
+            jakarta.jms.Connection connection = definition.user() == null
+                    ? factory.createConnection()
+                    : factory.createConnection(definition.user(), context.password(definition));
+            opened.push(connection);
+            connection.setExceptionListener(broken::set);
+            connection.start();
+            session = connection.createSession(true, Session.SESSION_TRANSACTED);
+        }
+        return session;
+    }
+
+    /** What to throw for an error: an {@link Outage}, unless trying again cannot help. */
+    RuntimeException failure(String doing, JMSException e) {
+        String cause = describe(e);
+        return LASTING.stream().anyMatch(kind -> kind.isInstance(e))
+                ? new SessionException(doing + " (connection " + definition.name() + "): " + cause)
+                : new Outage(definition, cause, Duration.ZERO);
+    }
+
+    /** Gives back what was received and not committed. */
+    @Override
+    public void close() {
+        session = null;
+        broken = new AtomicReference<>();
+        while (!opened.isEmpty()) {
+            try {
+                opened.pop().close();
+            } catch (Exception alreadyLost) {
+                continue;
+            }
+        }
+    }
+
+    private String describe(Exception e) {
+        String cause = e.getMessage()
+                + (e.getCause() == null ? "" : ": " + e.getCause().getMessage());
+        String password = context.password(definition);
+        return password == null || password.isEmpty() ? cause : cause.replace(password, "***");
+    }
+
+    private ConnectionFactory factory() {
+        try {
+            if (!definition.jndi().isEmpty()) {
+                return lookUp();
+            }
+            Object factory = definition.factory() == null
+                    ? new ActiveMQConnectionFactory(Objects.requireNonNull(definition.jms()))
+                    : Class.forName(
+                                    definition.factory(),
+                                    true,
+                                    context.settings().drivers())
+                            .asSubclass(ConnectionFactory.class)
+                            .getConstructor()
+                            .newInstance();
+            if (factory instanceof AutoCloseable closeable) {
+                opened.push(closeable);
+            }
+            for (Map.Entry<String, String> property : definition.properties().entrySet()) {
+                set(factory, property.getKey(), property.getValue());
+            }
+            return (ConnectionFactory) factory;
+        } catch (CommunicationException | ServiceUnavailableException e) {
+            throw new Outage(definition, describe(e), Duration.ZERO);
+        } catch (ClassNotFoundException | NoClassDefFoundError e) {
+            throw refusal(
+                    "there is no class " + e.getMessage() + "; put the provider's jars into the drivers directory");
+        } catch (ClassCastException e) {
+            throw refusal(definition.factory()
+                    + " is not a jakarta.jms.ConnectionFactory; use the provider's Jakarta client");
+        } catch (NamingException | ReflectiveOperationException | IllegalArgumentException | IllegalStateException e) {
+            throw refusal(describe(e));
+        }
+    }
+
+    /** The names come from connections.yaml, whose author can already run commands on the node. */
+    @SuppressWarnings("BanJNDI")
+    private ConnectionFactory lookUp() throws NamingException {
+        InitialContext names = new InitialContext(new Hashtable<>(definition.jndi()));
+        opened.push(names::close);
+        return (ConnectionFactory) names.lookup(definition.factory());
+    }
+
+    private void set(Object factory, String name, String value) throws ReflectiveOperationException {
+        Method setter = Arrays.stream(factory.getClass().getMethods())
+                .filter(method -> method.getName().equalsIgnoreCase("set" + name))
+                .filter(method -> method.getParameterCount() == 1)
+                .filter(method -> PROPERTY_TYPES.containsKey(method.getParameterTypes()[0]))
+                .findFirst()
+                .orElseThrow(() -> refusal(factory.getClass().getSimpleName() + " has no property " + name));
+        setter.invoke(
+                factory,
+                Objects.requireNonNull(PROPERTY_TYPES.get(setter.getParameterTypes()[0]))
+                        .apply(value));
+    }
+
+    private SessionException refusal(String cause) {
+        return new SessionException(definition.place() + ": cannot connect to " + definition.name() + ": " + cause);
+    }
+}

@@ -1,0 +1,370 @@
+package dev.pawl.session.realtime;
+
+import dev.pawl.session.context.Context;
+import dev.pawl.session.realtime.Capture.Boundary;
+import dev.pawl.session.realtime.Capture.Table;
+import dev.pawl.session.realtime.Changes.Shape;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.wire.RestartToken;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a database's changes. They go into the sinks' open transactions a micro-batch at a time, so memory is bounded
+ * however large a source transaction is; the sinks commit where one ends.
+ */
+final class ChangeFeed implements Feed {
+    private final Context context;
+    private final Capture capture;
+    private final List<Sink> sinks;
+    private final Mapper mapper;
+    private final Pace pace;
+    private final Observer observer;
+
+    ChangeFeed(Context context, Capture capture, List<Sink> sinks, Mapper mapper, Pace pace, Observer observer) {
+        this.context = context;
+        this.capture = capture;
+        this.sinks = sinks;
+        this.mapper = mapper;
+        this.pace = pace;
+        this.observer = observer;
+    }
+
+    @Override
+    public void run() throws IOException {
+        Cursors cursors = new ChangeStart(context, capture, sinks, mapper, observer).run();
+        observer.wrote("connecting to the log");
+        if (!capture.marksBeginnings() && !cursors.ahead().isEmpty()) {
+            align(cursors);
+        }
+        try (ChangeStream stream = open(cursors)) {
+            new Streaming(cursors, stream).run();
+        }
+    }
+
+    @Override
+    public void close() {
+        capture.close();
+    }
+
+    private ChangeStream open(Cursors cursors) throws IOException {
+        Map<String, List<String>> definitions = new HashMap<>();
+        for (int table = 0; table < capture.tables().size(); table++) {
+            definitions
+                    .computeIfAbsent(capture.tables().get(table).schema(), schema -> new ArrayList<>())
+                    .addAll(cursors.definition(table));
+        }
+        return new ChangeStream(capture, cursors.mark(), definitions);
+    }
+
+    /**
+     * A snapshot's place is between two transactions, and which two shows only when they end. So this reads ahead once,
+     * for the last end at or before each token.
+     */
+    private void align(Cursors cursors) throws IOException {
+        SortedSet<Position> ahead = cursors.ahead();
+        NavigableSet<Position> ends = new TreeSet<>(List.of(cursors.mark()));
+        Position last = cursors.mark();
+        try (ChangeStream stream = open(cursors)) {
+            while (!ahead.isEmpty()) {
+                context.supervisor().checkStop();
+                List<SourceRecord> records = stream.poll(Duration.ofMillis(500).toNanos());
+                if (records.isEmpty()) {
+                    capture.probe();
+                }
+                for (SourceRecord record : records) {
+                    Position end = ChangeReader.boundary(record)
+                            .flatMap(boundary -> capture.mark(boundary, record.sourceOffset()))
+                            .orElse(last);
+                    if (!ahead.headSet(end).isEmpty()) {
+                        ahead.headSet(end).clear();
+                        ends.add(last);
+                    }
+                    last = end;
+                }
+            }
+        }
+        cursors.align(position -> Objects.requireNonNull(ends.floor(position)));
+    }
+
+    private static String show(Table table, Map<String, RestartToken> tokens) {
+        return table.source().name() + "=" + Cursors.show(Objects.requireNonNull(tokens.get(table.id())));
+    }
+
+    private final class Streaming implements ChangeReader.Listener {
+        private static final long POLL_NANOS = 50_000_000;
+        /** Also with no changes, tokens move on this often, so that the source can let go of its log. */
+        private static final long QUIET_NANOS = 2_000_000_000;
+
+        private final Cursors cursors;
+        private final ChangeStream stream;
+        private final List<Table> tables = capture.tables();
+        private final Sink slowest = sinks.get(sinks.size() - 1);
+        private final Shapes shapes = new Shapes(capture, mapper);
+        private final Changes changes;
+        private final LargeValues largeValues;
+
+        private boolean inTransaction;
+        private boolean heard;
+        private long uncommitted;
+        private long oldestChangeMillis;
+        private long firstUncommitted;
+        private long lastChange = System.nanoTime();
+        private long lastCommit = lastChange;
+        private long lastRecord = lastChange;
+        private long lastProbe = lastChange - QUIET_NANOS;
+        /** Once the stream is here with no change on the way, the source really is idle. */
+        private @Nullable Position caughtUp;
+
+        Streaming(Cursors cursors, ChangeStream stream) throws IOException {
+            this.cursors = cursors;
+            this.stream = stream;
+            this.changes = new Changes(
+                    tables.stream().map(Table::id).toList(),
+                    shapes.current(),
+                    slowest.reader().getRowsRead());
+            this.largeValues = new LargeValues(capture, sinks, mapper, cursors);
+        }
+
+        void run() throws IOException {
+            ChangeReader reader = new ChangeReader(capture);
+            openCursors();
+            while (!isOver()) {
+                long wait = uncommitted == 0 || inTransaction
+                        ? POLL_NANOS
+                        : firstUncommitted + pace.flushNanos() - System.nanoTime();
+                for (SourceRecord record : poll(Math.min(wait, POLL_NANOS))) {
+                    reader.read(record, this);
+                    if (isFull()) {
+                        commit();
+                        if (isOver()) {
+                            break;
+                        }
+                    }
+                    if (!inTransaction
+                            && uncommitted > 0
+                            && System.nanoTime() - firstUncommitted >= pace.flushNanos()) {
+                        commit();
+                    }
+                }
+                long now = System.nanoTime();
+                if (!inTransaction
+                        && (uncommitted > 0
+                                ? now - firstUncommitted >= pace.flushNanos()
+                                : heard && now - lastCommit >= QUIET_NANOS)) {
+                    commit();
+                }
+            }
+            commit();
+        }
+
+        private List<SourceRecord> poll(long nanos) throws IOException {
+            if (System.nanoTime() - lastProbe >= QUIET_NANOS) {
+                capture.probe();
+                lastProbe = System.nanoTime();
+            }
+            List<SourceRecord> records = stream.poll(nanos);
+            if (!records.isEmpty()) {
+                heard = true;
+                lastRecord = System.nanoTime();
+            } else if (System.nanoTime() - lastRecord > capture.longestSilence().toNanos()) {
+                throw capture.outage("its log has been silent for "
+                        + capture.longestSilence().toSeconds() + " s");
+            }
+            return records;
+        }
+
+        private boolean isFull() {
+            return uncommitted >= pace.subPacketRows()
+                    || (!inTransaction
+                            && uncommitted > 0
+                            && uncommitted >= Math.min(pace.commitInterval(), pace.rowsLeft(slowest.reader())));
+        }
+
+        private boolean isOver() throws IOException {
+            if (inTransaction) {
+                return false;
+            }
+            if (caughtUp == null && pace.hasIdledSince(lastChange)) {
+                caughtUp = capture.probe();
+            }
+            return pace.isOver(slowest.reader())
+                    || (caughtUp != null && !cursors.mark().isBefore(caughtUp));
+        }
+
+        @Override
+        public void boundary(Boundary boundary, Optional<Position> mark) throws IOException {
+            if (mark.isPresent() && !(inTransaction && boundary == Boundary.HEARTBEAT)) {
+                cursors.moveTo(mark.get());
+                openCursors();
+            }
+            inTransaction = switch (boundary) {
+                case BEGIN -> true;
+                case END -> false;
+                case HEARTBEAT -> inTransaction;
+            };
+        }
+
+        @Override
+        public void change(int table, String operation, Struct change) throws IOException {
+            if (cursors.isWanted(table)) {
+                Schema schema = change.schema().field("after").schema();
+                if (changes.shape(table).schema() != schema) {
+                    reshape(table, schema);
+                }
+                changes.add(table, operation, change.getStruct("before"), change.getStruct("after"));
+                if (uncommitted == 0) {
+                    oldestChangeMillis = change.getStruct("source").getInt64("ts_ms");
+                }
+                noteChange();
+            }
+            cursors.count(table);
+            openCursors();
+            if (changes.isFull()) {
+                write();
+                CrashPoints.reach("realtime.in-transaction");
+            }
+        }
+
+        @Override
+        public void truncate(int table) throws IOException {
+            write();
+            Map<Sink, List<Integer>> emptied = new HashMap<>();
+            for (int sink = 0; sink < sinks.size(); sink++) {
+                if (cursors.wanted(sink).get(table)) {
+                    List<Integer> fed = sinks.get(sink).targets().stream()
+                            .filter(target -> mapper.mayRead(target, table))
+                            .toList();
+                    if (!fed.stream().allMatch(target -> mapper.mirrors(target, table))) {
+                        throw refuseTruncate(table);
+                    }
+                    emptied.put(sinks.get(sink), fed);
+                }
+            }
+            for (Map.Entry<Sink, List<Integer>> each : emptied.entrySet()) {
+                if (!each.getValue().isEmpty()) {
+                    context.log(tables.get(table).id() + " was truncated, and so are its targets");
+                    each.getKey().store().empty(each.getValue());
+                }
+                noteChange();
+            }
+            cursors.count(table);
+            openCursors();
+        }
+
+        /** What came before is committed, so that the token in the message leaves out nothing but the TRUNCATE. */
+        private SessionException refuseTruncate(int table) throws IOException {
+            commit();
+            cursors.count(table);
+            String tokens = tables.stream()
+                    .map(each -> " --token " + show(each, cursors.tokens(sinks.size() - 1)))
+                    .collect(Collectors.joining());
+            return new SessionException(
+                    ("%s was truncated, and only a data-driven table that copies it can follow that."
+                                    + " Bring its other targets in step, then go on after it with"
+                                    + " `pawl reset WORKFLOW%s`")
+                            .formatted(tables.get(table).id(), tokens));
+        }
+
+        @Override
+        public void alter(int table, String statement, boolean losesRows) {
+            if (cursors.isFollowed(table)) {
+                if (losesRows) {
+                    throw new SessionException("changes of " + tables.get(table).id() + " cannot be followed past `"
+                            + statement + "`; " + Capture.RESET);
+                }
+                cursors.alter(table, statement);
+            }
+        }
+
+        private void noteChange() {
+            lastChange = System.nanoTime();
+            caughtUp = null;
+            if (uncommitted++ == 0) {
+                firstUncommitted = lastChange;
+            }
+        }
+
+        private void reshape(int table, Schema schema) throws IOException {
+            Shape shape = shapes.of(table, schema);
+            if (!shape.fields().equals(changes.shape(table).fields())) {
+                write();
+                context.log("The changes of " + tables.get(table).id() + " now have the columns "
+                        + String.join(", ", Field.names(shape.fields())));
+            }
+            changes.reshape(table, shape);
+        }
+
+        private void openCursors() throws IOException {
+            if (cursors.canOpen()) {
+                write();
+                cursors.open();
+            }
+        }
+
+        private void write() throws IOException {
+            if (changes.isEmpty()) {
+                return;
+            }
+            Rows rows = changes.take(largeValues, (table, place, reason, row) -> {
+                if (cursors.wanted(sinks.size() - 1).get(table)) {
+                    slowest.reject(table, place, reason, row);
+                }
+            });
+            for (int sink = 0; sink < sinks.size(); sink++) {
+                sinks.get(sink).apply(rows.only(cursors.wanted(sink)));
+            }
+            observer.wrote("reading");
+            lastRecord = System.nanoTime();
+        }
+
+        private void commit() throws IOException {
+            write();
+            for (int sink = 0; sink < sinks.size(); sink++) {
+                int index = sink;
+                sinks.get(sink).commit((found, next) -> {
+                    cursors.write(index, next);
+                    return true;
+                });
+            }
+            if (uncommitted > 0) {
+                CrashPoints.reach("realtime.before-acknowledge");
+            }
+            if (heard) {
+                stream.acknowledge(sinks.stream()
+                        .flatMap(sink -> sink.state().getTokensMap().values().stream())
+                        .map(token -> Position.parse(token.getPosition()))
+                        .min(Comparator.naturalOrder())
+                        .orElseThrow());
+            }
+            String checkpoint = tables.stream()
+                    .map(table -> show(table, slowest.state().getTokensMap()))
+                    .collect(Collectors.joining(" "));
+            long lag =
+                    uncommitted == 0 || oldestChangeMillis == 0 ? 0 : System.currentTimeMillis() - oldestChangeMillis;
+            observer.committed(checkpoint, Math.max(0, lag));
+            lastCommit = System.nanoTime();
+            lastRecord = uncommitted > 0 ? lastCommit : lastRecord;
+            lastChange = uncommitted > 0 ? lastCommit : lastChange;
+            uncommitted = 0;
+            oldestChangeMillis = 0;
+        }
+    }
+}

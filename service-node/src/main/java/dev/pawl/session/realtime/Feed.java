@@ -1,0 +1,21 @@
+package dev.pawl.session.realtime;
+
+import java.io.IOException;
+
+/** Moves rows from a real-time source to the sinks, over one set of connections. After an outage a new one is made. */
+interface Feed extends AutoCloseable {
+    /** Hears how a feed is doing. */
+    interface Observer {
+        /** The sinks have more rows, which they have not committed. */
+        void wrote(String phase);
+
+        /** Every sink has committed, and the source is being read. */
+        void committed(String checkpoint, long lagMillis);
+    }
+
+    /** Returns when the session has reached its end, with all that it read committed. The sinks have been entered. */
+    void run() throws IOException;
+
+    @Override
+    void close();
+}

@@ -1,0 +1,103 @@
+package dev.pawl.session.realtime;
+
+import dev.pawl.definition.Target;
+import dev.pawl.session.Attempt;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.v1.TargetRows;
+import dev.pawl.wire.Progress;
+import dev.pawl.wire.ReaderState;
+import java.util.List;
+
+/** Reports an attempt's progress. The counts are those in the sinks' state, so they are exact across recoveries. */
+final class Figures implements Feed.Observer {
+    private final Attempt attempt;
+    private final List<Sink> sinks;
+    private long commits;
+    private String checkpoint = "";
+    private long lagMillis;
+
+    Figures(Attempt attempt, List<Sink> sinks) {
+        this.attempt = attempt;
+        this.sinks = sinks;
+    }
+
+    long commits() {
+        return commits;
+    }
+
+    /** Over all partitions, as far as this one knows. */
+    long rejectedBySession() {
+        return sinks.stream()
+                .flatMap(sink -> sink.state().getReadersMap().values().stream())
+                .mapToLong(ReaderState::getRowsRejected)
+                .sum();
+    }
+
+    /** A target that was restored from a backup has lost rows that the source has been told to forget. */
+    void checkNotBehind() {
+        long known = attempt.dispatch().getRowsCommitted();
+        if (committed() < known && !attempt.dispatch().getForce()) {
+            throw new SessionException(
+                    "this run has committed " + known + " rows, but the targets' state knows of only " + committed()
+                            + ", so a target was restored or reset; recover with --force to go on without them");
+        }
+    }
+
+    @Override
+    public void wrote(String phase) {
+        Sink slowest = sinks.get(sinks.size() - 1);
+        Progress.Builder progress = Progress.newBuilder()
+                .setPhase(phase)
+                .setCheckpoint(checkpoint)
+                .setLagMillis(lagMillis)
+                .setAdvanced(commits > 0)
+                .setRowsRead(slowest.reader().getRowsRead() + slowest.uncommittedReads())
+                .setRowsCommitted(committed())
+                .setRowsWritten(committed()
+                        + sinks.stream().mapToLong(Sink::uncommittedRows).sum())
+                .setRowsRejected(sinks.stream()
+                        .mapToLong(sink -> sink.reader().getRowsRejected())
+                        .sum());
+        List<Target> targets = attempt.session().targets();
+        targets.forEach(target -> progress.addTargets(TargetRows.newBuilder().setName(name(target))));
+        for (Sink sink : sinks) {
+            sink.targets()
+                    .forEach(target -> progress.getTargetsBuilder(target)
+                            .setRowsCommitted(sink.reader().getRowsCommittedOrDefault(target, 0)));
+        }
+        attempt.context().supervisor().report(progress.build());
+    }
+
+    @Override
+    public void committed(String reached, long lag) {
+        commits++;
+        checkpoint = reached;
+        lagMillis = lag;
+        wrote("reading");
+    }
+
+    void ended() {
+        lagMillis = 0;
+        wrote("");
+        attempt.context()
+                .log("Ended with " + committed() + " rows committed"
+                        + (checkpoint.isEmpty() ? "" : ", at " + checkpoint));
+    }
+
+    private long committed() {
+        return sinks.stream()
+                .flatMap(sink -> sink.reader().getRowsCommittedMap().values().stream())
+                .mapToLong(Long::longValue)
+                .sum();
+    }
+
+    private String name(Target target) {
+        Context context = attempt.context();
+        return switch (target.kind()) {
+            case TABLE -> ((Target.Table) target).table().render(context.values());
+            case QUEUE -> ((Target.Queue) target).destination();
+            case FILE -> context.show(context.path(((Target.File) target).path()));
+        };
+    }
+}

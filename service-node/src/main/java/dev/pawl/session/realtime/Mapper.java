@@ -1,0 +1,224 @@
+package dev.pawl.session.realtime;
+
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
+import dev.pawl.definition.Sql;
+import dev.pawl.definition.Target;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.mapping.Mapping;
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.source.Expected;
+import dev.pawl.session.source.Sources;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The session's mapping, a micro-batch at a time, and what can be told from its SQL about which source feeds which
+ * target. Sources are numbered among the real-time ones, and targets by their position in the session.
+ */
+final class Mapper implements Closeable {
+    private static final Pattern COPY = Pattern.compile("(?i)\\s*(?:select\\s+\\*\\s+)?from\\s+\"?(\\w+)\"?\\s*;?\\s*");
+    private static final Pattern ONE_TABLE =
+            Pattern.compile("(?is).*\\bfrom\\s+\"?(\\w+)\"?(\\s+(as\\s+)?\\w+)??(\\s+(where|select)\\b.*|\\s*;?\\s*)");
+    private static final Pattern MAY_REORDER = Pattern.compile("(?is)\\b(from|select)\\b.*\\b\\1\\b"
+            + "|\\b(join|group|order|distinct|over|qualify|union|except|intersect|in|with)\\b(?!\\s*\\(\\s*['\\d])");
+
+    private final Context context;
+    private final Session session;
+    private final List<Source> sources;
+    private @Nullable Mapping mapping;
+    /** What DuckDB has for each source, so that an empty one is not given again and again. */
+    private final @Nullable Batch[] supplied;
+
+    Mapper(Context context, Session session, List<Source> sources) {
+        this.context = context;
+        this.session = session;
+        this.sources = sources;
+        this.supplied = new Batch[sources.size()];
+    }
+
+    /** Reads the session's other sources, which are its lookups, unless that has been done. */
+    void open() throws IOException {
+        boolean copies = session.rejects().isEmpty()
+                && IntStream.range(0, session.targets().size()).allMatch(target -> copied(target) >= 0);
+        if (copies || mapping != null) {
+            return;
+        }
+        Mapping opened = new Mapping(context, session);
+        mapping = opened;
+        try {
+            Expected expected = new Expected(List.of(), opened.mentionedColumns());
+            for (Source source : session.sources()) {
+                if (!sources.contains(source)) {
+                    try (RowStream rows = Sources.open(context, source, expected, RejectSink.NONE)) {
+                        opened.supply(source.name(), rows);
+                    }
+                }
+            }
+        } catch (IOException | RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    static boolean mentions(String sql, String name) {
+        return Pattern.compile("(?iU)(?<!\\w)" + Pattern.quote(name) + "(?!\\w)")
+                .matcher(sql)
+                .find();
+    }
+
+    /**
+     * @param rejects takes the rows of the session's {@code rejects} queries
+     * @throws BadRows if the SQL fails on these rows, though not on none
+     */
+    List<Output> map(Rows rows, List<Integer> targets, RejectSink rejects) throws IOException {
+        try {
+            return run(rows, targets, rejects);
+        } catch (SessionException e) {
+            run(rows.slice(0, 0), targets, RejectSink.NONE);
+            throw new BadRows(e.getMessage());
+        }
+    }
+
+    String sourceName(int source) {
+        return sources.get(source).name();
+    }
+
+    /** Errs on the side of yes. */
+    boolean mayRead(int target, int source) {
+        Sql sql = session.targets().get(target).sql();
+        return sql == null
+                || mayRead(
+                        sql.text(), sources.get(source).name(), session.steps().size());
+    }
+
+    /** Whether the target is a table that holds exactly the source's rows. */
+    boolean mirrors(int target, int source) {
+        return copied(target) == source
+                && table(target)
+                        .filter(table -> table.mode() == Target.Mode.DATA_DRIVEN)
+                        .isPresent();
+    }
+
+    boolean truncates(int target) {
+        return table(target).filter(Target.Table::truncate).isPresent();
+    }
+
+    /** The columns by which the source's targets name a row, which the source may or may not have. */
+    List<String> keyColumns(int source) {
+        return IntStream.range(0, session.targets().size())
+                .filter(target -> mayRead(target, source))
+                .mapToObj(this::table)
+                .flatMap(Optional::stream)
+                .flatMap(table -> table.key().stream())
+                .toList();
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (mapping != null) {
+            mapping.close();
+            mapping = null;
+        }
+    }
+
+    private List<Output> run(Rows rows, List<Integer> targets, RejectSink rejects) throws IOException {
+        if (mapping != null) {
+            supply(mapping, rows);
+            mapping.runSteps();
+            for (Session.Query query : session.rejects()) {
+                mapping.reject(query, rejects);
+            }
+        }
+        List<Output> outputs = new ArrayList<>();
+        for (int target : targets) {
+            if (mapping == null || copied(target) >= 0) {
+                Batch batch = rows.batches().get(copied(target));
+                outputs.add(new Output(target, batch.fields(), List.of(batch), true));
+            } else {
+                outputs.add(query(mapping, target));
+            }
+        }
+        return outputs;
+    }
+
+    private void supply(Mapping mapping, Rows rows) throws IOException {
+        for (int source = 0; source < sources.size(); source++) {
+            Batch batch = rows.batches().get(source);
+            Batch had = supplied[source];
+            if (had == null || had.size() + batch.size() > 0 || !had.fields().equals(batch.fields())) {
+                supplied[source] = null;
+                mapping.supply(sources.get(source).name(), RowStream.of(batch.fields(), List.of(batch)));
+                supplied[source] = batch;
+            }
+        }
+    }
+
+    private Output query(Mapping mapping, int target) throws IOException {
+        Target definition = session.targets().get(target);
+        try (RowStream rows = mapping.rows(definition, Integer.toString(target + 1))) {
+            List<Batch> batches = new ArrayList<>();
+            for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                batches.add(batch);
+            }
+            return new Output(target, rows.fields(), batches, keepsOrder(definition.sql()));
+        }
+    }
+
+    /** The source that a target gets unchanged, or -1. */
+    private int copied(int target) {
+        Sql sql = session.targets().get(target).sql();
+        if (sql == null) {
+            return 0;
+        }
+        Matcher copy = COPY.matcher(sql.text());
+        return copy.matches() ? indexOf(copy.group(1)) : -1;
+    }
+
+    /** True only for queries that filter one table and compute its columns. A join gives rows in any order. */
+    private boolean keepsOrder(@Nullable Sql sql) {
+        if (sql == null) {
+            return true;
+        }
+        Matcher from = ONE_TABLE.matcher(sql.text());
+        if (MAY_REORDER.matcher(sql.text()).find() || !from.matches()) {
+            return false;
+        }
+        return indexOf(from.group(1)) >= 0
+                || session.steps().stream()
+                        .anyMatch(step -> step.name().equalsIgnoreCase(from.group(1))
+                                && !step.sql().equals(sql)
+                                && keepsOrder(step.sql()));
+    }
+
+    private boolean mayRead(String sql, String source, int earlierSteps) {
+        return mentions(sql, source)
+                || IntStream.range(0, earlierSteps)
+                        .anyMatch(step -> mentions(
+                                        sql, session.steps().get(step).name())
+                                && mayRead(session.steps().get(step).sql().text(), source, step));
+    }
+
+    private int indexOf(String name) {
+        return IntStream.range(0, sources.size())
+                .filter(source -> sources.get(source).name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElse(-1);
+    }
+
+    private Optional<Target.Table> table(int target) {
+        return session.targets().get(target) instanceof Target.Table table ? Optional.of(table) : Optional.empty();
+    }
+}

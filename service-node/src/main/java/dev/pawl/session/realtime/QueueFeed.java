@@ -1,0 +1,259 @@
+package dev.pawl.session.realtime;
+
+import com.google.protobuf.ByteString;
+import dev.pawl.definition.Source;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.storage.TestSwitches;
+import dev.pawl.wire.ReaderState;
+import dev.pawl.wire.WrittenMessages;
+import jakarta.jms.JMSException;
+import jakarta.jms.Message;
+import jakarta.jms.MessageConsumer;
+import jakarta.jms.Session;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Receives a batch of messages, commits it to each sink with its ids, and only then acknowledges it. */
+final class QueueFeed implements Feed {
+    private static final int BATCH_MESSAGES = 10_000;
+    private static final int BATCH_BYTES = 8 << 20;
+    private static final long POLL_MILLIS = 100;
+    /** An idle partition must still show that its connection works, or the others could never drop their ids. */
+    private static final Duration IDLE_COMMIT = Duration.ofSeconds(5);
+    /** While a partition is away the others' ids pile up in the state. At this size they wait for it. */
+    private static final int PINNED_BYTES = 4 << 20;
+
+    /** @param rows the messages that could be read, in order */
+    private record Received(List<String> ids, Batch rows, Map<String, String> unreadable, long oldestMillis) {}
+
+    private final Context context;
+    private final Source.Queue source;
+    private final Identity identity;
+    private final int partition;
+    private final List<Sink> sinks;
+    private final Pace pace;
+    private final Observer observer;
+    private final Broker broker;
+    private final Map<Sink, IgnoreList> ignored = new LinkedHashMap<>();
+    private final Sink slowest;
+    private final Batch.Builder builder = new Batch.Builder(Messages.FIELDS);
+    private long lastMessage;
+    private long emptyMillis;
+
+    QueueFeed(
+            Context context,
+            Source.Queue source,
+            Identity identity,
+            int partition,
+            List<Sink> sinks,
+            Pace pace,
+            Observer observer) {
+        this.context = context;
+        this.source = source;
+        this.identity = identity;
+        this.partition = partition;
+        this.sinks = sinks;
+        this.pace = pace;
+        this.observer = observer;
+        this.broker = new Broker(context, source.connection());
+        this.slowest = sinks.get(sinks.size() - 1);
+    }
+
+    @Override
+    public void run() throws IOException {
+        for (Sink sink : sinks) {
+            ignored.put(sink, new IgnoreList(partition, sink.state()));
+            context.log("Going on from commit %d in %s; the ignore list has %d messages"
+                    .formatted(
+                            sink.state().getCommitNumber(),
+                            sink.store().describe(),
+                            ignoreList(sink).size()));
+        }
+        try {
+            try (MessageConsumer consumer = subscribe()) {
+                observer.wrote("reading");
+                consume(consumer);
+            }
+            commit(nothing(), true);
+        } catch (JMSException e) {
+            throw broker.failure("source " + source.name(), e);
+        }
+    }
+
+    @Override
+    public void close() {
+        broker.close();
+    }
+
+    private MessageConsumer subscribe() throws JMSException {
+        Session session = broker.session();
+        return source.topic()
+                ? session.createSharedDurableConsumer(
+                        session.createTopic(source.destination()),
+                        Objects.requireNonNullElse(source.subscription(), "pawl_" + identity.key()))
+                : session.createConsumer(session.createQueue(source.destination()));
+    }
+
+    private void consume(MessageConsumer consumer) throws JMSException, IOException {
+        lastMessage = System.nanoTime();
+        long lastCommit = lastMessage;
+        while (!pace.isOver(slowest.reader())) {
+            Received batch = isHeldBack() ? waitForOthers() : receive(consumer);
+            if (batch.ids().isEmpty() && pace.hasIdledSince(lastMessage)) {
+                return;
+            }
+            if (!batch.ids().isEmpty() || System.nanoTime() - lastCommit > IDLE_COMMIT.toNanos()) {
+                commit(batch, false);
+                if (!batch.ids().isEmpty()) {
+                    CrashPoints.reach("realtime.before-acknowledge");
+                }
+                broker.session().commit();
+                ignored.values().forEach(IgnoreList::acknowledged);
+                lastCommit = System.nanoTime();
+                lastMessage = batch.ids().isEmpty() ? lastMessage : lastCommit;
+                long lag = batch.oldestMillis() == 0 ? 0 : System.currentTimeMillis() - batch.oldestMillis();
+                observer.committed("commit " + slowest.state().getCommitNumber(), Math.max(0, lag));
+            }
+        }
+    }
+
+    private Received receive(MessageConsumer consumer) throws JMSException {
+        long most = Math.min(Math.min(BATCH_MESSAGES, pace.commitInterval()), pace.rowsLeft(slowest.reader()));
+        List<String> ids = new ArrayList<>();
+        Map<String, String> unreadable = new LinkedHashMap<>();
+        long oldest = 0;
+        long deadline = 0;
+        long wait = POLL_MILLIS;
+        for (long bytes = 0; ids.size() < most && bytes < BATCH_BYTES && wait > 0; ) {
+            Message message = consumer.receive(Math.min(wait, POLL_MILLIS));
+            if (message == null) {
+                broker.session();
+                emptyMillis = System.currentTimeMillis();
+                if (ids.isEmpty() || pace.isOver(slowest.reader()) || pace.hasIdledSince(lastMessage)) {
+                    break;
+                }
+            } else {
+                lastMessage = System.nanoTime();
+                if (ids.isEmpty()) {
+                    oldest = message.getJMSTimestamp();
+                    deadline = lastMessage + pace.flushNanos();
+                }
+                String id = Messages.id(message);
+                ids.add(id);
+                try {
+                    bytes += Messages.add(message, id, slowest.reader().getRowsRead() + ids.size(), builder);
+                } catch (BadValue e) {
+                    unreadable.put(id, "the message " + e.getMessage());
+                }
+            }
+            wait = TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime());
+        }
+        return new Received(ids, builder.build(place() + ", message "), unreadable, oldest);
+    }
+
+    private void commit(Received batch, boolean ended) throws IOException {
+        for (Sink sink : sinks) {
+            boolean committed = false;
+            while (!committed) {
+                committed = tryCommit(sink, batch, ended);
+            }
+        }
+    }
+
+    /** Returns false, having written nothing, if another partition turns out to have committed one of the messages. */
+    private boolean tryCommit(Sink sink, Received batch, boolean ended) throws IOException {
+        IgnoreList ignoreList = ignoreList(sink);
+        List<String> fresh =
+                batch.ids().stream().filter(id -> !isIgnored(sink, id)).toList();
+        if (fresh.size() < batch.ids().size()) {
+            context.log("Dropped %d messages that came again, and that the ignore list in %s has"
+                    .formatted(batch.ids().size() - fresh.size(), sink.store().describe()));
+        }
+        try {
+            write(sink, batch, fresh.size() == batch.ids().size());
+        } catch (SessionException e) {
+            // The same message from another partition also shows as a repeated key in the target.
+            sink.rollBack();
+            sink.commit((found, next) -> {
+                ignoreList.read(found);
+                return true;
+            });
+            if (fresh.stream().anyMatch(ignoreList::contains)) {
+                return false;
+            }
+            throw e;
+        }
+        ByteString packed = IgnoreList.pack(fresh);
+        return sink.commit((found, next) -> {
+            ignoreList.read(found);
+            if (fresh.stream().anyMatch(id -> isIgnored(sink, id))) {
+                return false;
+            }
+            ReaderState reader = next.getReadersOrThrow(partition);
+            next.putReaders(
+                    partition,
+                    reader.toBuilder()
+                            .setEmptyMillis(emptyMillis)
+                            .setEnded(ended)
+                            .build());
+            ignoreList.write(next, packed, System.currentTimeMillis());
+            return true;
+        });
+    }
+
+    private void write(Sink sink, Received batch, boolean whole) throws IOException {
+        Batch rows = whole
+                ? batch.rows()
+                : batch.rows()
+                        .filter(row -> !isIgnored(sink, batch.rows().column(0).text(row)));
+        sink.apply(Rows.of(List.of(rows), 0));
+        for (Map.Entry<String, String> message : batch.unreadable().entrySet()) {
+            if (sink.isLast() && !isIgnored(sink, message.getKey())) {
+                sink.reject(0, place(), message.getValue(), message.getKey());
+            }
+        }
+    }
+
+    private boolean isIgnored(Sink sink, String id) {
+        return ignoreList(sink).contains(id) && !TestSwitches.isOff("ignore-list");
+    }
+
+    private boolean isHeldBack() {
+        return sinks.stream()
+                .anyMatch(sink -> sink.state().getWrittenList().stream()
+                                .filter(WrittenMessages::getAcknowledged)
+                                .mapToLong(written -> written.getIds().size())
+                                .sum()
+                        > PINNED_BYTES);
+    }
+
+    private Received waitForOthers() {
+        observer.wrote("waiting for a partition that has not committed for a long time");
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(POLL_MILLIS));
+        lastMessage = System.nanoTime();
+        return nothing();
+    }
+
+    private Received nothing() {
+        return new Received(List.of(), builder.build(""), Map.of(), 0);
+    }
+
+    private IgnoreList ignoreList(Sink sink) {
+        return Objects.requireNonNull(ignored.get(sink));
+    }
+
+    private String place() {
+        return (source.topic() ? "topic " : "queue ") + source.destination();
+    }
+}

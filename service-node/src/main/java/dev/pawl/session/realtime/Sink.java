@@ -1,0 +1,177 @@
+package dev.pawl.session.realtime;
+
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
+import dev.pawl.session.rows.Batch;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.wire.ReaderState;
+import dev.pawl.wire.RealTimeState;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Targets that commit together, with their open transaction: its rows, its counts and its rejects. */
+final class Sink {
+    /** Brings the state up to date, as part of a commit. */
+    interface Update {
+        /** @return false to roll back instead */
+        boolean apply(RealTimeState found, RealTimeState.Builder next) throws IOException;
+    }
+
+    private final Store store;
+    private final Ledger ledger;
+    private final List<Integer> targets;
+    private final Mapper mapper;
+    private final PendingRejects rejects;
+    private final int partition;
+    /** The last sink to commit is the one that keeps what no sink could use, so that it is kept once. */
+    private final boolean last;
+
+    private final Map<Integer, Long> written = new HashMap<>();
+    private long read;
+    private RealTimeState state = RealTimeState.getDefaultInstance();
+
+    Sink(
+            Store store,
+            Ledger ledger,
+            List<Integer> targets,
+            Mapper mapper,
+            PendingRejects rejects,
+            int partition,
+            boolean last) {
+        this.store = store;
+        this.ledger = ledger;
+        this.targets = targets;
+        this.mapper = mapper;
+        this.rejects = rejects;
+        this.partition = partition;
+        this.last = last;
+    }
+
+    Store store() {
+        return store;
+    }
+
+    Ledger ledger() {
+        return ledger;
+    }
+
+    List<Integer> targets() {
+        return targets;
+    }
+
+    boolean isLast() {
+        return last;
+    }
+
+    /** As of this attempt's last commit. */
+    RealTimeState state() {
+        return state;
+    }
+
+    ReaderState reader() {
+        return state.getReadersOrDefault(partition, ReaderState.getDefaultInstance());
+    }
+
+    long uncommittedRows() {
+        return written.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    long uncommittedReads() {
+        return read;
+    }
+
+    /** Starts, or starts again after an outage, from what the store holds. */
+    void enter() throws IOException {
+        forget();
+        state = ledger.enter();
+        rejects.removeAfter(reader().getCommits());
+    }
+
+    /**
+     * Maps rows and writes them. Rows that fail together are halved until they do not. That puts changes of several
+     * tables back into source order where a constraint needs it, and ends at the single rows that are rejects.
+     */
+    void apply(Rows rows) throws IOException {
+        if (rows.size() == 0) {
+            return;
+        }
+        try {
+            write(rows);
+        } catch (BadRows e) {
+            if (rows.size() > 1) {
+                apply(rows.slice(0, rows.size() / 2));
+                apply(rows.slice(rows.size() / 2, rows.size()));
+            } else {
+                Batch batch = rows.batches().get(rows.order()[0]);
+                reject(rows.order()[0], batch.place(0), String.valueOf(e.getMessage()), batch.describe(0));
+            }
+        }
+    }
+
+    /** Counts a source's row as read, and keeps it as a reject. */
+    void reject(int source, String place, String reason, String row) {
+        read++;
+        rejects.add(mapper.sourceName(source), place, reason, row);
+    }
+
+    /** @return whether it was committed */
+    boolean commit(Update update) throws IOException {
+        RealTimeState found = ledger.lock();
+        ReaderState.Builder reader = found.getReadersOrThrow(partition).toBuilder();
+        reader.setCommits(reader.getCommits() + 1)
+                .setRowsRead(reader.getRowsRead() + read)
+                .setRowsRejected(reader.getRowsRejected() + rejects.count());
+        written.forEach(
+                (target, rows) -> reader.putRowsCommitted(target, reader.getRowsCommittedOrDefault(target, 0) + rows));
+        RealTimeState.Builder next =
+                found.toBuilder().setCommitNumber(found.getCommitNumber() + 1).putReaders(partition, reader.build());
+        if (!update.apply(found, next)) {
+            rollBack();
+            return false;
+        }
+        rejects.publish(reader.getCommits());
+        boolean hasRows = read > 0;
+        if (hasRows) {
+            CrashPoints.reach("realtime.before-commit");
+        }
+        store.commit(next.build());
+        if (hasRows) {
+            CrashPoints.reach("realtime.after-commit");
+        }
+        state = next.build();
+        forget();
+        return true;
+    }
+
+    void rollBack() throws IOException {
+        forget();
+        store.rollBack();
+    }
+
+    void close() throws IOException {
+        forget();
+        store.close();
+    }
+
+    private void write(Rows rows) throws IOException {
+        List<Runnable> chosen = new ArrayList<>();
+        List<Output> outputs = mapper.map(rows, targets, (place, reason, row) -> {
+            if (last) {
+                chosen.add(() -> rejects.add("rejects", place, reason, row));
+            }
+        });
+        store.write(outputs);
+        read += rows.size();
+        outputs.forEach(output -> written.merge(output.target(), output.rows(), Long::sum));
+        chosen.forEach(Runnable::run);
+    }
+
+    private void forget() throws IOException {
+        read = 0;
+        written.clear();
+        rejects.discard();
+    }
+}
