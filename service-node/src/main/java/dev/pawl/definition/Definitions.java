@@ -4,8 +4,10 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Reads and validates the files of a folder. It touches no file itself: {@link FolderFiles} fetches them. */
@@ -59,16 +61,22 @@ public final class Definitions {
         Map<String, Connection> connections = new LinkedHashMap<>();
         Map<String, Yaml> workflowFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         Map<String, Yaml> workletFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        new TreeMap<>(files)
-                .forEach((file, text) -> YamlParser.parse(file, text, faults).ifPresent(root -> {
-                    if (isConnections(file)) {
-                        ConnectionReader.read(root)
-                                .forEach(connection -> connections.put(connection.name(), connection));
-                    } else {
-                        classify(root, workflowFiles, workletFiles);
-                    }
-                }));
-        Worklets worklets = new Worklets(workletFiles);
+        Budget budget = new Budget();
+        for (String file : new TreeSet<>(files.keySet())) {
+            YamlParser.parse(file, Objects.requireNonNull(files.get(file)), faults, budget)
+                    .ifPresent(root -> {
+                        if (isConnections(file)) {
+                            ConnectionReader.read(root)
+                                    .forEach(connection -> connections.put(connection.name(), connection));
+                        } else {
+                            classify(root, workflowFiles, workletFiles);
+                        }
+                    });
+            if (budget.isExceeded()) {
+                return new Folder(folderName, Map.of(), Map.of());
+            }
+        }
+        Worklets worklets = new Worklets(workletFiles, budget);
         Map<String, Workflow> workflows = new LinkedHashMap<>();
         workflowFiles.forEach((name, root) -> workflows.put(name, WorkflowReader.read(name, root, worklets)));
         worklets.unused().forEach(root -> new TaskReader(worklets, new Declarations()).readAlone(root));

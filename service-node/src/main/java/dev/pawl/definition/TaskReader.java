@@ -15,7 +15,7 @@ import java.util.Optional;
 /** Reads the tasks of one workflow, and expands each reusable worklet where it is used. */
 final class TaskReader {
     static final int MAX_TASKS = 100_000;
-    static final int MAX_LINKS = 1_000_000;
+
     static final int MAX_NESTING = 20;
 
     private static final String[] BODY_KEYS =
@@ -30,7 +30,7 @@ final class TaskReader {
     private final Deque<String> expanding = new ArrayDeque<>();
     private int nesting;
     private int tasks;
-    private int links;
+
     private boolean full;
 
     TaskReader(Worklets worklets, Declarations declarations) {
@@ -61,10 +61,9 @@ final class TaskReader {
         nesting++;
         List<Task> list = new ArrayList<>();
         for (Yaml entry : map.entries()) {
-            if (!full && (++tasks > MAX_TASKS || links > MAX_LINKS || !worklets.admit())) {
+            if (!full && ++tasks > MAX_TASKS) {
                 full = true;
-                entry.error("with worklets written out, a workflow has at most " + MAX_TASKS + " tasks and " + MAX_LINKS
-                        + " links, and a folder " + Worklets.MAX_TASKS_IN_FOLDER + " tasks");
+                entry.error("with its worklets written out, a workflow has at most " + MAX_TASKS + " tasks");
             }
             if (!full) {
                 list.add(entry.fields("a task", fields -> task(entry.key(), prefix, fields, names)));
@@ -86,7 +85,7 @@ final class TaskReader {
         List<Link> after = fields.list("after", value -> link(value, name, siblings)).stream()
                 .flatMap(Optional::stream)
                 .toList();
-        links += after.size();
+
         fields.text("description");
         return new Task(
                 name,

@@ -6,16 +6,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** A folder's reusable worklets, and the budget of tasks that bounds their expansion. */
+/** A folder's reusable worklets. Each use is paid for from the folder's budget. */
 final class Worklets {
-    static final int MAX_TASKS_IN_FOLDER = 500_000;
 
     private final Map<String, Yaml> files;
     private final Set<String> used = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    private int tasks;
+    private final Budget budget;
 
-    Worklets(Map<String, Yaml> files) {
+    Worklets(Map<String, Yaml> files, Budget budget) {
         this.files = files;
+        this.budget = budget;
     }
 
     /** The file of the worklet that this value names. */
@@ -26,6 +26,13 @@ final class Worklets {
                     "no file in the folder starts with 'worklet: " + name.text() + "'", name.text(), files.keySet());
         }
         used.add(name.text());
+        if (budget.isExceeded()) {
+            return Optional.empty();
+        }
+        if (file != null && !budget.spend(file.cost())) {
+            name.error(Budget.EXCEEDED);
+            return Optional.empty();
+        }
         return Optional.ofNullable(file);
     }
 
@@ -34,10 +41,5 @@ final class Worklets {
                 .filter(file -> !used.contains(file.getKey()))
                 .map(Map.Entry::getValue)
                 .toList();
-    }
-
-    /** Counts a task, and says whether the folder has room for it. */
-    boolean admit() {
-        return ++tasks <= MAX_TASKS_IN_FOLDER;
     }
 }

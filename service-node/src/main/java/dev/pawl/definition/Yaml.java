@@ -75,6 +75,13 @@ final class Yaml {
         return place;
     }
 
+    /** What reading it once takes of a {@link Budget}. */
+    long cost() {
+        Collection<Yaml> inside = entries != null ? entries.values() : items != null ? items : List.of();
+        return Budget.costOf(text == null ? key : text)
+                + inside.stream().mapToLong(Yaml::cost).sum();
+    }
+
     boolean isMap() {
         return entries != null;
     }

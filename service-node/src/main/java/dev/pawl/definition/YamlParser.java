@@ -23,10 +23,8 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
  */
 final class YamlParser {
     static final int MAX_DEPTH = 100;
-    /** Counted with every alias written out. */
-    static final int MAX_VALUES = 3_000_000;
 
-    private record Anchored(Yaml value, int size) {}
+    private record Anchored(Yaml value, long size) {}
 
     private static final class Malformed extends RuntimeException {
         private static final long serialVersionUID = 1L;
@@ -40,10 +38,11 @@ final class YamlParser {
     private final Faults faults;
     private final Iterator<Event> events;
     private final Map<String, Anchored> anchors = new HashMap<>();
-    private int values;
+    private final Budget budget;
     private int line = 1;
 
-    private YamlParser(String file, String text, Faults faults) {
+    private YamlParser(String file, String text, Faults faults, Budget budget) {
+        this.budget = budget;
         this.file = file;
         this.faults = faults;
         this.events = new Parse(LoadSettings.builder()
@@ -55,8 +54,8 @@ final class YamlParser {
     }
 
     /** Empty, with a fault, when the text is not one YAML document. */
-    static Optional<Yaml> parse(String file, String text, Faults faults) {
-        YamlParser parser = new YamlParser(file, text, faults);
+    static Optional<Yaml> parse(String file, String text, Faults faults, Budget budget) {
+        YamlParser parser = new YamlParser(file, text, faults, budget);
         try {
             return Optional.of(parser.document());
         } catch (MarkedYamlEngineException e) {
@@ -109,8 +108,8 @@ final class YamlParser {
             throw new Malformed("this nests deeper than the limit of " + MAX_DEPTH);
         }
         Place place = new Place(file, keyLine > 0 ? keyLine : line);
-        int before = values;
-        count(1);
+        long before = budget.spent();
+        count(event instanceof ScalarEvent scalar ? Budget.costOf(scalar.getValue()) : 1);
         Yaml value = switch (event.getEventId()) {
             case Scalar -> scalar(key, (ScalarEvent) event);
             case SequenceStart -> Yaml.list(key, place, faults, items(key, depth));
@@ -128,15 +127,14 @@ final class YamlParser {
         if (event.getEventId() != Event.ID.Alias) {
             ((NodeEvent) event)
                     .getAnchor()
-                    .ifPresent(anchor -> anchors.put(anchor.getValue(), new Anchored(value, values - before)));
+                    .ifPresent(anchor -> anchors.put(anchor.getValue(), new Anchored(value, budget.spent() - before)));
         }
         return value;
     }
 
-    private void count(int more) {
-        values += more;
-        if (values > MAX_VALUES) {
-            throw new Malformed("the file holds more than the limit of " + MAX_VALUES + " values");
+    private void count(long values) {
+        if (!budget.spend(values)) {
+            throw new Malformed(Budget.EXCEEDED);
         }
     }
 

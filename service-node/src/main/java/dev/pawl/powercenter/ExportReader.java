@@ -3,6 +3,7 @@ package dev.pawl.powercenter;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
@@ -18,10 +20,15 @@ import javax.xml.stream.XMLStreamReader;
 /** Reads export files in the encoding that they declare. It never reads a DTD or an external entity. */
 final class ExportReader {
     private static final int MAX_DEPTH = 100;
+    private static final int MEMORY_PER_BYTE = 5;
+    private static final Pattern CONTROL_CODE = Pattern.compile("[\\x80-\\x9F]");
+    private static final Charset WINDOWS = Charset.forName("windows-1252");
 
     private final XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
     /** Exports repeat few texts very often. */
     private final Map<String, String> texts = new HashMap<>();
+
+    private long bytes;
 
     ExportReader() {
         factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
@@ -42,6 +49,13 @@ final class ExportReader {
 
     /** @throws IOException with a message for users */
     Element read(Path file) throws IOException {
+        long most = Runtime.getRuntime().maxMemory() / MEMORY_PER_BYTE;
+        if (bytes + Files.size(file) > most) {
+            throw new IOException(file + " would take the exports past " + (most >> 20)
+                    + " MiB, the limit for this much memory; import fewer folders at a time, or set PAWL_JAVA_OPTS=-Xmx"
+                    + (MEMORY_PER_BYTE * ((bytes + Files.size(file)) >> 30) + MEMORY_PER_BYTE) + "g");
+        }
+        bytes += Files.size(file);
         try (InputStream in = new BufferedInputStream(Files.newInputStream(file), 1 << 16)) {
             XMLStreamReader xml = factory.createXMLStreamReader(in);
             while (!xml.isStartElement()) {
@@ -59,6 +73,15 @@ final class ExportReader {
         }
     }
 
+    /**
+     * Exports from Windows declare ISO-8859-1, but have dashes, quotes and the euro sign where that has control codes.
+     */
+    private static String printable(String text) {
+        return CONTROL_CODE
+                .matcher(text)
+                .replaceAll(code -> new String(code.group().getBytes(StandardCharsets.ISO_8859_1), WINDOWS));
+    }
+
     private Element element(XMLStreamReader xml, int depth) throws XMLStreamException {
         if (depth > MAX_DEPTH) {
             throw new XMLStreamException("it nests deeper than the limit of " + MAX_DEPTH, xml.getLocation());
@@ -68,7 +91,7 @@ final class ExportReader {
         for (int i = 0; i < xml.getAttributeCount(); i++) {
             if (!xml.getAttributeValue(i).isEmpty()) {
                 attributes.add(xml.getAttributeLocalName(i));
-                attributes.add(texts.computeIfAbsent(xml.getAttributeValue(i), text -> text));
+                attributes.add(texts.computeIfAbsent(xml.getAttributeValue(i), ExportReader::printable));
             }
         }
         List<Element> children = new ArrayList<>();

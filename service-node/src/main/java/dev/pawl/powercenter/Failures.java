@@ -61,6 +61,8 @@ final class Failures {
         String all = Stream.concat(path.stream(), Stream.of(condition))
                 .filter(each -> !each.isEmpty())
                 .collect(Collectors.joining(" AND "));
+        Scalar.checkLength(all.length()
+                + failures.stream().mapToLong(each -> each.condition().length()).sum());
         return all.isEmpty() ? "TRUE" : all;
     }
 

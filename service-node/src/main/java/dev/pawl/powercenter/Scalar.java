@@ -36,9 +36,22 @@ record Scalar(String sql, Type type, boolean compound) {
                             + " variadic verbose when where window"
                             + " with")
                     .split(" ", -1));
+    private static final int MAX_LENGTH = 1_000_000;
     private static final Pattern PLAIN_NAME = Pattern.compile("[A-Za-z_]\\w*");
     private static final Pattern COLUMN = Pattern.compile("[A-Za-z_]\\w*|\"[^\"]*\"");
     private static final Pattern UNSAFE = Pattern.compile("\\p{Cntrl}|(?<=\\$)\\$");
+
+    Scalar {
+        checkLength(sql.length());
+    }
+
+    /** Some translations repeat an argument, so nesting them can double the SQL at each level. */
+    static void checkLength(long length) {
+        if (length > MAX_LENGTH) {
+            throw new Unconvertible("its SQL would pass the limit of " + MAX_LENGTH
+                    + " characters; split the expression over variable ports");
+        }
+    }
 
     /** A literal, a column, a call or a CASE. */
     static Scalar of(String sql, Type type) {

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ExpressionTest {
-    private static final Scope SCOPE = new Scope() {
+    static final Scope SCOPE = new Scope() {
         @Override
         public Value variable(String name) {
             return switch (name.toUpperCase(Locale.ROOT)) {

@@ -35,7 +35,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the importer makes of workflows, of files, and of what it cannot convert. */
 class ImporterTest {
@@ -297,12 +296,12 @@ class ImporterTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"windows-1252", "UTF-16", "UTF-8"})
-    void anExportIsReadInTheEncodingThatItDeclares(String encoding) throws IOException {
+    @CsvSource({"windows-1252, windows-1252", "ISO-8859-1, windows-1252", "UTF-16, UTF-16", "UTF-8, UTF-8"})
+    void anExportIsReadInTheEncodingThatItDeclares(String declared, String encoding) throws IOException {
         copy("'Köln €'");
         Files.writeString(
                 directory.resolve("export"),
-                Xml.export("f", mapping.objects).replaceFirst("UTF-8", encoding),
+                Xml.export("f", mapping.objects).replaceFirst("UTF-8", declared),
                 Charset.forName(encoding));
 
         assertThat(Trial.convert(directory).files().get("f/wf_m.yaml")).contains("'Köln €'");

@@ -33,10 +33,9 @@ final class ParsedQuery {
     private String aggregate = "";
     private @Nullable String fault;
     private int faultLinesIn;
-    private final boolean severalLines;
 
     ParsedQuery(Engine engine, String sql) throws IOException {
-        severalLines = sql.contains("\n");
+
         JsonObject tree = JsonParser.parseString(engine.ask(
                         "SELECT json_serialize_sql(CAST(? AS VARCHAR), skip_null := true, skip_empty := true)", sql))
                 .getAsJsonObject();
@@ -68,9 +67,9 @@ final class ParsedQuery {
         }
     }
 
-    /** @param place of the query's key, which a query of several lines starts below */
+    /** @param place of the query's first line */
     Optional<Fault> fault(Place place) {
-        int line = place.line() + faultLinesIn + (severalLines ? 1 : 0);
+        int line = place.line() + faultLinesIn;
         return Optional.ofNullable(fault).map(message -> new Fault(place.file(), line, message, false));
     }
 

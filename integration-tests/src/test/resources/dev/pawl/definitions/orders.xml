@@ -1,0 +1,96 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE POWERMART SYSTEM "powrmart.dtd">
+<POWERMART>
+<REPOSITORY NAME="repository">
+<FOLDER NAME="sales">
+    <SOURCE NAME="orders" DATABASETYPE="Flat File" DBDNAME="FlatFile">
+        <FLATFILE DELIMITED="YES" DELIMITERS="," CODEPAGE="UTF-8" QUOTE_CHARACTER="DOUBLE" SKIPROWS="1"/>
+        <SOURCEFIELD NAME="id" DATATYPE="number" PRECISION="9" FIELDNUMBER="1"/>
+        <SOURCEFIELD NAME="day" DATATYPE="string" PRECISION="10" FIELDNUMBER="2"/>
+    </SOURCE>
+    <TARGET NAME="FACT" DATABASETYPE="ODBC">
+        <TARGETFIELD NAME="SK" DATATYPE="numeric" PRECISION="9" FIELDNUMBER="1" KEYTYPE="PRIMARY KEY"/>
+        <TARGETFIELD NAME="ID" DATATYPE="numeric" PRECISION="9" FIELDNUMBER="2"/>
+        <TARGETFIELD NAME="DAY" DATATYPE="date" PRECISION="10" FIELDNUMBER="3"/>
+    </TARGET>
+    <MAPPING NAME="m_orders" ISVALID="YES">
+        <TRANSFORMATION NAME="SQ" TYPE="Source Qualifier">
+            <TRANSFORMFIELD NAME="id" DATATYPE="decimal" PRECISION="9" PORTTYPE="INPUT/OUTPUT"/>
+            <TRANSFORMFIELD NAME="day" DATATYPE="string" PRECISION="10" PORTTYPE="INPUT/OUTPUT"/>
+        </TRANSFORMATION>
+        <TRANSFORMATION NAME="NEW" TYPE="Filter">
+            <TRANSFORMFIELD NAME="id" DATATYPE="decimal" PRECISION="9" PORTTYPE="INPUT/OUTPUT"/>
+            <TRANSFORMFIELD NAME="day" DATATYPE="string" PRECISION="10" PORTTYPE="INPUT/OUTPUT"/>
+            <TABLEATTRIBUTE NAME="Filter Condition" VALUE="id &gt; $$LAST_ID"/>
+        </TRANSFORMATION>
+        <TRANSFORMATION NAME="EXP" TYPE="Expression">
+            <TRANSFORMFIELD NAME="id" DATATYPE="decimal" PRECISION="9" PORTTYPE="INPUT/OUTPUT"/>
+            <TRANSFORMFIELD NAME="day" DATATYPE="string" PRECISION="10" PORTTYPE="INPUT"/>
+            <TRANSFORMFIELD NAME="v_last" DATATYPE="integer" PORTTYPE="LOCAL VARIABLE" EXPRESSION="SETMAXVARIABLE($$LAST_ID, id)"/>
+            <TRANSFORMFIELD NAME="o_day" DATATYPE="date/time" PORTTYPE="OUTPUT" EXPRESSION="TO_DATE(day, 'DD.MM.YYYY')"/>
+        </TRANSFORMATION>
+        <TRANSFORMATION NAME="SEQ" TYPE="Sequence">
+            <TRANSFORMFIELD NAME="NEXTVAL" DATATYPE="bigint" PORTTYPE="OUTPUT"/>
+            <TABLEATTRIBUTE NAME="Current Value" VALUE="100"/>
+        </TRANSFORMATION>
+        <INSTANCE NAME="orders" TRANSFORMATION_NAME="orders" TYPE="SOURCE" DBDNAME="FlatFile"/>
+        <INSTANCE NAME="SQ" TRANSFORMATION_NAME="SQ" TYPE="TRANSFORMATION">
+            <ASSOCIATED_SOURCE_INSTANCE NAME="orders"/>
+        </INSTANCE>
+        <INSTANCE NAME="NEW" TRANSFORMATION_NAME="NEW" TYPE="TRANSFORMATION"/>
+        <INSTANCE NAME="EXP" TRANSFORMATION_NAME="EXP" TYPE="TRANSFORMATION"/>
+        <INSTANCE NAME="SEQ" TRANSFORMATION_NAME="SEQ" TYPE="TRANSFORMATION"/>
+        <INSTANCE NAME="FACT" TRANSFORMATION_NAME="FACT" TYPE="TARGET">
+            <TABLEATTRIBUTE NAME="Post SQL" VALUE="DELETE FROM FACT WHERE DAY &lt; TO_DATE('$$OLDEST', 'MM/DD/YYYY HH24:MI:SS')"/>
+        </INSTANCE>
+        <CONNECTOR FROMINSTANCE="orders" FROMFIELD="id" TOINSTANCE="SQ" TOFIELD="id"/>
+        <CONNECTOR FROMINSTANCE="orders" FROMFIELD="day" TOINSTANCE="SQ" TOFIELD="day"/>
+        <CONNECTOR FROMINSTANCE="SQ" FROMFIELD="id" TOINSTANCE="NEW" TOFIELD="id"/>
+        <CONNECTOR FROMINSTANCE="SQ" FROMFIELD="day" TOINSTANCE="NEW" TOFIELD="day"/>
+        <CONNECTOR FROMINSTANCE="NEW" FROMFIELD="id" TOINSTANCE="EXP" TOFIELD="id"/>
+        <CONNECTOR FROMINSTANCE="NEW" FROMFIELD="day" TOINSTANCE="EXP" TOFIELD="day"/>
+        <CONNECTOR FROMINSTANCE="SEQ" FROMFIELD="NEXTVAL" TOINSTANCE="FACT" TOFIELD="SK"/>
+        <CONNECTOR FROMINSTANCE="EXP" FROMFIELD="id" TOINSTANCE="FACT" TOFIELD="ID"/>
+        <CONNECTOR FROMINSTANCE="EXP" FROMFIELD="o_day" TOINSTANCE="FACT" TOFIELD="DAY"/>
+        <MAPPINGVARIABLE NAME="$$LAST_ID" DATATYPE="integer" AGGFUNCTION="MAX" ISPARAM="NO"/>
+        <MAPPINGVARIABLE NAME="$$OLDEST" DATATYPE="date/time" ISPARAM="YES"/>
+    </MAPPING>
+    <WORKFLOW NAME="wf_orders">
+        <TASK NAME="cmd_report" TYPE="Command">
+            <ATTRIBUTE NAME="Fail task if any command fails" VALUE="YES"/>
+            <VALUEPAIR NAME="report" VALUE="echo 'up to $$LOADED' &gt;&gt; report.txt; test ! -e broken"/>
+        </TASK>
+        <TASK NAME="cmd_alert" TYPE="Command">
+            <VALUEPAIR NAME="page" EXECORDER="1" VALUE="false"/>
+            <VALUEPAIR NAME="note" EXECORDER="2" VALUE="echo alert &gt;&gt; report.txt"/>
+        </TASK>
+        <SESSION NAME="s_orders" MAPPINGNAME="m_orders">
+            <SESSIONCOMPONENT TYPE="Pre-session command">
+                <TASK NAME="fetch" TYPE="Command">
+                    <VALUEPAIR NAME="fetch" VALUE="cp $ParamDelivery orders.csv"/>
+                </TASK>
+            </SESSIONCOMPONENT>
+            <SESSIONCOMPONENT TYPE="Post-session success variable assignment">
+                <VALUEPAIR NAME="$$LOADED" VALUE="$$LAST_ID"/>
+            </SESSIONCOMPONENT>
+            <SESSIONEXTENSION SINSTANCENAME="orders" SUBTYPE="File Reader">
+                <ATTRIBUTE NAME="Source file directory" VALUE="$PMRootDir\"/>
+                <ATTRIBUTE NAME="Source filename" VALUE="orders.csv"/>
+            </SESSIONEXTENSION>
+            <SESSIONEXTENSION SINSTANCENAME="FACT" SUBTYPE="Relational Writer">
+                <CONNECTIONREFERENCE CONNECTIONNAME="DWH" CONNECTIONSUBTYPE="ODBC"/>
+            </SESSIONEXTENSION>
+        </SESSION>
+        <TASKINSTANCE NAME="Start" TASKNAME="Start" TASKTYPE="Start"/>
+        <TASKINSTANCE NAME="s_orders" TASKNAME="s_orders" TASKTYPE="Session"/>
+        <TASKINSTANCE NAME="cmd_report" TASKNAME="cmd_report" TASKTYPE="Command" FAIL_PARENT_IF_INSTANCE_FAILS="YES"/>
+        <TASKINSTANCE NAME="cmd_alert" TASKNAME="cmd_alert" TASKTYPE="Command"/>
+        <WORKFLOWLINK FROMTASK="Start" TOTASK="s_orders"/>
+        <WORKFLOWLINK FROMTASK="s_orders" TOTASK="cmd_report" CONDITION="$s_orders.TgtSuccessRows &gt; 0"/>
+        <WORKFLOWLINK FROMTASK="s_orders" TOTASK="cmd_alert" CONDITION="$s_orders.Status = FAILED"/>
+        <WORKFLOWVARIABLE NAME="$$LOADED" DATATYPE="integer" USERDEFINED="YES"/>
+        <ATTRIBUTE NAME="Parameter Filename" VALUE="$PMRootDir/orders.param"/>
+    </WORKFLOW>
+</FOLDER>
+</REPOSITORY>
+</POWERMART>
