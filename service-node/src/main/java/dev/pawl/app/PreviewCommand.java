@@ -15,6 +15,7 @@ import dev.pawl.expression.BuiltIn;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.expression.Value;
 import dev.pawl.session.Preview;
+import dev.pawl.session.Sessions;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.context.Values;
@@ -85,6 +86,7 @@ final class PreviewCommand implements Callable<Integer>, Supervisor {
         var settings = dev.pawl.session.context.Settings.ofProcess(drivers);
         try {
             Values values = new Values(variables(workflow), builtIns(folder, workflow, chosen));
+            Sessions.ignoreHostSettings();
             Context context = new Context(folder, directory, values, session.zone(), settings, this);
             print(new Preview(context, session, Math.max(0, rows)).samples());
             return 0;

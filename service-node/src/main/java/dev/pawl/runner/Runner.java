@@ -17,7 +17,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +44,7 @@ public final class Runner {
     public static void main(String[] arguments) throws IOException {
         // Whatever a library prints must not get among the messages.
         System.setOut(System.err);
-        Locale.setDefault(Locale.ROOT);
+        Sessions.ignoreHostSettings();
         Sessions.quietLibraries();
         Thread.setDefaultUncaughtExceptionHandler((thread, fault) -> crash(fault));
         Settings settings = Settings.ofProcess();

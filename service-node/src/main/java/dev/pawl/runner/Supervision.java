@@ -65,6 +65,7 @@ final class Supervision implements Supervisor {
     void stop(long token) {
         if (token == dispatch.getToken()) {
             stopping = true;
+            log("Told to stop at the next checkpoint");
         }
     }
 

@@ -52,8 +52,24 @@ final class Flow implements Closeable {
         this.counter = counter;
     }
 
+    /** Makes a pass with rows flowing; and, if that fails without saying why, another with them stored. */
+    static <T> T explained(Pass<T> pass) throws IOException {
+        try {
+            return pass.run(true);
+        } catch (SessionException e) {
+            if (!Mapping.isUnexplained(e)) {
+                throw e;
+            }
+            return pass.run(false);
+        }
+    }
+
+    interface Pass<T> {
+        T run(boolean streaming) throws IOException;
+    }
+
     /** Opens the sources, and reads those that the mapping stores. */
-    void start() throws IOException {
+    void start(boolean streaming) throws IOException {
         List<Field> copiedTo = targets.copiedTo();
         if (!Mapping.isNeeded(session)) {
             for (Source source : session.sources()) {
@@ -67,7 +83,7 @@ final class Flow implements Closeable {
         Expected expected = new Expected(copiedTo, sql.mentionedColumns());
         try {
             for (Source source : session.sources()) {
-                if (session.sources().size() == 1) {
+                if (streaming && session.sources().size() == 1) {
                     flowing.add(closer.register(open(source, expected)));
                     sql.stream(source.name(), flowing.get(0));
                 } else {

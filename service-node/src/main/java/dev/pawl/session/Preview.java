@@ -40,6 +40,10 @@ public final class Preview {
         if (session.isRealTime()) {
             throw new SessionException("a real-time session has no preview, since reading would consume its source");
         }
+        return Flow.explained(this::samples);
+    }
+
+    private List<Sample> samples(boolean streaming) throws IOException {
         Flow.Counter counter = new Flow.Counter() {
             @Override
             public void read(int rows) {}
@@ -52,7 +56,7 @@ public final class Preview {
         List<Sample> samples = new ArrayList<>();
         try (Targets targets = new Targets(context, session);
                 Flow flow = new Flow(context, session, targets, Share.all(context, session), counter)) {
-            flow.start();
+            flow.start(streaming);
             List<Long> bases = targets.highestKeys();
             for (int position : targets.positions().toArray()) {
                 AtomicLong keys = new AtomicLong(bases.get(position));

@@ -30,8 +30,10 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TimeZone;
 
 /** Carries out session dispatches, one at a time. */
 public final class Sessions {
@@ -48,6 +50,12 @@ public final class Sessions {
     public Sessions(Storage storage, Settings settings) {
         this.storage = storage;
         this.settings = settings;
+    }
+
+    /** Drivers pass dates through the default zone, and shift those that fall where its clocks change. */
+    public static void ignoreHostSettings() {
+        TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+        Locale.setDefault(Locale.ROOT);
     }
 
     /** Keeps libraries from logging, and from the cost of starting a logger. Call it before any is loaded. */

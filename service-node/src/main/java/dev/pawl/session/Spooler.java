@@ -68,7 +68,7 @@ final class Spooler {
             manifest = Seals.require(load, partition);
         } else {
             // A source's rows come in no promised order, so after losing its connection only a new start is right.
-            manifest = Outage.rideOut(context.supervisor(), this::spoolOnce);
+            manifest = Outage.rideOut(context.supervisor(), () -> Flow.explained(this::spoolOnce));
             CrashPoints.reach("spool.after-seal");
         }
         if (manifest.getRowsRejected() > 0) {
@@ -81,13 +81,13 @@ final class Spooler {
         return manifest;
     }
 
-    private Manifest spoolOnce() throws IOException {
+    private Manifest spoolOnce(boolean streaming) throws IOException {
         tally.startSpool();
         RejectLog rejects = new RejectLog(attempt, directory.resolve(REJECTS), () -> 0);
         Manifest.Builder manifest = Manifest.newBuilder().setToken(attempt.token());
         try {
             try (rejects) {
-                write(manifest, rejects);
+                write(manifest, rejects, streaming);
             }
             if (share.partition() == 0) {
                 new SealedRows(attempt, targets, List.of(manifest.build())).checkKeys();
@@ -111,7 +111,7 @@ final class Spooler {
         return sealed;
     }
 
-    private void write(Manifest.Builder manifest, RejectLog rejects) throws IOException {
+    private void write(Manifest.Builder manifest, RejectLog rejects, boolean streaming) throws IOException {
         checkTables(attempt, targets);
         List<Long> bases =
                 share.partition() == 0 ? targets.highestKeys() : share.step().getSequenceBasesList();
@@ -128,7 +128,7 @@ final class Spooler {
             }
         };
         try (Flow flow = new Flow(context, attempt.session(), targets, share, counter)) {
-            flow.start();
+            flow.start(streaming);
             manifest.addAllAssignments(flow.judge());
             for (int position : targets.positions().toArray()) {
                 String name = targets.names().get(position);

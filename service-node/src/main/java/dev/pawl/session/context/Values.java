@@ -8,8 +8,6 @@ import dev.pawl.expression.TaskField;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.wire.Binding;
-import java.time.LocalDateTime;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,7 +44,7 @@ public final class Values implements Scope {
     @Override
     public Value builtIn(BuiltIn builtIn) {
         if (builtIn == BuiltIn.NOW && !builtIns.containsKey(builtIn.key())) {
-            return Value.of(LocalDateTime.now().truncatedTo(ChronoUnit.MICROS));
+            return builtIn(BuiltIn.SESSION_START_TIME);
         }
         return find(builtIns, builtIn.key(), "$");
     }

@@ -41,14 +41,15 @@ public class Dialect {
         String create(Connection connection, TableName table, List<TableColumn> columns) throws SQLException;
 
         /** Tells the planner what it holds, if that is needed. */
-        default void filled(Connection connection) throws SQLException {}
+        default void filled(Connection connection, String staged) throws SQLException {}
 
         /** Updates the table, called {@code t}, from the staged rows, called {@code s}. */
-        String update(String table, List<String> columns, String joined);
+        String update(String table, String staged, List<String> columns, String joined);
 
-        String delete(String table, List<String> key, String joined);
+        String delete(String table, String staged, List<String> key, String joined);
 
-        String drop();
+        /** Gets rid of the rows once they are applied. */
+        String clear(String staged);
     }
 
     Dialect() {}

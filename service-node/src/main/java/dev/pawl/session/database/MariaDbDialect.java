@@ -159,7 +159,7 @@ final class MariaDbDialect extends Dialect {
             public String create(Connection connection, TableName table, List<TableColumn> columns)
                     throws SQLException {
                 // A rollback does not remove a temporary table.
-                execute(connection, drop());
+                execute(connection, clear("pawl_staged"));
                 execute(
                         connection,
                         "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
@@ -168,7 +168,7 @@ final class MariaDbDialect extends Dialect {
             }
 
             @Override
-            public String update(String table, List<String> columns, String joined) {
+            public String update(String table, String staged, List<String> columns, String joined) {
                 String set = columns.stream()
                         .map(column -> "t." + column + " = s." + column)
                         .collect(Collectors.joining(", "));
@@ -176,13 +176,13 @@ final class MariaDbDialect extends Dialect {
             }
 
             @Override
-            public String delete(String table, List<String> key, String joined) {
+            public String delete(String table, String staged, List<String> key, String joined) {
                 return "DELETE t FROM pawl_staged s JOIN " + table + " t ON " + joined;
             }
 
             @Override
-            public String drop() {
-                return "DROP TEMPORARY TABLE IF EXISTS pawl_staged";
+            public String clear(String staged) {
+                return "DROP TEMPORARY TABLE IF EXISTS " + staged;
             }
         });
     }

@@ -193,18 +193,18 @@ final class SqliteDialect extends Dialect {
             }
 
             @Override
-            public String update(String table, List<String> columns, String joined) {
-                return PostgresDialect.updateFrom(table, columns, joined);
+            public String update(String table, String staged, List<String> columns, String joined) {
+                return PostgresDialect.updateFrom(table, staged, columns, joined);
             }
 
             @Override
-            public String delete(String table, List<String> key, String joined) {
+            public String delete(String table, String staged, List<String> key, String joined) {
                 return "DELETE FROM %1$s WHERE (%2$s) IN (SELECT %2$s FROM pawl_staged)"
                         .formatted(table, String.join(", ", key));
             }
 
             @Override
-            public String drop() {
+            public String clear(String staged) {
                 return "DROP TABLE pawl_staged";
             }
         });

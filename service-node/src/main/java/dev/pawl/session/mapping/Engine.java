@@ -43,8 +43,10 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBPreparedStatement;
 import org.duckdb.DuckDBResultSet;
 import org.jspecify.annotations.Nullable;
 
@@ -244,7 +246,7 @@ public final class Engine implements Closeable {
                 statement.close();
                 statement = connection.prepareStatement("SELECT " + cast + " FROM (" + sql + "\n)");
             }
-            return new Result(place, statement, fields, origin);
+            return new Result(place, sql, statement, fields, origin);
         } catch (SQLException e) {
             throw failure(place, e);
         }
@@ -335,10 +337,15 @@ public final class Engine implements Closeable {
         for (ArrowInput input : inputs) {
             input.rethrow();
         }
-        if (interrupted && String.valueOf(e.getMessage()).contains("Interrupted")) {
+        if (interrupted) {
             return new SessionException(Status.STOPPED, "stopped on request");
         }
         return new SessionException(place + ": " + explain(String.valueOf(e.getMessage())));
+    }
+
+    /** The driver says only this of an error that a streamed query meets before its first rows. */
+    static boolean isLost(Exception e) {
+        return String.valueOf(e.getMessage()).endsWith("Invalid result set");
     }
 
     /** DuckDB's message on one line, without its echo of the SQL, which has been rewritten by then. */
@@ -359,13 +366,15 @@ public final class Engine implements Closeable {
     /** A result that is computed as it is read. */
     private final class Result implements RowStream {
         private final String place;
+        private final String sql;
         private final PreparedStatement statement;
         private final List<Field> fields;
         private final String origin;
         private @Nullable ArrowReader reader;
         private long rows;
 
-        Result(String place, PreparedStatement statement, List<Field> fields, String origin) {
+        Result(String place, String sql, PreparedStatement statement, List<Field> fields, String origin) {
+            this.sql = sql;
             this.place = place;
             this.statement = statement;
             this.fields = fields;
@@ -387,7 +396,22 @@ public final class Engine implements Closeable {
                 }
                 return reader.loadNextBatch() ? batch(reader.getVectorSchemaRoot()) : null;
             } catch (SQLException | IOException e) {
-                throw failure(place, e);
+                throw failure(place, inputs.isEmpty() && !interrupted && isLost(e) ? repeated(e) : e);
+            }
+        }
+
+        /** Runs the query again by the one call of the driver that keeps an early error's message. */
+        private Exception repeated(Exception lost) {
+            try (PreparedStatement anew = connection.prepareStatement(sql);
+                    DuckDBChunkedResult again =
+                            anew.unwrap(DuckDBPreparedStatement.class).query()) {
+                boolean more = true;
+                while (more) {
+                    more = again.nextChunk();
+                }
+                return lost;
+            } catch (SQLException e) {
+                return e;
             }
         }
 

@@ -79,6 +79,11 @@ public final class Mapping implements Closeable {
                 || session.targets().stream().filter(Target::takesRows).count() > 1;
     }
 
+    /** Whether a query over a {@linkplain #stream streamed} source failed, and needs it supplied to tell why. */
+    public static boolean isUnexplained(SessionException e) {
+        return Engine.isLost(e);
+    }
+
     /** The column names in the session's SQL. */
     public List<String> mentionedColumns() {
         return List.copyOf(mentioned);

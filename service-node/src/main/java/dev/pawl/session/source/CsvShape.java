@@ -26,7 +26,9 @@ record CsvShape(String delimiter, long skippedLines) {
     static final int SAMPLE_BYTES = 64 << 10;
 
     private static final int SAMPLE_ROWS = 50;
-    private static final List<String> DELIMITERS = List.of(",", ";", "\t", "|");
+    /** The first wins a tie, so a blank is part of the delimiter only where every row has it. */
+    private static final List<String> DELIMITERS = List.of(", ", ",", "; ", ";", "\t", "|");
+
     /** Excel writes and obeys such a first line. */
     private static final Pattern NAMED_DELIMITER = Pattern.compile("(?i)\"?sep=([^\r\n])\"?[\r\n]");
 
@@ -55,9 +57,11 @@ record CsvShape(String delimiter, long skippedLines) {
             int width = first.cells().size();
             long agreeing =
                     table.stream().filter(row -> row.cells().size() == width).count();
-            boolean spaced = given == null && table.size() > 1 && table.stream().allMatch(CsvShape::isSpaced);
-            CsvShape shape = new CsvShape(spaced ? delimiter + " " : delimiter, first.line() - 1);
-            readings.add(new Reading(shape, first.known(), width > 1 ? agreeing : 0, width));
+
+            CsvShape shape = new CsvShape(delimiter, first.line() - 1);
+            if (given != null || width > 1 || delimiter.length() == 1) {
+                readings.add(new Reading(shape, first.known(), width > 1 ? agreeing : 0, width));
+            }
         }
         return readings.stream()
                 .max(Comparator.comparingLong(Reading::known)
@@ -96,13 +100,6 @@ record CsvShape(String delimiter, long skippedLines) {
 
     private static boolean isTitle(Row row) {
         return row.filled() == 1 && !row.cells().get(0).isBlank();
-    }
-
-    /** As in "a, b, c", where the blank is part of the delimiter. */
-    private static boolean isSpaced(Row row) {
-        return row.cells().size() > 1
-                && !row.cells().get(0).startsWith(" ")
-                && row.cells().stream().skip(1).allMatch(cell -> cell.startsWith(" "));
     }
 
     private static List<Row> rows(byte[] sample, String delimiter, String quote, int skipped, Set<String> known)

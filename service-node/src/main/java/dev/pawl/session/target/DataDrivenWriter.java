@@ -8,9 +8,11 @@ import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.ValueWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -63,10 +65,18 @@ final class DataDrivenWriter implements RowWriter {
         List<String> values = new ArrayList<>(key.length);
         for (int position : key) {
             if (!batch.column(position).isNull(row)) {
-                values.add(ValueWriter.PLAIN.text(batch.column(position), row));
+                values.add(loosely(ValueWriter.PLAIN.text(batch.column(position), row)));
             }
         }
         return values;
+    }
+
+    /** Many collations ignore case, accents and trailing blanks. Taking two keys for one only ends a round early. */
+    private static String loosely(String key) {
+        boolean ascii = key.chars().allMatch(character -> character < 0x80);
+        String bare =
+                ascii ? key : Normalizer.normalize(key, Normalizer.Form.NFKD).replaceAll("\\p{M}", "");
+        return bare.stripTrailing().toUpperCase(Locale.ROOT);
     }
 
     private void apply(Batch batch, int from, int to) throws SQLException {

@@ -74,9 +74,9 @@ final class KeyedWriter implements RowWriter {
         if (stager != null && staging != null) {
             stager.finish();
             close();
-            staging.filled(connection);
+            staging.filled(connection, staged);
             affected += applyStaged(staging);
-            Dialect.execute(connection, staging.drop());
+            Dialect.execute(connection, staging.clear(staged));
         }
         return affected;
     }
@@ -93,9 +93,10 @@ final class KeyedWriter implements RowWriter {
     private long applyStaged(Dialect.Staging sql) throws SQLException {
         String joined = each(target.key(), name -> "t." + name + " = s." + name, " AND ");
         if (operation == Operation.DELETE) {
-            return Dialect.execute(connection, sql.delete(table, quoted(target.key()), joined));
+            return Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
         }
-        long updated = changed.isEmpty() ? 0 : Dialect.execute(connection, sql.update(table, quoted(changed), joined));
+        long updated =
+                changed.isEmpty() ? 0 : Dialect.execute(connection, sql.update(table, staged, quoted(changed), joined));
         if (operation == Operation.UPDATE) {
             return updated;
         }

@@ -1,0 +1,74 @@
+package dev.pawl.session;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Passes loopback connections on to a server, and on request cuts one in place of passing an answer on. */
+final class CuttingRelay implements AutoCloseable {
+    private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    private final AtomicLong allowed = new AtomicLong(Long.MAX_VALUE);
+    final AtomicInteger cuts = new AtomicInteger();
+
+    CuttingRelay(int serverPort) throws IOException {
+        start(() -> {
+            while (true) {
+                Socket client = listener.accept();
+                Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
+                start(() -> pump(client, server, false));
+                start(() -> pump(server, client, true));
+            }
+        });
+    }
+
+    int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Cuts the connection, once, on which the server's answers go past so many more bytes. */
+    void cutAfter(long bytes) {
+        allowed.set(bytes);
+    }
+
+    @Override
+    public void close() throws IOException {
+        listener.close();
+    }
+
+    private void pump(Socket from, Socket to, boolean answers) throws IOException {
+        try (from;
+                to) {
+            to.setTcpNoDelay(true);
+            byte[] buffer = new byte[1 << 16];
+            for (int length = from.getInputStream().read(buffer);
+                    length > 0;
+                    length = from.getInputStream().read(buffer)) {
+                if (answers && allowed.addAndGet(-length) < 0) {
+                    allowed.set(Long.MAX_VALUE);
+                    cuts.incrementAndGet();
+                    return;
+                }
+                to.getOutputStream().write(buffer, 0, length);
+            }
+        }
+    }
+
+    private interface Work {
+        void run() throws IOException;
+    }
+
+    private static void start(Work work) {
+        Thread thread = new Thread(() -> {
+            try {
+                work.run();
+            } catch (IOException closed) {
+                return;
+            }
+        });
+        thread.setDaemon(true);
+        thread.start();
+    }
+}
