@@ -47,7 +47,7 @@ function Queue() {
 function state(node) {
   const [kind, text] = node.connected
     ? node.draining
-      ? ['SUSPENDED', '‖ Draining']
+      ? ['SUSPENDED', 'II Draining']
       : ['SUCCEEDED', '✓ Up']
     : ['FAILED', '✕ Silent'];
   return h('span', { class: `status ${kind}` }, text);

@@ -13,10 +13,14 @@ import { card, facts, pending, status, useTitle, valueTable } from './widgets.js
 const MOST_CAUSES = 3;
 
 /** @param {Run} run */
-function causes(run) {
-  const tasks = culprits(run)
+const blamed = (run) =>
+  culprits(run)
     .filter((task) => task.error)
     .slice(0, MOST_CAUSES);
+
+/** @param {Run} run */
+function causes(run) {
+  const tasks = blamed(run);
   const own = tasks.some((task) => run.error.includes(task.error)) ? '' : run.error;
   return (
     (own || tasks.length > 0) &&
@@ -102,7 +106,15 @@ export function RunPage({ id, query, user }) {
         card('Timeline', timeline(run, selected)),
         inputs.some(Boolean) && card('Parameters and variables', ...inputs),
       ),
-      task && h(TaskPanel, { key: task.path, run, task, logId: query.log ?? '', user }),
+      task &&
+        h(TaskPanel, {
+          key: task.path,
+          run,
+          task,
+          logId: query.log ?? '',
+          user,
+          explained: blamed(run).includes(task),
+        }),
     ),
   );
 }

@@ -72,8 +72,8 @@ function Rejects({ run, task }) {
   );
 }
 
-/** @param {{run: Run, task: Task, logId: string, user: User}} props */
-export function TaskPanel({ run, task, logId, user }) {
+/** @param {{run: Run, task: Task, logId: string, user: User, explained: boolean}} props */
+export function TaskPanel({ run, task, logId, user, explained }) {
   const shown = task.attempts.find((attempt) => attempt.logId === logId) ?? task.attempts.at(-1);
   return h(
     'section',
@@ -90,7 +90,7 @@ export function TaskPanel({ run, task, logId, user }) {
       ['Time', elapsed(task)],
       ['Waiting', task.waitingFor],
     ]),
-    task.error && h('p', { class: 'problem' }, task.error),
+    task.error && !explained && h('p', { class: 'problem' }, task.error),
     task.type === 'session' && shown && h(SessionFigures, { task }),
     task.attempts.length > 1 &&
       table(

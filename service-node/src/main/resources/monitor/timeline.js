@@ -21,7 +21,9 @@ export function timeline(run, selected) {
     return empty('No task has started.');
   }
   const start = Date.parse(run.startTime);
-  const end = run.endTime ? Date.parse(run.endTime) : Date.now();
+  // Hours of waiting for a person would squeeze the work into a sliver.
+  const lastWork = Math.max(start, ...started.map((task) => Date.parse(task.endTime ?? task.startTime ?? '') || 0));
+  const end = run.endTime ? Date.parse(run.endTime) : run.status === 'SUSPENDED' ? lastWork : Date.now();
   const length = Math.max(1, end - start);
   /** @param {string | undefined} when now, if undefined */
   const percent = (when) => Math.min(100, Math.max(0, (((when ? Date.parse(when) : end) - start) * 100) / length));
@@ -34,13 +36,14 @@ export function timeline(run, selected) {
     return h(
       'a',
       {
-        class: `bar ${span.status}`,
+        class: `bar ${span.status}${attempt ? '' : ' nodeless'}`,
         href: link(`runs/${run.id}`, { task: task.path, log: attempt?.logId ?? '' }),
         style: { left: `${left}%`, width: `${percent(span.endTime) - left}%` },
         title,
         'aria-label': title,
       },
-      h('span', null, `${sign(span.status)} ${attempt?.node ?? ''}`),
+      h('span', null, sign(span.status)),
+      h('span', { class: 'node' }, attempt?.node),
     );
   };
   /** @param {string} kind @param {string[]} times */

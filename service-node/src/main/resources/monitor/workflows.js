@@ -1,6 +1,6 @@
 import { startButton } from './actions.js';
 import { change, may, useLive } from './api.js';
-import { elapsed, millisOf, sign, time, word } from './format.js';
+import { duration, elapsed, millisOf, sign, time, word } from './format.js';
 import { Graph } from './graph.js';
 import { Fragment, h } from './preact.js';
 import { link, workflowLink } from './route.js';
@@ -122,6 +122,10 @@ export function WorkflowPage({ query, user }) {
       runs.length === 0
         ? empty('It has not run.')
         : [
+            facts([
+              ['Longest', duration(Math.max(...runs.map(millisOf)))],
+              ['Shortest', duration(Math.min(...runs.map(millisOf)))],
+            ]),
             durations(runs, 'large'),
             runTable(runs.slice(0, 10)),
             h('p', { class: 'pager' }, h('a', { href: link('runs', { workflow: name }) }, 'All its runs')),

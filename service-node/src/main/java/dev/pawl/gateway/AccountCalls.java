@@ -19,8 +19,8 @@ import dev.pawl.wire.Account;
 import dev.pawl.wire.PasswordHash;
 import dev.pawl.wire.StoredToken;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,9 +35,9 @@ final class AccountCalls {
     private static final int LONGEST_FOLDER = 255;
 
     private final Accounts accounts;
-    private final Clock clock;
+    private final InstantSource clock;
 
-    AccountCalls(Accounts accounts, Clock clock) {
+    AccountCalls(Accounts accounts, InstantSource clock) {
         this.accounts = accounts;
         this.clock = clock;
     }

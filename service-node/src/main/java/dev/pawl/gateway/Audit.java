@@ -22,9 +22,9 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -54,7 +54,7 @@ final class Audit implements AutoCloseable {
 
     private final Path directory;
     private final String node;
-    private final Clock clock;
+    private final InstantSource clock;
     private final Counter lost;
     private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor(Threads.named("audit"));
 
@@ -63,7 +63,7 @@ final class Audit implements AutoCloseable {
     private String day = "";
     private boolean unsynced;
 
-    Audit(Path directory, String node, Clock clock, MeterRegistry meters) {
+    Audit(Path directory, String node, InstantSource clock, MeterRegistry meters) {
         this.directory = directory;
         this.node = node;
         this.clock = clock;
@@ -193,7 +193,9 @@ final class Audit implements AutoCloseable {
 
     @Override
     public void close() {
-        writer.execute(this::closeFile);
+        if (!writer.isShutdown()) {
+            writer.execute(this::closeFile);
+        }
         MoreExecutors.shutdownAndAwaitTermination(writer, Duration.ofSeconds(2));
     }
 }

@@ -11,8 +11,8 @@ import dev.pawl.wire.StoredToken;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
@@ -28,11 +28,11 @@ final class Authenticator {
 
     private final Accounts accounts;
     private final Audit audit;
-    private final Clock clock;
+    private final InstantSource clock;
     private final Counter failures;
     private final PasswordChecks passwords = new PasswordChecks();
 
-    Authenticator(Accounts accounts, Audit audit, Clock clock, MeterRegistry meters) {
+    Authenticator(Accounts accounts, Audit audit, InstantSource clock, MeterRegistry meters) {
         this.accounts = accounts;
         this.audit = audit;
         this.clock = clock;

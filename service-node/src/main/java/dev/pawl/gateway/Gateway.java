@@ -23,7 +23,7 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.time.Clock;
+import java.time.InstantSource;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +58,7 @@ public final class Gateway implements AutoCloseable {
             Peers peers,
             LocalMaster master,
             Metrics metrics) {
-        this(settings, storage, Election.of(coordination), peers, master, metrics, Clock.systemUTC());
+        this(settings, storage, Election.of(coordination), peers, master, metrics, InstantSource.system());
     }
 
     Gateway(
@@ -68,7 +68,7 @@ public final class Gateway implements AutoCloseable {
             Peers peers,
             LocalMaster master,
             Metrics metrics,
-            Clock clock) {
+            InstantSource clock) {
         checkExposure(settings, settings.grpc());
         checkExposure(settings, settings.http());
         this.settings = settings;

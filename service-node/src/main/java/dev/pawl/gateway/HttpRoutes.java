@@ -1,5 +1,6 @@
 package dev.pawl.gateway;
 
+import com.google.common.base.Ascii;
 import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
@@ -82,12 +83,12 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
         String body = call.body();
         try {
             JsonFormat.parser().merge(body.isBlank() ? "{}" : body, request);
-        } catch (InvalidProtocolBufferException | StackOverflowError e) {
+        } catch (InvalidProtocolBufferException e) {
             String why = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
             throw new Refusal(
                     Reason.BAD_REQUEST,
                     "the body is not a " + request.getDescriptorForType().getName() + " in JSON: "
-                            + why.replaceFirst("^[\\w.]+Exception: ", ""));
+                            + Ascii.truncate(why.replaceFirst("^[\\w.]+Exception: ", ""), 300, "..."));
         }
         call.answer(api.call(principal, rpc, request.build()));
     }

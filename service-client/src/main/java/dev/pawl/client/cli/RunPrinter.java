@@ -3,7 +3,6 @@ package dev.pawl.client.cli;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.Attempt;
-import dev.pawl.v1.ReadLogRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
@@ -18,8 +17,6 @@ import java.util.stream.Stream;
 public final class RunPrinter {
     private static final int LIVE_POLL_MILLIS = 250;
     private static final int MOST_CULPRITS = 5;
-    private static final int TAIL_LINES = 12;
-    private static final int TAIL_BYTES = 4096;
 
     private final PawlClient client;
     private final Output output;
@@ -91,14 +88,12 @@ public final class RunPrinter {
                 && culprits.stream()
                         .noneMatch(task ->
                                 !task.getError().isEmpty() && run.getError().contains(task.getError()))) {
-            text.append('\n').append(run.getError()).append('\n');
+            text.append('\n').append(indented(run.getError())).append('\n');
         }
         for (Task task : culprits) {
             text.append('\n').append(task.getPath()).append(' ').append(task.getStatus());
-            text.append(task.getError().isEmpty() ? "" : ": " + task.getError()).append('\n');
-            tail(run, task)
-                    .forEach(line ->
-                            text.append("  | ").append(Table.oneLine(line)).append('\n'));
+            text.append(task.getError().isEmpty() ? "" : ": " + indented(task.getError()))
+                    .append('\n');
         }
         run.getWarningsList()
                 .forEach(warning -> text.append("\nWarning: ").append(warning).append('\n'));
@@ -108,6 +103,10 @@ public final class RunPrinter {
             steps.forEach(step -> text.append("  ").append(step).append('\n'));
         }
         return text.toString();
+    }
+
+    private static String indented(String error) {
+        return error.lines().map(Table::oneLine).collect(Collectors.joining("\n  "));
     }
 
     private static String tasks(Run run) {
@@ -133,23 +132,5 @@ public final class RunPrinter {
                     note);
         }
         return table.or("");
-    }
-
-    /** A failed command's error is only its exit code: the cause is in what it printed. */
-    private List<String> tail(Run run, Task task) {
-        if (!task.getType().equals("command") || task.getAttemptsCount() == 0) {
-            return List.of();
-        }
-        List<String> lines = client.readLog(ReadLogRequest.newBuilder()
-                        .setRunId(run.getId())
-                        .setLogId(task.getAttempts(task.getAttemptsCount() - 1).getLogId())
-                        .setOffset(Long.MAX_VALUE)
-                        .setBackwards(true)
-                        .setMaxBytes(TAIL_BYTES)
-                        .build())
-                .getText()
-                .lines()
-                .toList();
-        return lines.subList(Math.max(0, lines.size() - TAIL_LINES), lines.size());
     }
 }

@@ -16,8 +16,6 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The commands that start, recover, end or wait for a workflow or one task of it. */
 final class Steering {
@@ -54,19 +52,13 @@ final class Steering {
                 .setFromTask(command.get(Flag.START_FROM).map(target::taskPath).orElse(""))
                 .setOnlyTask(task)
                 .setOsProfile(command.get(Flag.OS_PROFILE).orElse(""))
-                .setRequestId(requestId.map(this::scoped).orElse(""))
+                .setRequestId(requestId.orElse(""))
                 .setRecover(!command.has(Flag.NO_RECOVERY)
                         && (requestId.isPresent() || (task.isEmpty() && command.has(Flag.RECOVERY))))
                 .setFresh(command.has(Flag.NO_RECOVERY));
         parameterFile().ifPresent(request::setParameterFile);
         screen.line("Starting " + subject);
         return follow(client.startRun(request.build()), wait, "started");
-    }
-
-    /** One job may start several workflows or tasks, all under the one id in its environment. */
-    private String scoped(String requestId) {
-        return Stream.of(requestId, target.path(), command.get(Flag.INSTANCE).orElse(""), task)
-                .collect(Collectors.joining(":"));
     }
 
     private boolean isUnfinishedIn(Run run) {

@@ -1,0 +1,17 @@
+package dev.pawl.operator;
+
+import dev.pawl.harness.Command;
+import dev.pawl.harness.Programs;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class MonitorCodeTest {
+    @Test
+    void browserCodeIsFormattedLintedAndTyped() {
+        Programs.need("npm");
+        Command.of(Command.CHECKOUT.resolve("integration-tests/monitor/check"))
+                .within(Duration.ofMinutes(10))
+                .run()
+                .succeeded();
+    }
+}
