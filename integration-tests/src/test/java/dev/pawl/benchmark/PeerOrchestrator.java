@@ -4,12 +4,11 @@ import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Network;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.Programs;
 import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,11 +20,13 @@ import java.util.stream.Stream;
 final class PeerOrchestrator implements Orchestrator {
     private static final Path PROJECT = Command.CHECKOUT.resolve("integration-tests/peers/orchestration");
     private static final String RESTATE = "@restatedev/restate-server@1.7.12";
+    private static final String INGRESS = "http://127.0.0.1:8080";
+    private static final String ADMIN = "http://127.0.0.1:9070";
 
     private final Process process;
     private final Runnable stopServer;
 
-    private PeerOrchestrator(Runnable stopServer, String... arguments) throws IOException {
+    private PeerOrchestrator(List<String> prefix, Runnable stopServer, String... arguments) throws IOException {
         this.stopServer = stopServer;
         List<String> command = new ArrayList<>(List.of(
                 "java",
@@ -34,6 +35,7 @@ final class PeerOrchestrator implements Orchestrator {
                 "-cp",
                 PROJECT.resolve("target/classes") + ":" + Files.readString(PROJECT.resolve("target/class-path")),
                 "dev.pawl.peers.Peer"));
+        command.addAll(0, prefix);
         command.addAll(List.of(arguments));
         process = new ProcessBuilder(command)
                 .redirectError(
@@ -58,13 +60,13 @@ final class PeerOrchestrator implements Orchestrator {
     }
 
     static Orchestrator bareSpawns() throws IOException {
-        return new PeerOrchestrator(() -> {}, "spawns");
+        return new PeerOrchestrator(List.of(), () -> {}, "spawns");
     }
 
     static Orchestrator dbos() throws IOException {
         Postgres postgres = Postgres.start();
         return new PeerOrchestrator(
-                postgres::close, "dbos", postgres.newDatabase().url(), Postgres.USER, Postgres.PASSWORD);
+                List.of(), postgres::close, "dbos", postgres.newDatabase().url(), Postgres.USER, Postgres.PASSWORD);
     }
 
     static Orchestrator restate() throws IOException {
@@ -76,34 +78,36 @@ final class PeerOrchestrator implements Orchestrator {
         }
         Path data = PROJECT.resolve("target/restate-data");
         DurableFiles.deleteTree(data);
-        String ingress = freeAddress();
-        String admin = freeAddress();
-        Command.Running server = Command.of(
+        // It looks for updates even with telemetry off, so it gets a network of its own.
+        Network network = new Network(1);
+        Command.Running server = network.on(
+                        1,
                         program,
                         "--base-dir",
                         data,
                         "--listen-mode",
                         "tcp",
-                        "--bind-address",
-                        freeAddress(),
+                        "--bind-ip",
+                        "127.0.0.1",
                         "--advertised-host",
                         "127.0.0.1",
                         "--log-filter",
                         "warn")
                 .env("RESTATE_DISABLE_TELEMETRY", true)
-                .env("RESTATE_INGRESS__BIND_ADDRESS", ingress)
-                .env("RESTATE_ADMIN__BIND_ADDRESS", admin)
                 .start();
         await("Restate")
-                .until(() -> Command.of(
-                                        "curl",
-                                        "-sf",
-                                        "http://" + admin + "/deployments",
-                                        "http://" + ingress + "/restate/health")
-                                .run()
-                                .exitCode()
-                        == 0);
-        return new PeerOrchestrator(server::close, "restate", "http://" + ingress, "http://" + admin);
+                .until(() -> Stream.of(ADMIN + "/deployments", INGRESS + "/restate/health")
+                        .allMatch(url -> network.on(1, "curl", "-sf", url).run().exitCode() == 0));
+        Runnable stop = () -> {
+            server.close();
+            network.close();
+        };
+        return new PeerOrchestrator(
+                List.of("nsenter", "--net=/proc/" + server.process().pid() + "/ns/net"),
+                stop,
+                "restate",
+                INGRESS,
+                ADMIN);
     }
 
     @Override
@@ -125,11 +129,5 @@ final class PeerOrchestrator implements Orchestrator {
     public void close() {
         process.destroyForcibly();
         stopServer.run();
-    }
-
-    private static String freeAddress() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return "127.0.0.1:" + socket.getLocalPort();
-        }
     }
 }
