@@ -113,6 +113,18 @@ class RunCommandTest {
     }
 
     @Test
+    void runGoesOnWhenItsNodeHasToTakeOverFromItself() throws IOException {
+        try (Command.Running run = startUntilSecondStep(waitingWorkflow())) {
+            Path epochs = folder.resolve(".pawl/wf/storage/epochs");
+            Files.createFile(epochs.resolve("2"));
+            await("a new epoch").until(() -> Files.exists(epochs.resolve("3")));
+            Files.createFile(folder.resolve("open"));
+            assertThat(run.await().succeeded().out()).contains("failovers: 1");
+        }
+        assertThat(steps()).containsExactly("a", "b", "c");
+    }
+
+    @Test
     void secondControlCAborts() throws IOException {
         try (Command.Running run = startUntilSecondStep(waitingWorkflow())) {
             run.signal("INT");

@@ -10,8 +10,12 @@ import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Retention;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Cluster;
+import dev.pawl.v1.Mode;
 import dev.pawl.v1.Reason;
+import dev.pawl.v1.SetModeRequest;
+import dev.pawl.v1.Status;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -20,16 +24,21 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
  * The cluster of one {@code pawl run}: a node and a ZooKeeper inside this process, with their state in a directory.
- * It is always in safe mode, so that a run that was killed with its process waits until the user says what to do.
+ * It starts in safe mode, so that a run that was killed with its process waits until the user says what to do.
  */
 final class EmbeddedNode implements AutoCloseable {
     private static final Duration CHORES_LIMIT = Duration.ofSeconds(60);
+    private static final int WATCH_SECONDS = 3;
     private static final Duration SWEEP_INTERVAL = Duration.ofDays(1);
 
+    private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor();
     private final Path home;
     private final FileChannel lock;
     private final Storage storage;
@@ -46,7 +55,7 @@ final class EmbeddedNode implements AutoCloseable {
                     Reason.START_REFUSED,
                     "another pawl run is using " + home + "; wait for it, or give this one its own --home");
         }
-        Logging.divertTo(Files.newOutputStream(log()));
+        Logging.divertTo(new FileOutputStream(log().toFile()));
         Logging.setLevel("dev.pawl", chosen.get(Setting.LOG_LEVEL));
         EmbeddedZooKeeper zooKeeper = new EmbeddedZooKeeper(home.resolve("zookeeper"));
         Path root = home.resolve("storage");
@@ -78,6 +87,22 @@ final class EmbeddedNode implements AutoCloseable {
         return home.resolve("profile.yaml");
     }
 
+    /**
+     * The node takes over from itself after a long pause or a failed write, and safe mode must not hold the run then.
+     */
+    void keepGoing(long runId) {
+        watcher.scheduleWithFixedDelay(
+                () -> {
+                    if (client.getRun(runId).getStatus() == Status.WAITING) {
+                        client.setMode(
+                                SetModeRequest.newBuilder().setMode(Mode.NORMAL).build());
+                    }
+                },
+                WATCH_SECONDS,
+                WATCH_SECONDS,
+                TimeUnit.SECONDS);
+    }
+
     void warmUp() {
         node.warmUp();
     }
@@ -85,6 +110,7 @@ final class EmbeddedNode implements AutoCloseable {
     /** Ends whatever still runs, and leaves a tombstone. The process is about to exit, which closes the rest. */
     @Override
     public void close() throws IOException {
+        watcher.shutdown();
         awaitChores();
         node.stopWork(Duration.ZERO);
         Path swept = home.resolve("swept");

@@ -85,7 +85,7 @@ final class InitCommand implements Callable<Integer> {
         }
         virtualHosts.forEach(host -> check("--address", host));
         boolean first = !Files.exists(record);
-        Settings common = (first ? newCluster() : Settings.NONE.withFile(record)).withOptions(options);
+        Settings common = (first ? newCluster() : existingCluster(record)).withOptions(options);
         DurableFiles.createPrivateDirectory(directory);
         if (first) {
             Secrets.write(
@@ -135,6 +135,19 @@ final class InitCommand implements Callable<Integer> {
                 .with(Setting.STORAGE_DIR, storageDirectory)
                 .with(Setting.ZOOKEEPER, zooKeeper == null ? bundled : zooKeeper)
                 .with(Setting.ZOOKEEPER_DIR, zooKeeper == null ? "/var/lib/pawl/zookeeper" : "");
+    }
+
+    private Settings existingCluster(Path record) {
+        Settings recorded = Settings.NONE.withFile(record);
+        if ((storageDirectory != null
+                        && !storageDirectory.toAbsolutePath().normalize().equals(recorded.get(Setting.STORAGE_DIR)))
+                || (zooKeeper != null && !zooKeeper.equals(recorded.get(Setting.ZOOKEEPER)))) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    directory + " is the setup of a cluster with another storage or ZooKeeper; give a new --dir"
+                            + " for a new cluster, or change this one with --set");
+        }
+        return recorded;
     }
 
     private void writeHost(String host, Settings common, Certificates certificates, String secret)

@@ -104,6 +104,7 @@ final class RunCommand implements Callable<Integer> {
             Interrupts interrupts = new Interrupts(client, output);
             Run run = begin(client, request, workflow.recoversOnStart());
             interrupts.applyTo(run.getId());
+            node.keepGoing(run.getId());
             return new RunPrinter(client, output, this::nextSteps).await(run);
         } catch (Refusal refusal) {
             throw new Refusal(refusal.reason(), inOwnTerms(refusal.getMessage()));

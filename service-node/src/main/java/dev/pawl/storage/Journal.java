@@ -70,11 +70,16 @@ public final class Journal implements Closeable {
 
     /** What a takeover would replay at this moment. It claims nothing, so the master may already have gone further. */
     public static List<Entry> peek(Storage storage) throws IOException {
+        // A cluster whose journal was deleted must not start afresh, and give out its run numbers and tokens again.
+        boolean begun = DurableFiles.exists(begun(storage));
         Optional<Path> vanished = Optional.empty();
         while (true) {
             Optional<Path> highest = files(storage).stream().reduce((lower, higher) -> higher);
+            if (highest.isEmpty() && begun) {
+                throw new StorageException(directory(storage) + " holds no journal file; restore from a backup");
+            }
             try {
-                return highest.isPresent() ? JournalFile.read(highest.get()) : checkNeverBegun(storage);
+                return highest.isPresent() ? JournalFile.read(highest.get()) : List.of();
             } catch (NoSuchFileException e) {
                 // Its master has begun a newer file since the listing, unless the name leads nowhere.
                 if (highest.equals(vanished)) {
@@ -178,14 +183,6 @@ public final class Journal implements Closeable {
             throw new StorageException("the journal of epoch " + epoch + " is closed, or a write to it failed");
         }
         writable = false;
-    }
-
-    /** A cluster whose journal was deleted must not start afresh, and give out its run numbers and tokens again. */
-    private static List<Entry> checkNeverBegun(Storage storage) throws IOException {
-        if (DurableFiles.exists(begun(storage))) {
-            throw new StorageException(directory(storage) + " holds no journal file; restore from a backup");
-        }
-        return List.of();
     }
 
     private static List<Path> files(Storage storage) throws IOException {
