@@ -1,0 +1,41 @@
+package dev.pawl.campaign;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.pawl.harness.Command;
+import dev.pawl.harness.Postgres;
+import dev.pawl.harness.Programs;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** A short campaign. The long one has a command of its own: integration-tests/campaign. */
+class CampaignTest {
+    private static String campaign(Object... options) {
+        Programs.needRoot();
+        Stream.of("ip", "nft", "fsfreeze", "mkfs.ext4").forEach(Programs::need);
+        Postgres.program("postgres");
+        return Command.of(
+                        Programs.need("unshare"),
+                        "--net",
+                        "--mount",
+                        Path.of(System.getProperty("java.home"), "bin/java"),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Campaign.class.getName(),
+                        List.of(options))
+                .within(Duration.ofMinutes(10))
+                .run()
+                .succeeded()
+                .out();
+    }
+
+    @Test
+    void faultsOfEveryKindBreakNoPromise() {
+        assertThat(campaign("--faults", Faults.Kind.values().length))
+                .contains(Stream.of(Faults.Kind.values()).map(Enum::name).toList())
+                .contains("; 0 breaches");
+    }
+}

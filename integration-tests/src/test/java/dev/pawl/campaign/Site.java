@@ -1,0 +1,164 @@
+package dev.pawl.campaign;
+
+import static dev.pawl.harness.TestCluster.await;
+
+import dev.pawl.client.Patience;
+import dev.pawl.client.PawlClient;
+import dev.pawl.client.Profile;
+import dev.pawl.harness.Command;
+import dev.pawl.harness.Network;
+import dev.pawl.v1.Node;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/**
+ * An installation as pawl init makes it: three hosts in network namespaces, each with a node and a ZooKeeper server,
+ * and storage on a small file system of its own. This process joins their network as a fourth host, so it must have
+ * network and mount namespaces of its own.
+ */
+final class Site implements AutoCloseable {
+    static final List<Integer> HOSTS = List.of(1, 2, 3);
+    static final String HERE = Network.address(4);
+
+    private final Path directory;
+    private final Map<String, String> environment;
+    private final Network network = new Network(HOSTS.size());
+    private final Map<String, Command.Running> processes = new ConcurrentHashMap<>();
+    private final PawlClient client;
+
+    Site(Path directory, Map<String, String> environment) throws IOException {
+        this.directory = directory;
+        this.environment = environment;
+        shell("ip link set lo up");
+        on(
+                0,
+                "ip link add port4 type veth peer name eth0 netns "
+                        + ProcessHandle.current().pid() + " && ip link set port4 master hub up");
+        shell("ip address add " + HERE + "/24 dev eth0 && ip link set eth0 up");
+        shell("truncate -s 1G disk && mkfs.ext4 -q -m 0 disk && mkdir mount && mount -o loop disk mount");
+        Command.pawl(
+                        "init",
+                        "--dir",
+                        directory.resolve("setup"),
+                        "--storage",
+                        mount().resolve("storage"),
+                        "--host",
+                        HOSTS.stream().map(Network::address).collect(Collectors.joining(",")))
+                .run()
+                .succeeded();
+        for (int host : HOSTS) {
+            start("zookeeper", host);
+            start("node", host);
+        }
+        client = newClient(0);
+        awaitWhole();
+    }
+
+    Path mount() {
+        return directory.resolve("mount");
+    }
+
+    /** A client that tries the hosts from this one on, as if a load balancer had sent it there. */
+    PawlClient newClient(int first) {
+        Profile profile = Profile.read(directory.resolve("setup/client/profile.yaml"));
+        List<String> addresses = new ArrayList<>(profile.addresses());
+        Collections.rotate(addresses, -first);
+        return new PawlClient(
+                new Profile(addresses, profile.login(), profile.transport()),
+                Patience.of(Duration.ofMinutes(3)),
+                notice -> {});
+    }
+
+    PawlClient client() {
+        return client;
+    }
+
+    int master() {
+        String name = client.getCluster().getNodesList().stream()
+                .filter(Node::getMaster)
+                .findFirst()
+                .orElseThrow()
+                .getName();
+        return HOSTS.stream()
+                .filter(host -> Network.address(host).equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    void awaitWhole() {
+        await("three nodes")
+                .pollInterval(Duration.ofMillis(100))
+                .until(() -> client.getCluster().getNodesList().stream()
+                                .filter(Node::getConnected)
+                                .count()
+                        == HOSTS.size());
+    }
+
+    /** @param program node or zookeeper */
+    void start(String program, int host) {
+        Command command = network.on(
+                        host,
+                        "sh",
+                        "-c",
+                        "exec \"$@\" >>\"$0\" 2>&1",
+                        directory.resolve(program + host + ".log"),
+                        Command.PAWL,
+                        program,
+                        "--config",
+                        directory.resolve("setup/hosts/" + Network.address(host) + "/node.yaml"))
+                .env("PAWL_ZOOKEEPER_DIR", directory.resolve("zookeeper" + host));
+        environment.forEach(command::env);
+        Command.Running previous = processes.put(program + host, command.start());
+        if (previous != null) {
+            previous.close();
+        }
+    }
+
+    Process process(String program, int host) {
+        return Objects.requireNonNull(processes.get(program + host)).process();
+    }
+
+    List<ProcessHandle> runners(int host) {
+        return process("node", host)
+                .descendants()
+                .filter(child -> child.info().commandLine().orElse("").contains("-Dpawl.runner"))
+                .toList();
+    }
+
+    /** Drops what the host receives or sends and the rule matches, until {@link #mend}. */
+    void drop(int host, String hook, String rule) {
+        on(
+                host,
+                "nft 'add table ip cut; add chain ip cut " + hook + " { type filter hook " + hook
+                        + " priority 0; }; add rule ip cut " + hook + " " + rule + " drop'");
+    }
+
+    void mend(int host) {
+        on(host, "nft flush ruleset");
+    }
+
+    void shell(String script) {
+        Command.of("sh", "-c", script).in(directory).run().succeeded();
+    }
+
+    private void on(int host, String script) {
+        network.on(host, "sh", "-c", script).run().succeeded();
+    }
+
+    @Override
+    public void close() {
+        Command.of("fsfreeze", "--unfreeze", mount()).run();
+        client.close();
+        network.close();
+        processes.values().forEach(Command.Running::close);
+        Command.of("umount", "--lazy", mount()).run();
+    }
+}
