@@ -8,8 +8,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,8 @@ public final class Database implements AutoCloseable {
     private final Dialect dialect;
     private @Nullable Connection connection;
     private boolean creating;
+    private boolean failed;
+    private Object login = "";
 
     /** Work on a connection. */
     @FunctionalInterface
@@ -111,6 +115,7 @@ public final class Database implements AutoCloseable {
     /** What to throw for an error: an {@link Outage}, after which the connection is closed, or a user's error. */
     public RuntimeException failure(String doing, SQLException e) {
         if (dialect.isTransient(e)) {
+            failed = true;
             close();
             return new Outage(definition, dialect.describe(e), dialect.waitedBefore(e));
         }
@@ -129,11 +134,25 @@ public final class Database implements AutoCloseable {
         Connection open = connection;
         connection = null;
         if (open != null) {
-            // Oracle commits an open transaction when its connection is closed.
-            try (open) {
-                open.rollback();
+            try {
+                release(open);
             } catch (SQLException alreadyLost) {
                 return;
+            }
+        }
+    }
+
+    private void release(Connection open) throws SQLException {
+        boolean reusable = false;
+        try {
+            // Oracle commits an open transaction when its connection is closed.
+            open.rollback();
+            reusable = !failed && dialect.reset(open);
+        } finally {
+            if (reusable) {
+                IdleConnections.keep(login, open);
+            } else {
+                open.close();
             }
         }
     }
@@ -152,8 +171,12 @@ public final class Database implements AutoCloseable {
         }
         Instant start = Instant.now();
         try {
-            connection = dialect.connect(Objects.requireNonNull(definition.url()), properties, context);
-            dialect.configure(connection);
+            String url = Objects.requireNonNull(definition.url());
+            login = List.of(url, Map.copyOf(properties));
+            failed = false;
+            Optional<Connection> idle = IdleConnections.take(login);
+            connection = idle.isPresent() ? idle.get() : dialect.connect(url, properties, context);
+            dialect.configure(connection, context);
             connection.setAutoCommit(false);
             return connection;
         } catch (SQLException e) {

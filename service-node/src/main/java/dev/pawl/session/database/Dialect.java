@@ -92,7 +92,12 @@ public class Dialect {
         return Map.of();
     }
 
-    void configure(Connection connection) throws SQLException {}
+    void configure(Connection connection, Context context) throws SQLException {}
+
+    /** Makes a connection as good as new, if that can be done. */
+    boolean reset(Connection connection) throws SQLException {
+        return false;
+    }
 
     /** Whether doing the same again on a new connection may succeed. */
     boolean isTransient(SQLException e) {

@@ -45,7 +45,7 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
-    void configure(Connection connection) throws SQLException {
+    void configure(Connection connection, Context context) throws SQLException {
         execute(
                 connection,
                 "SET time_zone = '+00:00', net_write_timeout = 3600,"

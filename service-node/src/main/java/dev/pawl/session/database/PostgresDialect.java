@@ -32,7 +32,18 @@ final class PostgresDialect extends Dialect {
 
     @Override
     Connection connect(String url, Properties properties, Context context) throws SQLException {
-        Connection connection = new Driver().connect(url, properties);
+        return new Driver().connect(url, properties);
+    }
+
+    @Override
+    boolean reset(Connection connection) throws SQLException {
+        connection.setAutoCommit(true);
+        execute(connection, "DISCARD ALL");
+        return true;
+    }
+
+    @Override
+    void configure(Connection connection, Context context) throws SQLException {
         // The driver takes the zone of whichever node it runs on. A commit that is answered before it is on disk could
         // be lost after the journal holds the success.
         ask(
@@ -40,7 +51,6 @@ final class PostgresDialect extends Dialect {
                 "SELECT set_config('TimeZone', ?, false), CASE current_setting('synchronous_commit')"
                         + " WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END",
                 context.zone().getId().equals("Z") ? "UTC" : context.zone().getId());
-        return connection;
     }
 
     @Override

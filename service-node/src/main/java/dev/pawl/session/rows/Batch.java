@@ -86,15 +86,20 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
 
         private final List<Field> fields;
         private final Column[] columns;
-        private long[] numbers = new long[FIRST_ROWS];
+        private long[] numbers;
         private int size;
         private long bytes;
 
         public Builder(List<Field> fields) {
+            this(fields, FIRST_ROWS);
+        }
+
+        /** With room for so many rows at first. */
+        public Builder(List<Field> fields, int rows) {
             this.fields = fields;
-            this.columns = fields.stream()
-                    .map(field -> new Column(field.type(), FIRST_ROWS))
-                    .toArray(Column[]::new);
+            this.numbers = new long[rows];
+            this.columns =
+                    fields.stream().map(field -> new Column(field.type(), rows)).toArray(Column[]::new);
         }
 
         public Column column(int position) {
@@ -128,14 +133,15 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
             return size >= ROWS || bytes >= BYTES;
         }
 
-        /** Gives the rows so far and starts anew, with room for a batch like this one. */
+        /** Gives the rows so far and starts anew; after a full batch, with room for another like it. */
         public Batch build(String originPrefix) {
             Batch batch = new Batch(fields, List.of(columns), size, new Origin(originPrefix, numbers));
+            int rows = isFull() ? size : 0;
             for (int position = 0; position < columns.length; position++) {
-                int byteCount = Math.min(columns[position].byteCount(), BYTES);
-                columns[position] = new Column(fields.get(position).type(), size, byteCount + byteCount / 16);
+                int byteCount = isFull() ? Math.min(columns[position].byteCount(), BYTES) : 0;
+                columns[position] = new Column(fields.get(position).type(), rows, byteCount + byteCount / 16);
             }
-            numbers = new long[size];
+            numbers = new long[rows];
             size = 0;
             bytes = 0;
             return batch;

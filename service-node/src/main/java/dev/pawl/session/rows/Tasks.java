@@ -20,6 +20,10 @@ public final class Tasks {
         return Executors.newSingleThreadExecutor(daemon(name));
     }
 
+    public static ExecutorService threads(String name, int count) {
+        return Executors.newFixedThreadPool(count, daemon(name));
+    }
+
     public static ScheduledExecutorService timer(String name) {
         return Executors.newSingleThreadScheduledExecutor(daemon(name));
     }

@@ -10,6 +10,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Splits delimited text as RFC 4180 describes, with LF, CRLF or CR line ends in any mix. A quote counts only at the
@@ -18,10 +19,11 @@ import java.util.StringJoiner;
 final class CsvRecords extends Records {
     static final int MAX_RECORD_BYTES = 32 << 20;
 
-    private static final int FIRST_BUFFER_BYTES = 256 << 10;
+    private static final int FIRST_BUFFER_BYTES = 512 << 10;
     /** Room for the line feed that stops every scan, and for reading a whole word or delimiter past it. */
     private static final int SLACK = 64;
 
+    private static final int NO_QUOTE = Integer.MAX_VALUE;
     private static final int INCOMPLETE = -1;
     private static final long ONES = 0x0101010101010101L;
     private static final long HIGH_BITS = 0x8080808080808080L;
@@ -36,6 +38,7 @@ final class CsvRecords extends Records {
     private int limit;
     private boolean exhausted;
     private long nextLine = 1;
+    private int lineCount;
 
     // What was seen of the record at hand.
     private long allBits;
@@ -47,12 +50,21 @@ final class CsvRecords extends Records {
      * @param quote empty where nothing is quoted
      */
     CsvRecords(InputStream in, String file, String delimiter, String quote) {
+        this(
+                in,
+                file,
+                delimiter.getBytes(StandardCharsets.UTF_8),
+                quote.isEmpty() ? NO_QUOTE : quote.charAt(0),
+                new byte[FIRST_BUFFER_BYTES + SLACK]);
+    }
+
+    private CsvRecords(InputStream in, String file, byte[] delimiter, int quote, byte[] buffer) {
         this.in = in;
         this.file = file;
-        this.delimiter = delimiter.getBytes(StandardCharsets.UTF_8);
+        this.delimiter = delimiter;
         this.delimiters = ONES * (this.delimiter[0] & 0xFF);
-        this.quote = quote.isEmpty() ? Integer.MAX_VALUE : quote.charAt(0);
-        this.bytes = new byte[FIRST_BUFFER_BYTES + SLACK];
+        this.quote = quote;
+        this.bytes = buffer;
     }
 
     /** Whole lines, each as one field. */
@@ -91,9 +103,43 @@ final class CsvRecords extends Records {
         return false;
     }
 
+    /** Hands the next whole records over to a reader of their own, for another thread; null at the end. */
+    @Nullable
+    CsvRecords nextBlock() throws IOException {
+        while (position < limit || !exhausted) {
+            if (!exhausted) {
+                fill();
+            }
+            int start = position;
+            long firstLine = nextLine;
+            if (!passPlainLines()) {
+                for (int after = split(); after != INCOMPLETE; after = position < limit ? split() : INCOMPLETE) {
+                    nextLine += 1 + lineEnds;
+                    position = after;
+                }
+            }
+            if (position > start) {
+                CsvRecords block =
+                        new CsvRecords(in, file, delimiter, quote, Arrays.copyOfRange(bytes, start, position + SLACK));
+                block.limit = position - start;
+                block.bytes[block.limit] = '\n';
+                block.exhausted = true;
+                block.nextLine = firstLine;
+                block.lineCount = (int) (nextLine - firstLine);
+                return block;
+            }
+        }
+        return null;
+    }
+
+    /** Of a block. */
+    int lineCount() {
+        return lineCount;
+    }
+
     @Override
     String text() {
-        String mark = Character.toString(quote == Integer.MAX_VALUE ? '"' : quote);
+        String mark = Character.toString(quote == NO_QUOTE ? '"' : quote);
         StringJoiner text = new StringJoiner(new String(delimiter, StandardCharsets.UTF_8));
         for (int field = 0; field < count; field++) {
             text.add(quoted[field] ? mark + field(field).replace(mark, mark + mark) + mark : field(field));
@@ -104,6 +150,29 @@ final class CsvRecords extends Records {
     @Override
     public void close() throws IOException {
         in.close();
+    }
+
+    /** Where the buffer has no quote and no carriage return, its lines are its records, and need only be counted. */
+    private boolean passPlainLines() {
+        long quotes = ONES * (quote == NO_QUOTE ? '\r' : quote);
+        long special = 0;
+        int lines = 0;
+        int end = limit - (limit - position) % Long.BYTES;
+        for (int at = position; at < end; at += Long.BYTES) {
+            long word = (long) WORDS.get(bytes, at);
+            special |= zeroBytes(word ^ quotes) | zeroBytes(word ^ ONES * '\r');
+            long others = word ^ ONES * '\n';
+            lines += Long.bitCount(~((others & ~HIGH_BITS) + ~HIGH_BITS | others) & HIGH_BITS);
+        }
+        if (special != 0 || lines == 0) {
+            return false;
+        }
+        while (bytes[end - 1] != '\n') {
+            end--;
+        }
+        nextLine += lines;
+        position = end;
+        return true;
     }
 
     /** Finds the fields of the record at {@code position}, and gives the offset of the next. */

@@ -13,6 +13,7 @@ import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -62,7 +63,7 @@ final class FileOpener {
         try {
             String name = context.show(file);
             rows = format == Layout.Format.CSV
-                    ? csv(in, name)
+                    ? csv(in, name, Files.size(file))
                     : Optional.of(format == Layout.Format.FIXED ? fixed(in, name) : json(in, file));
             return rows;
         } finally {
@@ -72,7 +73,7 @@ final class FileOpener {
         }
     }
 
-    private Optional<RowStream> csv(BufferedInputStream in, String name) throws IOException {
+    private Optional<RowStream> csv(BufferedInputStream in, String name, long size) throws IOException {
         in.mark(CsvShape.SAMPLE_BYTES);
         byte[] sample = in.readNBytes(CsvShape.SAMPLE_BYTES);
         in.reset();
@@ -95,6 +96,12 @@ final class FileOpener {
         }
         boolean headed = !Boolean.FALSE.equals(layout.header());
         List<Field> fields = headed ? named(header(records, name), name) : positional(records.count);
+        if (headed && size >= ParallelCsv.FROM_BYTES) {
+            return Optional.of(new ParallelCsv(
+                    records,
+                    (block, sink) -> new TextRows(block, false, name, fields, layout, context, sink),
+                    rejects));
+        }
         return Optional.of(new TextRows(records, !headed, name, fields, layout, context, rejects));
     }
 

@@ -27,9 +27,9 @@ final class TextRows implements RowStream {
     private final boolean skipsBlanks;
     private final byte[] nullText;
     private final ValueReader values;
-    private final Batch.Builder builder;
+    private Batch.Builder builder;
     private boolean pending;
-    private long blanks;
+    long blanks;
 
     /** @param pending whether the record at hand is the first row, and not a header */
     TextRows(
@@ -56,6 +56,11 @@ final class TextRows implements RowStream {
     @Override
     public List<Field> fields() {
         return fields;
+    }
+
+    /** Makes room at once for the rows that are known to come. */
+    void expect(int rows) {
+        builder = new Batch.Builder(fields, Math.min(rows, Batch.ROWS));
     }
 
     @Override

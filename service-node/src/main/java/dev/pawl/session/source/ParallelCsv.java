@@ -1,0 +1,86 @@
+package dev.pawl.session.source;
+
+import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.rows.Tasks;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the blocks of a large CSV file side by side, and gives their rows and rejects in the file's order. */
+final class ParallelCsv implements RowStream {
+    /** Smaller files are read sooner by one thread. */
+    static final long FROM_BYTES = 4 << 20;
+
+    private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
+    private static final ExecutorService READERS = Tasks.threads("csv", THREADS);
+
+    private final CsvRecords records;
+    private final TextRows whole;
+    private final BiFunction<Records, RejectSink, TextRows> reader;
+    private final RejectSink rejects;
+    private final Deque<Future<Block>> coming = new ArrayDeque<>();
+    private final Deque<Batch> ready = new ArrayDeque<>();
+
+    private record Reject(String place, String reason, String row) {}
+
+    private record Block(List<Batch> batches, List<Reject> rejects, long blanks) {}
+
+    /** @param records before their first row */
+    ParallelCsv(CsvRecords records, BiFunction<Records, RejectSink, TextRows> reader, RejectSink rejects) {
+        this.records = records;
+        this.whole = reader.apply(records, rejects);
+        this.reader = reader;
+        this.rejects = rejects;
+    }
+
+    @Override
+    public List<Field> fields() {
+        return whole.fields();
+    }
+
+    @Override
+    public @Nullable Batch next() throws IOException {
+        while (ready.isEmpty()) {
+            while (coming.size() <= THREADS + 1) {
+                CsvRecords block = records.nextBlock();
+                if (block == null) {
+                    break;
+                }
+                coming.add(READERS.submit(() -> read(block)));
+            }
+            if (coming.isEmpty()) {
+                return null;
+            }
+            Block block = Tasks.await(coming.remove());
+            block.rejects().forEach(row -> rejects.reject(row.place(), row.reason(), row.row()));
+            whole.blanks += block.blanks();
+            ready.addAll(block.batches());
+        }
+        return ready.remove();
+    }
+
+    @Override
+    public void close() throws IOException {
+        whole.close();
+    }
+
+    private Block read(CsvRecords block) throws IOException {
+        List<Reject> rejected = new ArrayList<>();
+        List<Batch> batches = new ArrayList<>();
+        TextRows rows = reader.apply(block, (place, reason, row) -> rejected.add(new Reject(place, reason, row)));
+        rows.expect(block.lineCount());
+        for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+            batches.add(batch);
+        }
+        return new Block(batches, rejected, rows.blanks);
+    }
+}
