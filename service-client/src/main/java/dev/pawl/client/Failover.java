@@ -4,6 +4,11 @@ import dev.pawl.v1.Reason;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.handler.ssl.NotSslRecordException;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -11,8 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** Sends a request to one address after another until it is answered or refused, or patience runs out. */
@@ -30,6 +35,7 @@ final class Failover implements AutoCloseable {
     private final Patience patience;
     private final Consumer<String> notices;
     private final Map<Address, Link> links = new HashMap<>();
+    private final EventLoopGroup network;
     private int current;
     private boolean closed;
     private volatile boolean contacted;
@@ -42,6 +48,8 @@ final class Failover implements AutoCloseable {
         this.addresses = profile.addresses().stream().map(Address::parse).toList();
         this.patience = patience;
         this.notices = notices;
+        this.network = new MultiThreadIoEventLoopGroup(
+                1, new DefaultThreadFactory("pawl-client", true), NioIoHandler.newFactory());
     }
 
     /** {@code atMost} shortens the patience, for a request that is safe to repeat only for so long. */
@@ -93,7 +101,7 @@ final class Failover implements AutoCloseable {
             return "the certificate of " + address + " is not trusted for that name (" + describe(status)
                     + "); set ca-file in the profile, or caFile in domains.infa";
         }
-        if (status.getCause() instanceof SSLException) {
+        if (status.getCause() instanceof NotSslRecordException) {
             return address + " does not speak TLS (" + describe(status) + "); if that is meant, set tls to false";
         }
         boolean mayWantTls =
@@ -106,7 +114,8 @@ final class Failover implements AutoCloseable {
         while (cause != null && cause.getCause() != null) {
             cause = cause.getCause();
         }
-        return String.valueOf(cause == null ? status.getDescription() : cause.getMessage())
+        return Optional.ofNullable(cause == null ? status.getDescription() : cause.getMessage())
+                .orElse("it closed the connection")
                 .lines()
                 .findFirst()
                 .orElse("");
@@ -120,7 +129,7 @@ final class Failover implements AutoCloseable {
         if (closed) {
             throw new CancellationException("the client was closed");
         }
-        return links.computeIfAbsent(address, key -> new Link(key, profile));
+        return links.computeIfAbsent(address, key -> new Link(key, profile, network));
     }
 
     private synchronized void moveOn(Address address, Link link) {
@@ -137,6 +146,8 @@ final class Failover implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         links.values().forEach(Link::close);
+        // The JVM delays its exit by 300 ms for a thread that is in native code, as gRPC's shared ones would be.
+        network.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
     }
 
     private static Duration since(long nanos) {

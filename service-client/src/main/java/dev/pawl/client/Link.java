@@ -13,6 +13,8 @@ import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import io.grpc.stub.ClientCalls;
 import io.grpc.stub.MetadataUtils;
 import java.time.Duration;
@@ -40,11 +42,13 @@ final class Link {
     private final long opened = System.nanoTime();
     private volatile long lastHeard = opened;
 
-    Link(Address address, Profile profile) {
+    Link(Address address, Profile profile, EventLoopGroup network) {
         try {
             connection = NettyChannelBuilder.forAddress(
                             address.host(), address.port(), profile.transport().credentials(address))
                     .maxInboundMessageSize(Wire.MAX_MESSAGE_BYTES)
+                    .eventLoopGroup(network)
+                    .channelType(NioSocketChannel.class)
                     .disableRetry()
                     .directExecutor()
                     .build();

@@ -54,6 +54,7 @@ final class Progress implements AutoCloseable {
         long rate = rate(task.getPath(), new Sample(nanos, rows, task.getPhase()));
         return task.getPhase() + " " + Table.count(rows) + (total > 0 ? " of " + Table.count(total) : "") + " rows"
                 + (rate > 0 ? ", " + Table.count(rate) + "/s" : "")
+                + (task.getLagMillis() > 0 ? ", lag " + Times.text(Duration.ofMillis(task.getLagMillis())) : "")
                 + (rate > 0 && total > rows
                         ? ", " + Times.text(Duration.ofMillis((total - rows) * 1000 / rate)) + " left"
                         : "");

@@ -7,6 +7,7 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -116,7 +117,12 @@ public final class RunPrinter {
                     .mapToInt(Attempt::getNumber)
                     .max()
                     .orElse(0);
-            String note = Stream.of(task.getWaitingFor(), task.getPhase(), attempts > 1 ? attempts + " attempts" : "")
+            String note = Stream.of(
+                            task.getWaitingFor(),
+                            task.getPhase(),
+                            attempts > 1 ? attempts + " attempts" : "",
+                            task.getLagMillis() == 0 ? "" : "lag " + Times.text(Duration.ofMillis(task.getLagMillis())),
+                            task.getCheckpoint().isEmpty() ? "" : "checkpoint " + task.getCheckpoint())
                     .filter(part -> !part.isEmpty())
                     .collect(Collectors.joining("; "));
             table.add(
