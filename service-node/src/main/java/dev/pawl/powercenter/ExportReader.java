@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.MissingResourceException;
 import java.util.regex.Pattern;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamConstants;
@@ -20,7 +21,7 @@ import javax.xml.stream.XMLStreamReader;
 /** Reads export files in the encoding that they declare. It never reads a DTD or an external entity. */
 final class ExportReader {
     private static final int MAX_DEPTH = 100;
-    private static final int MEMORY_PER_BYTE = 5;
+    private static final int MEMORY_PER_BYTE = 2;
     private static final Pattern CONTROL_CODE = Pattern.compile("[\\x80-\\x9F]");
     private static final Charset WINDOWS = Charset.forName("windows-1252");
 
@@ -66,6 +67,9 @@ final class ExportReader {
                         file + " is XML, but no PowerCenter repository export: it has no POWERMART element");
             }
             return element(xml, 0);
+        } catch (MissingResourceException e) {
+            // The JDK's parser has no text for one of its own complaints.
+            throw new IOException(file + ": its DOCTYPE is damaged; export it again", e);
         } catch (XMLStreamException e) {
             String cause = String.valueOf(e.getMessage()).replaceFirst("(?s).*Message: ", "");
             String line = e.getLocation() == null ? "" : ":" + e.getLocation().getLineNumber();

@@ -328,6 +328,16 @@ class ImporterTest {
     }
 
     @Test
+    void aDamagedDoctypeIsReported() throws IOException {
+        Files.writeString(directory.resolve("x"), "<!DOCTYPE POWERMART [\1]><POWERMART/>");
+
+        assertThat(Trial.convert(directory).report().unreadable())
+                .singleElement()
+                .asString()
+                .contains("export it again");
+    }
+
+    @Test
     void namesFromAnExportStayInsideTheOutputDirectory() throws IOException {
         Files.writeString(directory.resolve("x"), Xml.export("../..", List.of(workflow.with("NAME=../../etc/x"))));
 
