@@ -5,6 +5,7 @@ home=${launcher%/bin/*}
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 # The JVM's own warnings would go to standard output.
 every_jvm='-XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto -Xlog:disable -Dfile.encoding=UTF-8'
+every_jvm="$every_jvm -Dio.grpc.netty.shaded.io.netty.jfr.enabled=false"
 short_lived='-XX:TieredStopAtLevel=1 -Xms128m'
 
 fail() {

@@ -41,6 +41,10 @@ class DistributionTest {
         Path bin = unpack(archive).resolve("bin");
         Path linked = Files.createSymbolicLink(directory.resolve("pmcmd"), bin.resolve("pmcmd"));
 
+        assertThat(bin.resolveSibling("lib/classes.list"))
+                .as("the rehearsal reached its end")
+                .content()
+                .contains("dev/pawl/app/DemoData");
         assertThat(Files.size(archive)).isLessThan(25 << 20);
         assertThat(asOrdinaryUser(linked, "version").run().succeeded().out()).contains("Pawl");
         assertThat(asOrdinaryUser(bin.resolve("pawl"), "--help")

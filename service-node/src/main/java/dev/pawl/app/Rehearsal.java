@@ -1,13 +1,17 @@
 package dev.pawl.app;
 
 import com.google.common.reflect.ClassPath;
+import dev.pawl.client.Profile;
 import dev.pawl.client.cli.Pawl;
+import dev.pawl.client.pmcmd.Pmcmd;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -63,6 +67,12 @@ public final class Rehearsal {
         Path profile = setup.resolve("client/profile.yaml");
         pawl("deploy", folder, "--profile", profile);
         pawl("start", "folder/wf", "--wait", "--json", "--profile", profile);
+        Map<String, String> environment = Map.of(
+                "INFA_DOMAINS_FILE", setup.resolve("client/domains.infa").toString(),
+                "SECRET", Profile.read(profile).login().secret());
+        List<String> start =
+                List.of("startworkflow -sv pawl -d local -u admin -pv SECRET -f folder -wait wf".split(" "));
+        Pmcmd.run(start, environment, System.in, System.out);
         node.stop(Duration.ZERO);
 
         ClassLoader loader = Rehearsal.class.getClassLoader();
