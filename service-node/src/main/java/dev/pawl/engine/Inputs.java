@@ -33,6 +33,13 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
         return run;
     }
 
+    /** Cannot be refused, whatever has been saved. */
+    RunState.Builder defaults() {
+        RunState.Builder run = RunState.newBuilder();
+        fill(run, new Values(List.of()), Map.of(), Optional.empty());
+        return run;
+    }
+
     /** The run keeps its values, but for those that the person passes and those that a new definition adds. */
     RunState.Builder forRecovery(RunState original, Map<String, String> given, Optional<NamedFile> file) {
         RunState.Builder run = original.toBuilder().clearParameters().clearVariables();

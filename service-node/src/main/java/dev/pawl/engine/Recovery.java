@@ -42,6 +42,7 @@ record Recovery(Walk walk) {
         prepare(plan);
         for (Step step : plan.values()) {
             if (step.task().kind() == Body.Kind.SESSION
+                    && walk.run().task(step.task().path()).getAttemptsCount() > 0
                     && (step.action() == Action.RESET || step.action() == Action.RESUME)) {
                 TaskState.Builder state = walk.edit(step.task()).setForce(request.getForce());
                 walk.ledger().write(request.hasRejectLimit() ? state.setRejectLimit(request.getRejectLimit()) : state);

@@ -28,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What expressions, templates and dispatches see from one place in a run. */
 final class RunScope implements Scope {
+    private static final int LAST_YEAR = 9999;
+
     private final LiveRun run;
     private final Workflow workflow;
     private final TaskState task;
@@ -55,6 +57,9 @@ final class RunScope implements Scope {
     }
 
     long millisOf(LocalDateTime time) {
+        if (Math.abs(time.getYear()) > LAST_YEAR) {
+            throw new ExpressionException(time + " is beyond the year " + LAST_YEAR);
+        }
         return time.atZone(ZoneId.of(run.state().getZone())).toInstant().toEpochMilli();
     }
 

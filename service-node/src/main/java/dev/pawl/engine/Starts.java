@@ -19,7 +19,6 @@ import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.TaskState;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +47,8 @@ record Starts(Ledger ledger) {
         }
         return ledger.state()
                 .lastRunOf(new State.Instance(request.getWorkflow(), request.getInstance()))
+                .filter(last -> last.state().getOnlyTask().isEmpty()
+                        || last.state().getOnlyTask().equalsIgnoreCase(request.getOnlyTask()))
                 .filter(last ->
                         recovers(request, last) || (request.getRecover() && !request.getFresh() && last.isOpen()));
     }
@@ -130,8 +131,7 @@ record Starts(Ledger ledger) {
 
     /** Records a scheduled start that was refused as a run that failed, so that people see it and are told. */
     void recordRefusal(Deployments.Deployed deployed, String why) {
-        RunState.Builder state =
-                identify(new Inputs(ledger, deployed).forStart("", Map.of(), Optional.empty(), false), deployed, "");
+        RunState.Builder state = identify(new Inputs(ledger, deployed).defaults(), deployed, "");
         Walk.take(ledger, open(state.setSuperseded(true)), walk -> {
             Task root = walk.task(LiveRun.ROOT);
             walk.conclude(

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SetScheduleRequest;
+import dev.pawl.v1.SetVariablesRequest;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -92,6 +93,20 @@ class SchedulerTest {
         operator.recover(operator.status(3));
         operator.idle();
         assertThat(operator.runs()).hasSizeGreaterThan(3);
+    }
+
+    @Scenario
+    void savedValueThatNoLongerFitsItsTypeFailsTheScheduledRunAndNotTheMaster(Operator operator) {
+        operator.deploy("variables: {MARK: {type: string, default: a, persistent: true}}" + TASKS);
+        operator.call(
+                "SetVariables",
+                SetVariablesRequest.newBuilder()
+                        .setWorkflow(Operator.WORKFLOW)
+                        .setRequestId(operator.newId())
+                        .putValues("MARK", "text"));
+        operator.deploy("schedule: {every: 1h}\nvariables: {MARK: {type: integer, persistent: true}}" + TASKS);
+        at(operator, "04T13:00:00");
+        assertThat(operator.status(1).getError()).contains("MARK: its earlier value");
     }
 
     @Scenario

@@ -98,6 +98,25 @@ class TasksTest {
     }
 
     @Scenario
+    void timerForATimeThatNoClockReachesFails(Operator operator) {
+        operator.deploy("parameters: {DAY: {type: date}}\ntasks: {t: {timer: {until: $$DAY}}}");
+        assertThat(operator.run(request -> request.putParameters("DAY", "+999999999-01-01"))
+                        .getError())
+                .contains("beyond the year 9999");
+    }
+
+    @Scenario
+    void failedRunOfOneTaskIsNotTakenForTheWorkflowsLastRun(Operator operator) {
+        operator.deploy("tasks: {a: {command: x}, b: {command: x}}");
+        operator.breaks("a");
+        operator.run(request -> request.setOnlyTask("a"));
+        assertThat(operator.run(request -> request.setOnlyTask("a").setRecover(true))
+                        .getId())
+                .isEqualTo(1);
+        assertThat(operator.run(request -> request.setRecover(true)).getId()).isEqualTo(2);
+    }
+
+    @Scenario
     void waitForAnEventThatCanNoLongerComeFails(Operator operator) {
         operator.deploy("tasks: {a: {command: x}, go: {after: [a], raise: done}, waiter: {wait: {event: done}}}");
         operator.breaks("a");
