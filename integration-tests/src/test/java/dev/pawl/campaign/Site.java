@@ -32,11 +32,13 @@ final class Site implements AutoCloseable {
     private final Map<String, String> environment;
     private final Network network = new Network(HOSTS.size());
     private final Map<String, Command.Running> processes = new ConcurrentHashMap<>();
+    private final Thread cleanUpAtExit = new Thread(this::destroy);
     private final PawlClient client;
 
     Site(Path directory, Map<String, String> environment) throws IOException {
         this.directory = directory;
         this.environment = environment;
+        Runtime.getRuntime().addShutdownHook(cleanUpAtExit);
         shell("ip link set lo up");
         on(
                 0,
@@ -155,8 +157,13 @@ final class Site implements AutoCloseable {
 
     @Override
     public void close() {
-        Command.of("fsfreeze", "--unfreeze", mount()).run();
+        Runtime.getRuntime().removeShutdownHook(cleanUpAtExit);
         client.close();
+        destroy();
+    }
+
+    private void destroy() {
+        Command.of("fsfreeze", "--unfreeze", mount()).run();
         network.close();
         processes.values().forEach(Command.Running::close);
         Command.of("umount", "--lazy", mount()).run();

@@ -8,7 +8,7 @@ import dev.pawl.wire.AttemptState;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.TaskStateOrBuilder;
-import java.util.List;
+import java.util.stream.IntStream;
 
 /** A task's attempts as users see them. One attempt spans the items of a partition that follow each other unbroken. */
 final class Attempts {
@@ -31,17 +31,21 @@ final class Attempts {
                     .setNode(node);
             return;
         }
-        List<AttemptState> attempts = Limits.append(
-                state.getAttemptsList(),
-                AttemptState.newBuilder()
-                        .setNumber(latest.getNumber() + 1)
-                        .setPartition(item.getPartition())
-                        .setNode(node)
-                        .setStatus(RUNNING)
-                        .setStartMillis(now)
-                        .setLogId(item.getToken())
-                        .build());
-        state.clearAttempts().addAllAttempts(attempts);
+        state.addAttempts(AttemptState.newBuilder()
+                .setNumber(latest.getNumber() + 1)
+                .setPartition(item.getPartition())
+                .setNode(node)
+                .setStatus(RUNNING)
+                .setStartMillis(now)
+                .setLogId(item.getToken()));
+        if (state.getAttemptsCount() > Limits.REMEMBERED) {
+            // A partition's latest attempt stays, since it names the log and gives the next its number.
+            IntStream.range(0, state.getAttemptsCount())
+                    .filter(index -> !latest(state, state.getAttempts(index).getPartition())
+                            .equals(state.getAttempts(index)))
+                    .findFirst()
+                    .ifPresent(state::removeAttempts);
+        }
     }
 
     static void end(TaskState.Builder state, int partition, Status status, String error, long now) {
