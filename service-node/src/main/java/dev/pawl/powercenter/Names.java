@@ -163,11 +163,14 @@ record Names(
 
     /** A path, a table's name or a mail's text. */
     String template(String text) {
+        // A name that another follows needs braces, since that one may become plain letters.
         return replace(
                 text,
                 name -> constant(name)
                         .or(() -> builtIn(name).map(each -> "${" + each.key() + "}"))
-                        .orElseGet(() -> "$$" + declared(name).name()));
+                        .orElseGet(() -> text.contains(name + "$")
+                                ? "$${" + declared(name).name() + "}"
+                                : "$$" + declared(name).name()));
     }
 
     String command(String text) {

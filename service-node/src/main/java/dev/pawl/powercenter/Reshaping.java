@@ -1,14 +1,20 @@
 package dev.pawl.powercenter;
 
+import dev.pawl.expression.Operation;
+import dev.pawl.expression.Term;
+import dev.pawl.expression.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The transformations that drop, route, mark or order the rows of one input. */
@@ -101,23 +107,45 @@ final class Reshaping {
         if (!pipeline.draft().context().isDataDriven()) {
             return step.emit(node.name(), passed(step, step.rows().operation()), "", "", Rows.ORDER);
         }
-        Scalar mark =
-                step.convert().whole(translator(step).translate(node.settings().get("Update Strategy Expression")));
-        long fixed = mark.constant().orElse(REJECT);
-        if (fixed != REJECT) {
-            return step.emit(
-                    node.name(),
-                    passed(step, OPERATIONS.get(fixed > 0 && fixed < REJECT ? (int) fixed : 0)),
-                    "",
-                    "",
-                    Rows.ORDER);
-        }
-        Scalar column = step.keep("strategy", mark);
-        if (!node.settings().isOff("Forward Rejected Rows")) {
+        String expression = node.settings().get("Update Strategy Expression");
+        Set<Integer> marks = marks(Translator.parse(expression));
+        Scalar mark = step.convert().whole(translator(step).translate(expression));
+        Scalar column = mark.constant().isPresent() ? mark : step.keep("strategy", mark);
+        boolean rejects = marks.remove(REJECT);
+        if (rejects && !node.settings().isOff("Forward Rejected Rows")) {
             step.convert().failures().add(column + " = " + REJECT, "marked DD_REJECT");
         }
-        String operation = "CASE " + column + " WHEN 1 THEN 'update' WHEN 2 THEN 'delete' ELSE 'insert' END";
-        return step.emit(node.name(), passed(step, operation), column + " IS DISTINCT FROM " + REJECT, "", Rows.ORDER);
+        // Rows that are only ever inserted or rejected need no key in their target.
+        String operation = marks.size() > 1
+                ? "CASE " + column + " WHEN 1 THEN 'update' WHEN 2 THEN 'delete' ELSE 'insert' END"
+                : OPERATIONS.get(marks.stream().findFirst().orElse(0));
+        return step.emit(
+                node.name(),
+                passed(step, operation),
+                rejects ? column + " IS DISTINCT FROM " + REJECT : "",
+                "",
+                Rows.ORDER);
+    }
+
+    /** The marks that an expression may give. */
+    private static Set<Integer> marks(Term term) {
+        Set<Integer> marks = new TreeSet<>();
+        if (term instanceof Term.Literal literal && literal.value().type() == ValueType.INTEGER) {
+            marks.add(Math.max(
+                    0, List.of("0", "1", "2", "3").indexOf(literal.value().asText())));
+        } else if (term instanceof Term.Call call
+                && (call.operation() == Operation.IIF || call.operation() == Operation.DECODE)) {
+            int count = call.arguments().size();
+            IntStream.range(0, count)
+                    .filter(i -> call.operation().yields(i, count))
+                    .forEach(i -> marks.addAll(marks(call.arguments().get(i))));
+            if (call.operation() == Operation.IIF ? count == 2 : count % 2 == 1) {
+                marks.add(0);
+            }
+        } else {
+            marks.addAll(List.of(0, 1, 2, REJECT));
+        }
+        return marks;
     }
 
     /** Where commits fall changes no row of a load that succeeds. A rollback does. */

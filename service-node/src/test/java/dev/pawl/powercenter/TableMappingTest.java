@@ -87,6 +87,33 @@ class TableMappingTest {
     }
 
     @Test
+    void eachRowIsTreatedAsItIsMarkedAndOnlyUpdatesNeedAKey() throws Exception {
+        trial.sql("INSERT INTO dim (sk, city) VALUES (1, 'old'), (2, 'old'), (3, 'old')");
+        trial.sql("INSERT INTO stage VALUES (3, 'Riga'), (4, 'Bern')");
+        stage();
+        mapping.add(
+                "Update Strategy",
+                "ANY",
+                "id integer < SQ_stage.id",
+                "city string(10) < SQ_stage.city",
+                "@Update Strategy Expression=DECODE(id, 1, DD_UPDATE, 2, DD_DELETE, 3, DD_REJECT)");
+        mapping.add(
+                "Update Strategy",
+                "NEW",
+                "id integer < SQ_stage.id",
+                "@Forward Rejected Rows=NO",
+                "@Update Strategy Expression=IIF(id > 2, DD_INSERT, DD_REJECT)");
+        mapping.target("dim", "dim", null, "sk int < ANY.id ~ KEYTYPE=PRIMARY KEY", "city varchar(10) < ANY.city");
+        mapping.output("out", "id int < NEW.id");
+
+        trial.run(mapping.objects);
+
+        assertThat(trial.sql("SELECT sk, city FROM dim ORDER BY sk")).containsExactly("1,Oslo", "3,old", "4,Bern");
+        assertThat(trial.read("out.out")).containsExactly("3", "4");
+        assertThat(trial.rejected()).isEqualTo(1);
+    }
+
+    @Test
     void preSqlRunsBeforeALookupReadsItsTable() throws Exception {
         trial.sql("INSERT INTO dim VALUES (7, 1, 'stale', 1), (8, 2, 'kept', 1)");
         stage();
