@@ -73,6 +73,8 @@ class DialectContractTest {
         String header = "id,big,wide,price,ratio,born,seen,zoned,note,data";
         SHOP.write("a.csv", header, 30, row -> row + samples.get(row % 3));
         SHOP.load(COPY, "mode: insert").succeeds();
+        SHOP.load("sources: {t: {connection: db, table: t, columns: {nope: text}}}\ntargets: [{file: out.csv}]")
+                .fails("source t has no column nope");
         String out = "sources: {t: {connection: db, query: SELECT * FROM t WHERE id > $$N - 2"
                 + " ORDER BY id}}\ntargets: [{file: out.csv%s}]";
         for (String mapping : List.of("", ", sql: FROM t")) {

@@ -38,6 +38,7 @@ class FilesTest {
                         "UTF-8",
                         ""),
                 Arguments.of(CLEAN.replace(",", ", ").replace("a, b", "a,b"), "UTF-8", ""),
+                Arguments.of(CLEAN.replace(",", ", ").replace(" \"a, b", "\"a,b"), "UTF-8", ""),
                 Arguments.of(CLEAN.replace("2027-01-31", "31-JAN-2027").replace("2027-02-01", "2027/2/1"), "UTF-8", ""),
                 Arguments.of(
                         "order_id;name;amount;day\n1;Zoë;1.234,5;31.01.2027\n2;a,b;-0,5;1.2.2027\n",
@@ -131,6 +132,7 @@ class FilesTest {
         assertThat(SHOP.read("done/1.csv.1")).isEqualTo("a,b\n1,2\n");
         SHOP.load(session).succeeds();
         assertThat(SHOP.load(session).succeeds().counts()).containsExactly(0L, 0L, 0L);
+        assertThat(SHOP.read("out.csv")).isEmpty();
         SHOP.load(session.replace("true", "false")).fails("finds no file", "allow-empty");
     }
 

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** Reads a session: its sources, its queries and its targets. */
 final class SessionReader {
     private static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
-    private static final int MAX_PARTITIONS = 1_000;
+    private static final int MAX_PARTITIONS = 256;
 
     private SessionReader() {}
 

@@ -133,8 +133,9 @@ final class BatchSession {
         if (sealed.isEmpty()) {
             Manifest.Builder files = Manifest.newBuilder().setToken(attempt.token());
             for (int position : targets.positions().toArray()) {
-                boolean staged =
-                        !targets.isTable(position) && !all.fields(position).isEmpty();
+                boolean staged = !targets.isTable(position)
+                        && !(all.fields(position).isEmpty()
+                                && targets.get(position).accumulates());
                 files.addTargets((staged
                                 ? Spooler.stage(attempt, targets.file(position), all.all(position))
                                 : SpooledTarget.newBuilder())

@@ -36,11 +36,8 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
     }
 
     @Override
-    public void growing(SpoolWriter spool) throws IOException {
-        if (running != null) {
-            // A source lost its connection, and this is a second spool.
-            close();
-        } else if (isPlainInsert()) {
+    public void growing(SpoolWriter spool) {
+        if (!abandoned && isPlainInsert()) {
             Leg leg = Leg.of(targets, List.of(0), 0, EnumSet.allOf(Leg.Kind.class));
             ExecutorService thread = Tasks.thread("early-load");
             running = thread.submit(() -> {
@@ -53,7 +50,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
 
     /** Waits for the load, and says whether it has done all there was to do. */
     boolean completes(Manifest manifest) throws IOException {
-        if (running == null) {
+        if (running == null || abandoned) {
             return false;
         }
         abandoned |= manifest.getToken() != attempt.token();
@@ -72,7 +69,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
 
     /** Rolls back a load that has not been let past the seal, and waits for that. */
     @Override
-    public void close() throws IOException {
+    public void abandon() {
         abandoned = true;
         if (sealed.complete(false) && running != null) {
             try {
@@ -81,6 +78,11 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
                 return;
             }
         }
+    }
+
+    @Override
+    public void close() {
+        abandon();
     }
 
     private boolean isPlainInsert() {

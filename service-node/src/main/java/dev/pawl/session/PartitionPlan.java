@@ -40,7 +40,7 @@ import java.util.stream.Stream;
 /** Splits a session's partitioned source, and joins the partitions' values for its variables. */
 final class PartitionPlan {
     /** Beyond this, files share partitions. */
-    private static final int MAX_PARTITIONS = 1000;
+    private static final int MAX_PARTITIONS = 256;
 
     private static final Set<String> JOINABLE = Set.of("min", "max", "sum", "count", "count_star");
 

@@ -41,7 +41,10 @@ final class Spooler {
 
     /** Hears of a spool that has turned out to be more than a few rows. */
     interface Watcher {
-        void growing(SpoolWriter spool) throws IOException;
+        void growing(SpoolWriter spool);
+
+        /** The spool failed. Another may follow, with other rows. */
+        default void abandon() {}
     }
 
     Spooler(Attempt attempt, Targets targets, Share share, Tally tally, Watcher watcher) {
@@ -94,6 +97,7 @@ final class Spooler {
             }
             context.supervisor().checkStop();
         } catch (IOException | RuntimeException e) {
+            watcher.abandon();
             tally.report();
             if (load.manifest(share.partition()).isEmpty() && !load.hasEnded()) {
                 rejects.publish(part());
@@ -137,7 +141,7 @@ final class Spooler {
                 RejectSink unfit = rejects.by(name, () -> tally.rejectedInSpool(position));
                 SpooledTarget.Builder spooled = flow.isBarren()
                                 || !targets.get(position).takesRows()
-                        ? SpooledTarget.newBuilder()
+                        ? storeNothing(position)
                         : flow.take(position, rows -> store(position, targets.fit(position, rows, keys, unfit)));
                 manifest.addTargets(spooled.setName(name)
                         .setSequenceBase(bases.get(position))
@@ -170,6 +174,14 @@ final class Spooler {
     private LongSupplier keys(AtomicLong given, long base) {
         long stride = Math.max(1, share.step().getPartitions());
         return () -> base + Math.max(1, share.partition()) + given.getAndIncrement() * stride;
+    }
+
+    /** A file that is to be replaced is emptied, so that its old rows do not pass for new ones. */
+    private SpooledTarget.Builder storeNothing(int position) throws IOException {
+        boolean replaced = !targets.isTable(position) && !targets.get(position).accumulates();
+        return replaced && share.partition() == 0
+                ? stage(attempt, targets.file(position), RowStream.of(List.of(), List.of()))
+                : SpooledTarget.newBuilder();
     }
 
     private SpooledTarget.Builder store(int position, RowStream rows) throws IOException {

@@ -123,10 +123,17 @@ public final class Database implements AutoCloseable {
     }
 
     /** Cuts the connection, whatever it is in the middle of. */
-    void abort() throws SQLException {
-        if (connection != null) {
-            connection.abort(Runnable::run);
+    public void abort() {
+        failed = true;
+        try {
+            if (connection != null) {
+                connection.abort(Runnable::run);
+            }
+        } catch (SQLException unsupported) {
+            context.log(
+                    "The driver of " + definition.name() + " cannot cut its connection: " + unsupported.getMessage());
         }
+        close();
     }
 
     @Override

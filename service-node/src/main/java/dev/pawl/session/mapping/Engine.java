@@ -127,7 +127,7 @@ public final class Engine implements Closeable {
     /** Loads DuckDB and Arrow in the background, so that the first session need not wait for them. */
     public static void warmUp(Settings settings) {
         prepare();
-        BACKGROUND.execute(() -> {
+        Tasks.thread("warm-up").execute(() -> {
             List<Field> fields = List.of(new Field("text", DataType.TEXT));
             Batch.Builder rows = new Batch.Builder(fields);
             rows.column(0).addText("");

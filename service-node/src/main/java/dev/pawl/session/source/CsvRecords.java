@@ -33,6 +33,9 @@ final class CsvRecords extends Records {
     private final String file;
     private final byte[] delimiter;
     private final long delimiters;
+    /** The delimiter is a character and a blank, which people leave out here and there. */
+    private final boolean spaced;
+
     private final int quote;
     private int position;
     private int limit;
@@ -62,6 +65,7 @@ final class CsvRecords extends Records {
         this.in = in;
         this.file = file;
         this.delimiter = delimiter;
+        this.spaced = delimiter.length == 2 && delimiter[1] == ' ' && delimiter[0] != ' ';
         this.delimiters = ONES * (this.delimiter[0] & 0xFF);
         this.quote = quote;
         this.bytes = buffer;
@@ -197,7 +201,7 @@ final class CsvRecords extends Records {
             if (isLineEnd(bytes[end])) {
                 return afterLineEnd(end);
             }
-            start = end + delimiter.length;
+            start = spaced && bytes[end + 1] != ' ' ? end + 1 : end + delimiter.length;
         }
     }
 
@@ -212,7 +216,7 @@ final class CsvRecords extends Records {
                 continue;
             }
             at += Long.numberOfTrailingZeros(found) >>> 3;
-            if (delimiter.length == 1 || isLineEnd(bytes[at]) || isDelimiter(at)) {
+            if (delimiter.length == 1 || spaced || isLineEnd(bytes[at]) || isDelimiter(at)) {
                 return at;
             }
             at++;

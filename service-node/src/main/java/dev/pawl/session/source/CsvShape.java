@@ -26,8 +26,7 @@ record CsvShape(String delimiter, long skippedLines) {
     static final int SAMPLE_BYTES = 64 << 10;
 
     private static final int SAMPLE_ROWS = 50;
-    /** The first wins a tie, so a blank is part of the delimiter only where every row has it. */
-    private static final List<String> DELIMITERS = List.of(", ", ",", "; ", ";", "\t", "|");
+    private static final List<String> DELIMITERS = List.of(",", ";", "\t", "|");
 
     /** Excel writes and obeys such a first line. */
     private static final Pattern NAMED_DELIMITER = Pattern.compile("(?i)\"?sep=([^\r\n])\"?[\r\n]");
@@ -58,10 +57,11 @@ record CsvShape(String delimiter, long skippedLines) {
             long agreeing =
                     table.stream().filter(row -> row.cells().size() == width).count();
 
-            CsvShape shape = new CsvShape(delimiter, first.line() - 1);
-            if (given != null || width > 1 || delimiter.length() == 1) {
-                readings.add(new Reading(shape, first.known(), width > 1 ? agreeing : 0, width));
-            }
+            boolean spaced = given == null
+                    && isSpaced(first)
+                    && 2 * table.stream().filter(CsvShape::isSpaced).count() > table.size();
+            CsvShape shape = new CsvShape(spaced ? delimiter + " " : delimiter, first.line() - 1);
+            readings.add(new Reading(shape, first.known(), width > 1 ? agreeing : 0, width));
         }
         return readings.stream()
                 .max(Comparator.comparingLong(Reading::known)
@@ -96,6 +96,13 @@ record CsvShape(String delimiter, long skippedLines) {
                 && rows.get(first).cells().stream()
                         .anyMatch(cell -> cell.codePoints().anyMatch(Character::isLetter));
         return isTable ? first : Math.max(named, 0);
+    }
+
+    /** As in "a, b, c", where the blank is part of the delimiter. */
+    private static boolean isSpaced(Row row) {
+        return row.cells().size() > 1
+                && !row.cells().get(0).startsWith(" ")
+                && row.cells().stream().skip(1).allMatch(cell -> cell.startsWith(" "));
     }
 
     private static boolean isTitle(Row row) {

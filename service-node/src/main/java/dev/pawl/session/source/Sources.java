@@ -47,7 +47,7 @@ public final class Sources {
             throw database.failure(source.place() + ": source " + source.name(), e);
         } finally {
             if (!opened) {
-                database.close();
+                database.abort();
             }
         }
     }

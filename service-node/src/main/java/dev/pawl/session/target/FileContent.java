@@ -47,6 +47,10 @@ final class FileContent {
     }
 
     void write(@Nullable Path before, RowStream rows, Path staged) throws IOException {
+        if (rows.fields().isEmpty()) {
+            open(staged).close();
+            return;
+        }
         if (format == Layout.Format.PARQUET) {
             ParquetFiles.write(context, context.show(file), before, rows, staged);
             return;
