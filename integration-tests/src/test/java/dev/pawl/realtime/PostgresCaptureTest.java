@@ -9,7 +9,9 @@ import dev.pawl.realtime.Runners.Attempt;
 import dev.pawl.realtime.Runners.Workflow;
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.file.Files;
 import java.sql.Connection;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -116,6 +118,35 @@ class PostgresCaptureTest extends ChangeCaptureContract {
         runners.release("before-commit");
 
         feed.start().awaiting().until(() -> target.count("items") == 2);
+    }
+
+    @Test
+    void queueAndFileGetEachChangeOnce() throws Exception {
+        source.execute(ITEMS, "INSERT INTO items VALUES (1, 'a')");
+        try (Artemis broker = new Artemis()) {
+            Workflow feed =
+                    runners.workflow(Map.of("app", source.yaml(), "mq", broker.yaml()), sources("items") + ONCE + """
+                    targets:
+                      - {connection: mq, queue: changes, sql: SELECT to_json(i) AS body FROM items i}
+                      - {file: changes.jsonl, append: true}""");
+            feed.start().succeeded();
+            source.execute("UPDATE items SET label = 'b'");
+            runners.arm("in-append", 1, PAUSE);
+            feed.newRun().start();
+            runners.reached("in-append").kill();
+
+            Attempt last = feed.start();
+            last.succeeded();
+
+            List<String> expected = List.of(
+                    "{\"id\":1,\"label\":\"a\",\"_op\":\"insert\"}", "{\"id\":1,\"label\":\"b\",\"_op\":\"update\"}");
+            assertThat(last.log()).contains("in the recovery queue", "in the state file", "back in step");
+            assertThat(Files.readAllLines(runners.home.resolve("changes.jsonl")))
+                    .isEqualTo(expected);
+            assertThat(broker.drain("changes"))
+                    .extracting(message -> message.getBody(String.class))
+                    .isEqualTo(expected);
+        }
     }
 
     @Test

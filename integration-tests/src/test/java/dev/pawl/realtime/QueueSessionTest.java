@@ -157,7 +157,7 @@ class QueueSessionTest {
         assertThat(feed.rejects())
                 .extracting(RejectedRow::getReason)
                 .satisfiesExactly(
-                        reason -> assertThat(reason).startsWith("feed.yaml:"),
+                        reason -> assertThat(reason).contains("JSON"),
                         reason -> assertThat(reason).containsIgnoringCase("constraint"),
                         reason -> assertThat(reason).contains("UTF-8"));
         assertThat(broker.depth(in)).isZero();

@@ -19,7 +19,10 @@ public final class TestSwitches {
 
     private TestSwitches() {}
 
-    /** Whether a test has turned a protection off: {@code journal-fence}, {@code target-fence}, {@code lease}. */
+    /**
+     * Whether a test has turned a protection off: {@code journal-fence}, {@code target-fence}, {@code lease} or
+     * {@code ignore-list}.
+     */
     public static boolean isOff(String protection) {
         return OFF.contains(protection);
     }

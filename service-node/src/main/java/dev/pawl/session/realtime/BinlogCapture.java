@@ -67,6 +67,9 @@ final class BinlogCapture extends Capture {
                         + " in the server's configuration, and restart it");
             }
         }
+        if (!isMariaDb() && BinlogCapture.class.getResource("/com/mysql/cj/jdbc/Driver.class") == null) {
+            throw notSetUp("MySQL's log is read with MySQL Connector/J; put its jar into Pawl's lib/node directory");
+        }
         Set<String> files =
                 privileged(connection -> pairs(connection, "SHOW BINARY LOGS")).keySet();
         for (Map.Entry<String, RestartToken> entry : tokens) {

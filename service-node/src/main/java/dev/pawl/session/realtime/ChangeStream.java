@@ -35,7 +35,7 @@ final class ChangeStream implements AutoCloseable {
             Map.entry("errors.max.retries", "0"),
             Map.entry("poll.interval.ms", "10"),
             Map.entry("max.batch.size", "2048"),
-            Map.entry("max.queue.size", "4096"),
+            Map.entry("max.queue.size", "8192"),
             Map.entry("max.queue.size.in.bytes", Integer.toString(16 << 20)),
             Map.entry("offset.flush.interval.ms", "500"),
             Map.entry("record.processing.threads", "1"),

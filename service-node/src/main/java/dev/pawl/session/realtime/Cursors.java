@@ -138,10 +138,6 @@ final class Cursors {
         closed = (int) cursors.stream().filter(cursor -> !cursor.open).count();
     }
 
-    boolean allOpen() {
-        return closed == 0;
-    }
-
     /** The tables whose changes a sink wants now. */
     BitSet wanted(int sink) {
         BitSet wanted = new BitSet();
