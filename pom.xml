@@ -60,6 +60,11 @@
         <version>2.0.20</version>
       </dependency>
       <dependency>
+        <groupId>com.google.guava</groupId>
+        <artifactId>guava</artifactId>
+        <version>33.6.0-jre</version>
+      </dependency>
+      <dependency>
         <!-- The PostgreSQL driver's classes carry its annotations, and the compiler warns if it cannot read them. -->
         <groupId>org.checkerframework</groupId>
         <artifactId>checker-qual</artifactId>

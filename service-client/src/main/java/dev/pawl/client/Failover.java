@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** Sends a request to one address after another until it is answered or refused, or patience runs out. */
@@ -30,11 +31,15 @@ final class Failover implements AutoCloseable {
     /** A connection whose node has no master is made anew after this, so that a load balancer can pick another. */
     private static final Duration LOYALTY = Duration.ofSeconds(1);
 
+    /** Each try of a frozen node costs seconds, so one that was silent is passed over while the cluster replaces it. */
+    private static final Duration SHUNNED_FOR = Duration.ofSeconds(10);
+
     private final Profile profile;
     private final List<Address> addresses;
     private final Patience patience;
     private final Consumer<String> notices;
     private final Map<Address, Link> links = new HashMap<>();
+    private final Map<Address, Long> foundSilent = new HashMap<>();
     private final EventLoopGroup network;
     private int current;
     private boolean closed;
@@ -66,7 +71,7 @@ final class Failover implements AutoCloseable {
             } catch (StatusRuntimeException e) {
                 contacted |= link.isConnected();
                 rethrowIfFinal(address, e);
-                moveOn(address, link);
+                moveOn(address, link, e.getStatus());
                 outage.endure(address, e.getStatus(), sent);
             }
         }
@@ -132,14 +137,27 @@ final class Failover implements AutoCloseable {
         return links.computeIfAbsent(address, key -> new Link(key, profile, network));
     }
 
-    private synchronized void moveOn(Address address, Link link) {
+    private synchronized void moveOn(Address address, Link link, Status failure) {
+        if (failure.getCode() == Status.Code.DEADLINE_EXCEEDED) {
+            foundSilent.put(address, System.nanoTime());
+        }
         if (addresses.get(current).equals(address)) {
-            current = (current + 1) % addresses.size();
+            int from = current;
+            current = IntStream.rangeClosed(1, addresses.size())
+                    .map(step -> (from + step) % addresses.size())
+                    .filter(next -> !isShunned(addresses.get(next)))
+                    .findFirst()
+                    .orElse((from + 1) % addresses.size());
         }
         // A broken link is replaced rather than left to reconnect, as gRPC would wait a second or more before that.
         if ((!link.isConnected() || link.age().compareTo(LOYALTY) > 0) && links.remove(address, link)) {
             link.retire();
         }
+    }
+
+    private boolean isShunned(Address address) {
+        Long found = foundSilent.get(address);
+        return found != null && since(found).compareTo(SHUNNED_FOR) < 0;
     }
 
     @Override
