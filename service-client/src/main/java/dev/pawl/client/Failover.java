@@ -9,16 +9,21 @@ import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
 import io.grpc.netty.shaded.io.netty.handler.ssl.NotSslRecordException;
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** Sends a request to one address after another until it is answered or refused, or patience runs out. */
@@ -33,6 +38,9 @@ final class Failover implements AutoCloseable {
 
     /** Each try of a frozen node costs seconds, so one that was silent is passed over while the cluster replaces it. */
     private static final Duration SHUNNED_FOR = Duration.ofSeconds(10);
+
+    private static final List<Class<?>> NEVER_CONNECTED =
+            List.of(ConnectException.class, NoRouteToHostException.class, UnknownHostException.class);
 
     private final Profile profile;
     private final List<Address> addresses;
@@ -110,8 +118,14 @@ final class Failover implements AutoCloseable {
             return address + " does not speak TLS (" + describe(status) + "); if that is meant, set tls to false";
         }
         boolean mayWantTls =
-                !contacted && status.getCause() == null && !profile.transport().encrypts(address);
+                !contacted && wasHungUpOn(status) && !profile.transport().encrypts(address);
         return address + ": " + describe(status) + (mayWantTls ? " (if it serves TLS, set ca-file)" : "");
+    }
+
+    /** A TLS server closes on plain text, which shows as a reset or a broken pipe if bytes were still on their way. */
+    private static boolean wasHungUpOn(Status status) {
+        return Stream.iterate(status.getCause(), Objects::nonNull, Throwable::getCause)
+                .noneMatch(cause -> NEVER_CONNECTED.stream().anyMatch(kind -> kind.isInstance(cause)));
     }
 
     private static String describe(Status status) {

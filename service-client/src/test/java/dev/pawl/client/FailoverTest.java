@@ -14,9 +14,14 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FailoverTest {
     @Test
@@ -52,5 +57,45 @@ class FailoverTest {
         } finally {
             electing.shutdownNow();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void serverThatHangsUpOnPlainTextMayWantTls(boolean byReset) throws Exception {
+        try (ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+                PawlClient client = impatientClientOf(server)) {
+            CompletableFuture<Cluster> answer = CompletableFuture.supplyAsync(client::getCluster);
+            try (Socket connection = server.accept()) {
+                assertThat(connection.getInputStream().read()).isNotNegative();
+                if (byReset) {
+                    connection.setSoLinger(true, 0);
+                } else {
+                    connection.shutdownOutput();
+                    connection.getInputStream().readAllBytes();
+                }
+            }
+
+            assertThatThrownBy(answer::join)
+                    .hasMessageContaining(byReset ? "reset" : "closed")
+                    .hasMessageContaining("ca-file");
+        }
+    }
+
+    @Test
+    void closedPortIsNotBlamedOnTls() throws IOException {
+        ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+        server.close();
+        try (PawlClient client = impatientClientOf(server)) {
+            assertThatThrownBy(client::getCluster)
+                    .hasMessageContaining("refused")
+                    .hasMessageNotContaining("ca-file");
+        }
+    }
+
+    private static PawlClient impatientClientOf(ServerSocket server) {
+        return new PawlClient(
+                new Profile(List.of("127.0.0.1:" + server.getLocalPort()), Login.NONE, Transport.PLAIN),
+                new Patience(Duration.ZERO, Duration.ZERO),
+                notice -> {});
     }
 }
