@@ -106,17 +106,19 @@ public final class LoadBenchmark {
             time("copy: Spring Batch, " + writer, emptied, () -> spring("", "copied", writer), copied);
         }
         session("mapped: pawl, PostgreSQL source with a mapping", csv.replace(FILE, TABLE), emptied, derived);
-        Step halfThere = () -> postgres.execute(
-                "DROP TABLE copied",
-                "CREATE TABLE copied AS SELECT * FROM lineitem WHERE linenumber <= 2",
-                "UPDATE copied SET tax = 9 WHERE partkey < 1000",
-                "ALTER TABLE copied ADD PRIMARY KEY (orderkey, linenumber)",
-                "ANALYZE copied");
-        session(
-                "upsert: pawl, half of the keys there",
-                copy.replace("copied", "copied, mode: upsert").replace(TABLE, FILE),
-                halfThere,
-                copied);
+        for (int changed : List.of(100, 1)) {
+            session(
+                    "upsert: pawl, half of the keys there, " + changed + "% of those changed",
+                    copy.replace("copied", "copied, mode: upsert").replace(TABLE, FILE),
+                    () -> postgres.execute(
+                            "DROP TABLE copied",
+                            "CREATE TABLE copied AS SELECT * FROM lineitem WHERE linenumber <= 2",
+                            "UPDATE copied SET tax = 9 WHERE partkey % 100 < " + changed,
+                            "ALTER TABLE copied ADD PRIMARY KEY (orderkey, linenumber)",
+                            "VACUUM ANALYZE copied",
+                            "CHECKPOINT"),
+                    copied);
+        }
     }
 
     private void otherDatabases() throws Exception {
@@ -197,32 +199,36 @@ public final class LoadBenchmark {
             return;
         }
         List<Double> seconds = new ArrayList<>();
+        String busy = "";
         for (int run = 0; run < runs; run++) {
             before.run();
+            ProcessorTime spent = ProcessorTime.of(node());
             long start = System.nanoTime();
             timed.run();
             seconds.add(Math.round((System.nanoTime() - start) / 1e6) / 1e3);
+            busy = ProcessorTime.of(node()).since(spent);
         }
         check.run();
         String each = seconds.toString();
         Collections.sort(seconds);
         System.out.printf(
-                "%-64s %7.3f  %s%s%n",
-                name, seconds.get(runs / 2), each, name.matches("[^:]*: pawl(,.*)?") ? peakMemory() : "");
+                "%-64s %7.3f  %s%n    last run: %s%s%n",
+                name, seconds.get(runs / 2), each, busy, name.matches("[^:]*: pawl(,.*)?") ? peakMemory() : "");
+    }
+
+    private ProcessHandle node() {
+        return ProcessHandle.of(cluster.pid(cluster.nodes().get(0))).orElseThrow();
     }
 
     private String peakMemory() throws Exception {
         long most = 0;
-        for (ProcessHandle child : ProcessHandle.of(cluster.pid(cluster.nodes().get(0)))
-                .orElseThrow()
-                .descendants()
-                .toList()) {
+        for (ProcessHandle child : node().descendants().toList()) {
             Path status = Path.of("/proc/" + child.pid() + "/status");
             for (String line : Files.exists(status) ? Files.readAllLines(status) : List.<String>of()) {
                 most = Math.max(most, line.startsWith("VmHWM") ? Long.parseLong(line.replaceAll("\\D", "")) : 0);
             }
         }
-        return "  runner's peak so far: " + most / 1024 + " MiB";
+        return "; runner's peak so far: " + most / 1024 + " MiB";
     }
 
     /** Whether the expression may choose a case of one of these groups. */

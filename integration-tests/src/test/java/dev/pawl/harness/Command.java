@@ -150,7 +150,7 @@ public final class Command {
         });
     }
 
-    static String read(Path file) {
+    public static String read(Path file) {
         return unchecked(() -> new String(Files.readAllBytes(file), StandardCharsets.UTF_8));
     }
 

@@ -200,6 +200,21 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
         Command.signal("STOP", pid(name));
     }
 
+    /** SIGSTOP to the node and all that it has started, as when its machine is paused. The result thaws them. */
+    public Runnable freezeMachine(String name) {
+        freeze(name);
+        List<ProcessHandle> started =
+                ProcessHandle.of(pid(name)).orElseThrow().descendants().toList();
+        started.forEach(process -> Command.signal("STOP", process.pid()));
+        return () -> {
+            // A watchdog that wakes up ends the others, so some may be gone.
+            for (ProcessHandle process : started) {
+                Command.of("sh", "-c", "kill -CONT " + process.pid()).run();
+            }
+            thaw(name);
+        };
+    }
+
     public void thaw(String name) {
         Command.signal("CONT", pid(name));
     }

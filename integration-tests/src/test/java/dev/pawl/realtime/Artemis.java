@@ -3,6 +3,7 @@ package dev.pawl.realtime;
 import dev.pawl.storage.DurableFiles;
 import jakarta.jms.JMSConsumer;
 import jakarta.jms.JMSContext;
+import jakarta.jms.JMSException;
 import jakarta.jms.JMSProducer;
 import jakarta.jms.Message;
 import java.net.InetAddress;
@@ -101,6 +102,14 @@ public final class Artemis implements AutoCloseable {
             }
         });
         return messages;
+    }
+
+    public static List<String> bodies(List<Message> messages) throws JMSException {
+        List<String> bodies = new ArrayList<>();
+        for (Message message : messages) {
+            bodies.add(message.getBody(String.class));
+        }
+        return bodies;
     }
 
     /** Messages that are not acknowledged, whether delivered or not. */

@@ -1,5 +1,6 @@
 package dev.pawl.realtime;
 
+import static dev.pawl.realtime.Artemis.bodies;
 import static dev.pawl.realtime.Runners.await;
 import static dev.pawl.storage.CrashPoints.Action.HALT;
 import static dev.pawl.storage.CrashPoints.Action.PAUSE;
@@ -14,7 +15,6 @@ import dev.pawl.realtime.Runners.Workflow;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.RejectedRow;
 import dev.pawl.wire.Result;
-import jakarta.jms.JMSException;
 import jakarta.jms.Message;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -310,13 +310,5 @@ class QueueSessionTest {
 
     private static Map<String, String> connections(TestDatabase database) {
         return Map.of("broker", broker.yaml(), "other", broker.yaml(), "db", database.yaml());
-    }
-
-    private static List<String> bodies(List<Message> messages) throws JMSException {
-        List<String> bodies = new ArrayList<>();
-        for (Message message : messages) {
-            bodies.add(message.getBody(String.class));
-        }
-        return bodies;
     }
 }

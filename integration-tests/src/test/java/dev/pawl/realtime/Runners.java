@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.pawl.harness.Command;
-import dev.pawl.runner.Runner;
+import dev.pawl.harness.RunnerProcess;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
@@ -13,13 +13,10 @@ import dev.pawl.storage.TestSwitches;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FolderFiles;
-import dev.pawl.wire.FromRunner;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.RejectedRow;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.SessionWork;
-import dev.pawl.wire.Signal;
-import dev.pawl.wire.ToRunner;
 import dev.pawl.wire.Work;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,7 +41,7 @@ public final class Runners implements AutoCloseable {
     private final CrashPoints crashPoints = new CrashPoints(home.resolve("crash-points"));
     private final List<String> options;
     private final String protectionsOff;
-    private final Deque<Process> idle = new ConcurrentLinkedDeque<>();
+    private final Deque<RunnerProcess> idle = new ConcurrentLinkedDeque<>();
     private final List<Attempt> attempts = new ArrayList<>();
     private final List<String> armed = new ArrayList<>();
     private long lastNumber;
@@ -112,37 +109,15 @@ public final class Runners implements AutoCloseable {
     @Override
     public void close() throws IOException {
         clear();
-        idle.forEach(process -> process.destroyForcibly().onExit().join());
+        idle.forEach(RunnerProcess::close);
         DurableFiles.deleteTree(home);
     }
 
-    private Process take() throws IOException {
-        Process process = idle.poll();
-        if (process != null) {
-            return process;
-        }
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-Xms128m",
-                "-Xmx384m",
-                "-XX:+ExitOnOutOfMemoryError",
-                "--add-opens=java.base/java.nio=ALL-UNNAMED",
-                "-Dpawl.runner.scratch=" + home,
-                "-Djava.io.tmpdir=" + home));
-        command.addAll(options);
-        command.addAll(List.of(
-                "-cp",
-                System.getProperty("java.class.path"),
-                Runner.class.getName(),
-                storage.root().toString()));
-        ProcessBuilder builder = new ProcessBuilder(command)
-                .redirectError(ProcessBuilder.Redirect.appendTo(
-                        home.resolve("runners.err").toFile()));
-        builder.environment()
-                .put(CrashPoints.DIRECTORY, home.resolve("crash-points").toString());
-        builder.environment().put(TestSwitches.PROTECTIONS_OFF, protectionsOff);
-        return builder.start();
+    private RunnerProcess take() throws IOException {
+        RunnerProcess process = idle.poll();
+        return process != null
+                ? process
+                : new RunnerProcess(home, Map.of(TestSwitches.PROTECTIONS_OFF, protectionsOff), options);
     }
 
     public final class Workflow {
@@ -234,14 +209,14 @@ public final class Runners implements AutoCloseable {
 
     public final class Attempt {
         private final Dispatch dispatch;
-        private final Process process = take();
+        private final RunnerProcess process = take();
         private final CompletableFuture<Result> result = new CompletableFuture<>();
         private volatile Progress progress = Progress.getDefaultInstance();
 
         private Attempt(Dispatch.Builder dispatch) throws IOException {
             this.dispatch = dispatch.build();
             attempts.add(this);
-            send(ToRunner.newBuilder().setDispatch(dispatch));
+            process.start(this.dispatch);
             Thread reader = new Thread(this::read);
             reader.setDaemon(true);
             reader.start();
@@ -278,13 +253,12 @@ public final class Runners implements AutoCloseable {
         }
 
         public Attempt stop() throws IOException {
-            send(ToRunner.newBuilder()
-                    .setSignal(Signal.newBuilder().setToken(dispatch.getToken()).setKind(Signal.Kind.STOP)));
+            process.stop(dispatch.getToken());
             return this;
         }
 
         public void kill() {
-            process.destroyForcibly().onExit().join();
+            process.close();
         }
 
         public void signal(String name) {
@@ -297,7 +271,7 @@ public final class Runners implements AutoCloseable {
 
         private String report() {
             return result.getNow(null) + "\n" + log()
-                    + read(home.resolve("runners.err")).replaceAll("ANTLR .*\n", "");
+                    + read(RunnerProcess.errors(home)).replaceAll("ANTLR .*\n", "");
         }
 
         private static String read(Path file) {
@@ -308,33 +282,12 @@ public final class Runners implements AutoCloseable {
             }
         }
 
-        private void send(ToRunner.Builder message) throws IOException {
-            message.build().writeDelimitedTo(process.getOutputStream());
-            process.getOutputStream().flush();
-        }
-
         private void read() {
-            Result died = Result.newBuilder()
-                    .setStatus(Status.TERMINATED)
-                    .setError("the runner died")
-                    .build();
-            try {
-                for (FromRunner message = next(); message != null; message = next()) {
-                    if (message.hasResult()) {
-                        idle.push(process);
-                        result.complete(message.getResult());
-                        return;
-                    }
-                    progress = message.getProgress();
-                }
-                result.complete(died);
-            } catch (IOException e) {
-                result.complete(died);
+            Result ended = process.await(reported -> progress = reported);
+            if (process.isAlive()) {
+                idle.push(process);
             }
-        }
-
-        private FromRunner next() throws IOException {
-            return FromRunner.parseDelimitedFrom(process.getInputStream());
+            result.complete(ended);
         }
     }
 }

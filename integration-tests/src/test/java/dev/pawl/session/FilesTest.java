@@ -205,4 +205,29 @@ class FilesTest {
         assertThat(database.count("t")).isZero();
         assertThat(SHOP.directory.toFile().list()).containsExactlyInAnyOrder("a.csv", "test.db");
     }
+
+    @Test
+    void largeFileThatFlowsPastStoredOnesKeepsItsRowsOrderAndTypes() throws IOException {
+        String padding = "x".repeat(40);
+        SHOP.write("a.csv", "id,amount,pad", 100_000, row -> row + "," + row + ".50," + padding);
+        SHOP.write("b.csv", "id,name\n0,even\n1,odd\n7,unused\n");
+        String session = """
+                sources:
+                  a: {file: a.csv, columns: {id: integer, amount: "decimal(9,2)"}}
+                  b: {file: b.csv, columns: {id: integer}}
+                targets: [{file: out.csv, sql: "%s"}]
+                """;
+
+        SHOP.load(session, "FROM a").succeeds();
+        assertThat(SHOP.directory.resolve("out.csv")).hasSameBinaryContentAs(SHOP.directory.resolve("a.csv"));
+        SHOP.load(
+                        session,
+                        "SELECT name, count(a.id) n, sum(amount) s FROM b LEFT JOIN a ON a.id % 2 = b.id"
+                                + " GROUP BY 1 ORDER BY 1")
+                .succeeds();
+        assertThat(SHOP.read("out.csv"))
+                .isEqualTo("name,n,s\neven,50000,2500075000.00\nodd,50000,2500025000.00\nunused,0,\n");
+        SHOP.load(session, "SELECT CAST(pad AS integer) FROM a JOIN b USING (id)")
+                .fails(padding);
+    }
 }

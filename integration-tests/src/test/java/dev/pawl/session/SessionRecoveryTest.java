@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import static dev.pawl.storage.CrashPoints.Action.HALT;
 import static dev.pawl.storage.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -7,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
+import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.storage.TestSwitches;
 import dev.pawl.v1.Status;
@@ -185,6 +187,23 @@ class SessionRecoveryTest {
         assertThat(load.fails("a.csv:200001").getTouchedTargetsList()).isEmpty();
         assertThat(database.count("PM_TGT_RUN_ID")).as("the load had begun").isOne();
         assertThat(database.count("t")).isZero();
+    }
+
+    @Test
+    void insertGoesOnPastTheDefaultIntervalUntilTheSealAndThenResumesExactly() throws Exception {
+        prepare(Postgres.shared().newDatabase());
+        SHOP.write("a.csv", "id", 1_200_000, row -> row);
+        Workshop.Load load = SHOP.load("sources: {a: {file: a.csv}}\ntargets: [{connection: db, table: t}]");
+        SHOP.points.arm("load.after-commit", 1, HALT);
+        Future<Result> result = pauseAt(load, "spool.before-seal", 1);
+        // A page holds 226 such rows.
+        await().until(() -> Long.parseLong(database.value("SELECT pg_relation_size('t') / 8192 * 226")) > 1_100_000);
+        assertThat(database.count("t")).isZero();
+        SHOP.points.release("spool.before-seal");
+        assertThat(result.get().getStatus()).isEqualTo(Status.TERMINATED);
+        assertThat(database.count("t")).isGreaterThan(1_100_000);
+        load.succeeds();
+        assertThat(database.value("SELECT count(*), sum(id) FROM t")).isEqualTo("1200000|720000600000");
     }
 
     @Test

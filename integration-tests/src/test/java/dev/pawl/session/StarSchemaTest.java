@@ -3,15 +3,11 @@ package dev.pawl.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
-import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.storage.DurableFiles;
-import dev.pawl.wire.Binding;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -21,44 +17,6 @@ class StarSchemaTest {
     static final Workshop SHOP = new Workshop();
 
     private static final Path EXAMPLE = Command.CHECKOUT.resolve("docs/examples/star");
-    private static final List<String> CRASH_POINTS = List.of(
-            "spool.after-batch",
-            "spool.before-seal",
-            "spool.after-seal",
-            "load.after-fence",
-            "load.after-batch",
-            "load.before-commit",
-            "load.after-commit",
-            "file.before-rename",
-            "file.after-rename",
-            "session.before-result",
-            "epilogue.before-remove");
-
-    @Test
-    void killedAtEveryCrashPointItEndsEqualToAnUndisturbedRun() throws IOException {
-        TestDatabase database = SHOP.use(Postgres.shared().newDatabase());
-        copyInput();
-        List<Binding> values = new ArrayList<>();
-        for (String task : List.of("s_tables", "s_customers", "s_orders")) {
-            values.addAll(load(task, values).succeeds().assignments);
-        }
-        values.add(Binding.newBuilder()
-                .setName("DAY")
-                .setType("date")
-                .setText("2027-01-31")
-                .build());
-        load("s_customers", values)
-                .diesAt("load.before-commit", 1)
-                .diesAt("load.after-commit", 1)
-                .succeeds();
-        Workshop.Load orders = load("s_orders", values);
-        for (String point : CRASH_POINTS) {
-            orders.diesAt(point, 1);
-        }
-        assertThat(orders.succeeds().assignments).map(Binding::getText).containsExactly("6");
-        assertLoaded(database);
-        assertThat(SHOP.directory.resolve("out").toFile().list()).containsExactly("revenue.csv");
-    }
 
     @Test
     void runsAndPreviewsAsItsCommentSays() throws IOException {
@@ -72,10 +30,8 @@ class StarSchemaTest {
                         .out())
                 .containsPattern("104 +Delta Tools +Gdańsk +2027-01-31 +5");
         Command.pawl("run", file, "--param", "DAY=2027-01-31").run().succeeded();
-        assertLoaded(TestDatabase.sqlite(SHOP.directory.resolve("warehouse.db")));
-    }
 
-    private static void assertLoaded(TestDatabase database) throws IOException {
+        TestDatabase database = TestDatabase.sqlite(SHOP.directory.resolve("warehouse.db"));
         assertThat(database.rows(
                         "SELECT customer_key, customer_id, city, valid_from, valid_to FROM dim_customer ORDER BY 1"))
                 .containsExactly(
@@ -89,10 +45,6 @@ class StarSchemaTest {
         assertThat(SHOP.read("out/revenue.csv"))
                 .isEqualTo("day,orders,revenue\n2027-01-30,3,1750.15\n2027-01-31,3,2395.49\n");
         assertThat(database.count("PM_RECOVERY")).isZero();
-    }
-
-    private static Workshop.Load load(String task, List<Binding> values) throws IOException {
-        return SHOP.loadOf(Files.readString(EXAMPLE.resolve("wf_star.yaml")), task, values);
     }
 
     private static void copyInput() throws IOException {

@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Variable;
+import dev.pawl.harness.Command;
+import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.session.context.Values;
 import dev.pawl.storage.CrashPoints;
@@ -82,7 +84,10 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
     }
 
     RunnerProcess otherRunner(Map<String, String> environment, String... options) throws IOException {
-        return new RunnerProcess(root, environment, options);
+        // Far from UTC, so that a value that depends on the node's zone shows.
+        List<String> all = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-Duser.timezone=Pacific/Chatham"));
+        all.addAll(List.of(options));
+        return new RunnerProcess(root, environment, all);
     }
 
     /** Makes it the connection {@code db}. */
@@ -257,9 +262,10 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
 
         String log() throws IOException {
             return storage.logs()
-                    .read(dispatch.getRunId(), 0, 0, 1 << 20)
-                    .bytes()
-                    .toStringUtf8();
+                            .read(dispatch.getRunId(), 0, 0, 1 << 20)
+                            .bytes()
+                            .toStringUtf8()
+                    + Command.read(RunnerProcess.errors(root));
         }
 
         private Dispatch next() {

@@ -9,6 +9,7 @@ import dev.pawl.gateway.GatewaySettings;
 import dev.pawl.gateway.Tls;
 import dev.pawl.master.MasterSettings;
 import dev.pawl.runner.FolderCheck;
+import dev.pawl.runner.RunnerCommand;
 import dev.pawl.storage.Retention;
 import dev.pawl.v1.Reason;
 import dev.pawl.wire.Member;
@@ -147,34 +148,17 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
     }
 
     private List<String> runnerCommand() {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                "-Xms128m",
-                "-Xmx" + settings.get(Setting.RUNNER_HEAP),
-                "-XX:+ExitOnOutOfMemoryError",
-                // Its standard output is the pipe to the worker.
-                "-XX:+DisplayVMOutputToStderr",
-                "-Xlog:disable",
-                "--add-opens=java.base/java.nio=ALL-UNNAMED",
-                "-Dfile.encoding=UTF-8",
-                "-Djava.io.tmpdir=" + scratch(),
-                "-Dpawl.runner.scratch=" + scratch(),
+        List<String> options = new ArrayList<>(List.of(
                 "-Dpawl.runner.mapping-memory=" + settings.get(Setting.MAPPING_MEMORY),
                 "-Dpawl.runner.free-space-reserve=" + settings.get(Setting.FREE_SPACE_RESERVE)));
-        drivers().ifPresent(directory -> command.add("-Dpawl.runner.drivers=" + directory));
-        settings.find(Setting.TIME_ZONE).ifPresent(zone -> command.add("-Duser.timezone=" + zone));
+        drivers().ifPresent(directory -> options.add("-Dpawl.runner.drivers=" + directory));
+        settings.find(Setting.TIME_ZONE).ifPresent(zone -> options.add("-Duser.timezone=" + zone));
         Optional.ofNullable(System.getProperty("pawl.archive"))
                 .filter(archive -> !archive.isEmpty())
-                .ifPresent(archive -> command.add("-XX:SharedArchiveFile=" + archive));
-        command.addAll(settings.get(Setting.RUNNER_OPTIONS));
-        command.addAll(List.of(
-                "-cp",
-                System.getProperty("java.class.path"),
-                "dev.pawl.runner.Runner",
-                settings.get(Setting.STORAGE_DIR).toString()));
-        return command;
+                .ifPresent(archive -> options.add("-XX:SharedArchiveFile=" + archive));
+        options.addAll(settings.get(Setting.RUNNER_OPTIONS));
+        return RunnerCommand.of(
+                settings.get(Setting.STORAGE_DIR), scratch(), settings.get(Setting.RUNNER_HEAP), options);
     }
 
     private Path scratch() {

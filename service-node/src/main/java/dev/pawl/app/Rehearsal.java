@@ -4,6 +4,7 @@ import com.google.common.reflect.ClassPath;
 import dev.pawl.client.Profile;
 import dev.pawl.client.cli.Pawl;
 import dev.pawl.client.pmcmd.Pmcmd;
+import dev.pawl.session.mapping.Engine;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -19,6 +21,9 @@ import java.util.stream.Stream;
  * this loads for their class-data archives.
  */
 public final class Rehearsal {
+    private static final Pattern WHOLLY_ARCHIVED =
+            Pattern.compile("dev\\.pawl\\.|org\\.postgresql\\.(core|copy|jdbc|util)\\.");
+
     private Rehearsal() {}
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
@@ -76,8 +81,9 @@ public final class Rehearsal {
         node.stop(Duration.ZERO);
 
         ClassLoader loader = Rehearsal.class.getClassLoader();
+        Engine.rehearse(new dev.pawl.session.context.Settings(100 << 20, 0, directory.resolve("scratch"), loader));
         for (ClassPath.ClassInfo type : ClassPath.from(loader).getAllClasses()) {
-            if (type.getName().startsWith("dev.pawl.")) {
+            if (WHOLLY_ARCHIVED.matcher(type.getName()).lookingAt()) {
                 Class.forName(type.getName(), false, loader);
             }
         }

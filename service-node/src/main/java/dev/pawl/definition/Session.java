@@ -32,6 +32,7 @@ public record Session(
         ZoneId zone,
         RealTime realTime)
         implements Body {
+    public static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
     public static final long COMMIT_ALL = Long.MAX_VALUE;
 
     public record Query(String name, Sql sql) {}

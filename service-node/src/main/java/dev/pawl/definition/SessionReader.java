@@ -9,7 +9,6 @@ import java.util.stream.Stream;
 
 /** Reads a session: its sources, its queries and its targets. */
 final class SessionReader {
-    private static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
     private static final int MAX_PARTITIONS = 256;
 
     private SessionReader() {}
@@ -37,7 +36,7 @@ final class SessionReader {
                             .orElse(null),
                     fields.find("commit-interval")
                             .map(each -> rows(each, "all", 1))
-                            .orElse(DEFAULT_COMMIT_INTERVAL),
+                            .orElse(Session.DEFAULT_COMMIT_INTERVAL),
                     fields.find("reject-limit")
                             .map(each -> rows(each, "unlimited", 0))
                             .orElse(0L),

@@ -115,6 +115,11 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
             }
 
             @Override
+            public boolean isSealed() {
+                return sealed.isDone();
+            }
+
+            @Override
             public void awaitSeal() throws IOException {
                 if (!Tasks.await(sealed)) {
                     throw new IOException("this attempt's spool was not sealed");

@@ -26,6 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over a session's sources, through its mapping, to the rows of each target. It writes nothing. */
 final class Flow implements Closeable {
+    private static final long WORTH_STREAMING_BYTES = 4 << 20;
+
+    /** A guess, which only has to tell a join its large side. */
+    private static final long ROW_BYTES = 50;
+
     private final Context context;
     private final Session session;
     private final Targets targets;
@@ -82,15 +87,17 @@ final class Flow implements Closeable {
         mapping = sql;
         Expected expected = new Expected(copiedTo, sql.mentionedColumns());
         try {
-            for (Source source : session.sources()) {
-                if (streaming && session.sources().size() == 1) {
-                    flowing.add(closer.register(open(source, expected)));
-                    sql.stream(source.name(), flowing.get(0));
-                } else {
-                    try (RowStream rows = open(source, expected)) {
-                        sql.supply(source.name(), rows);
-                    }
+            List<Source> stored = new ArrayList<>(session.sources());
+            Source streamed = !streaming ? null : stored.size() == 1 ? stored.get(0) : largestFile();
+            stored.remove(streamed);
+            for (Source source : stored) {
+                try (RowStream rows = open(source, expected)) {
+                    sql.supply(source.name(), rows);
                 }
+            }
+            if (streamed != null) {
+                flowing.add(closer.register(open(streamed, expected)));
+                sql.stream(streamed.name(), flowing.get(0), stored.isEmpty() ? 0 : bytes(streamed) / ROW_BYTES);
             }
             sql.runSteps();
             if (hasNoFile()) {
@@ -179,6 +186,28 @@ final class Flow implements Closeable {
         if (open != null) {
             open.close();
         }
+    }
+
+    /** The source that would cost most to store, as far as can be told before any is read. */
+    private @Nullable Source largestFile() throws IOException {
+        Source largest = null;
+        long most = WORTH_STREAMING_BYTES;
+        for (Source source : session.sources()) {
+            long bytes = bytes(source);
+            if (bytes > most) {
+                largest = source;
+                most = bytes;
+            }
+        }
+        return largest;
+    }
+
+    private long bytes(Source source) throws IOException {
+        return source instanceof Source.File file
+                ? share.files(file).stream()
+                        .mapToLong(path -> path.toFile().length())
+                        .sum()
+                : 0;
     }
 
     private boolean hasNoFile() {

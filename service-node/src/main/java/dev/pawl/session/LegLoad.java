@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import dev.pawl.definition.Session;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.Batch;
@@ -47,6 +48,10 @@ final class LegLoad {
 
         /** The rejects that this item's tally does not have: those of other items. */
         long otherRejects() throws IOException;
+
+        default boolean isSealed() {
+            return true;
+        }
 
         /** Returns once rows may be committed. */
         default void awaitSeal() throws IOException {}
@@ -250,8 +255,8 @@ final class LegLoad {
             try (RowStream spooled = feed.rows(target, reached.stepRows)) {
                 Fitting fitting = null;
                 for (Batch batch = spooled.next(); batch != null; batch = spooled.next()) {
-                    long room = attempt.session().commitInterval() - rows;
-                    if (room == 0) {
+                    long room = room();
+                    if (room <= 0) {
                         return false;
                     }
                     // The table may have been made or mended since the rows were spooled.
@@ -272,6 +277,12 @@ final class LegLoad {
                 }
             }
             return true;
+        }
+
+        /** Nothing can commit before the seal, so stopping at the default interval would only idle the database. */
+        private long room() {
+            long interval = attempt.session().commitInterval();
+            return interval == Session.DEFAULT_COMMIT_INTERVAL && !feed.isSealed() ? Long.MAX_VALUE : interval - rows;
         }
 
         private TableTarget table(int target) {

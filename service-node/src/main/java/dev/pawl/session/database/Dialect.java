@@ -48,6 +48,23 @@ public class Dialect {
 
         String delete(String table, String staged, List<String> key, String joined);
 
+        /**
+         * Upserts in one pass, where the database can and that does the same as an update and then an insert.
+         *
+         * @param changed the columns that an update sets
+         * @return whether it did
+         */
+        default boolean merge(
+                Connection connection,
+                String table,
+                String staged,
+                List<TableColumn> columns,
+                List<TableColumn> changed,
+                String joined)
+                throws SQLException {
+            return false;
+        }
+
         /** Gets rid of the rows once they are applied. */
         String clear(String staged);
     }
@@ -295,6 +312,15 @@ public class Dialect {
 
     /** Ends the connections that {@link #takeOver} marked for this load, and no other load's. */
     public void evict(Connection connection, String target, String load) throws SQLException {}
+
+    /** Makes the temporary table {@code pawl_staged}, empty, with the given columns of the table. */
+    final String createStaged(Connection connection, TableName table, List<TableColumn> columns) throws SQLException {
+        execute(
+                connection,
+                "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
+                        .formatted(quoted(columns), table.sql(this)));
+        return "pawl_staged";
+    }
 
     public static long execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {

@@ -160,11 +160,7 @@ final class MariaDbDialect extends Dialect {
                     throws SQLException {
                 // A rollback does not remove a temporary table.
                 execute(connection, clear("pawl_staged"));
-                execute(
-                        connection,
-                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
-                                .formatted(quoted(columns), table.sql(MariaDbDialect.this)));
-                return "pawl_staged";
+                return createStaged(connection, table, columns);
             }
 
             @Override

@@ -1,6 +1,5 @@
 package dev.pawl.session.database;
 
-import com.google.common.hash.Hashing;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
@@ -137,46 +136,7 @@ final class PostgresDialect extends Dialect {
 
     @Override
     public Optional<Staging> staging() {
-        return Optional.of(new Staging() {
-            @Override
-            public String create(Connection connection, TableName table, List<TableColumn> columns)
-                    throws SQLException {
-                // Each table that a transaction makes holds locks until its end, so one is used again.
-                String shape = "SELECT " + quoted(columns) + " FROM " + table.sql(PostgresDialect.this);
-                String staged = "pawl_staged_" + Hashing.farmHashFingerprint64().hashUnencodedChars(shape);
-                execute(
-                        connection,
-                        "CREATE TEMPORARY TABLE IF NOT EXISTS %s ON COMMIT DROP AS %s WITH NO DATA"
-                                .formatted(staged, shape));
-                return staged;
-            }
-
-            @Override
-            public void filled(Connection connection, String staged) throws SQLException {
-                execute(connection, "SET LOCAL default_statistics_target = 10; ANALYZE " + staged);
-            }
-
-            @Override
-            public String update(String table, String staged, List<String> columns, String joined) {
-                return updateFrom(table, staged, columns, joined);
-            }
-
-            @Override
-            public String delete(String table, String staged, List<String> key, String joined) {
-                return "DELETE FROM " + table + " t USING " + staged + " s WHERE " + joined;
-            }
-
-            @Override
-            public String clear(String staged) {
-                return "TRUNCATE " + staged;
-            }
-        });
-    }
-
-    /** SQLite has taken this form over. */
-    static String updateFrom(String table, String staged, List<String> columns, String joined) {
-        String set = columns.stream().map(column -> column + " = s." + column).collect(Collectors.joining(", "));
-        return "UPDATE " + table + " AS t SET " + set + " FROM " + staged + " s WHERE " + joined;
+        return Optional.of(new PostgresStaging(this));
     }
 
     @Override

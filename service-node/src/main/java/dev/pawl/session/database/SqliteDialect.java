@@ -185,16 +185,12 @@ final class SqliteDialect extends Dialect {
             @Override
             public String create(Connection connection, TableName table, List<TableColumn> columns)
                     throws SQLException {
-                execute(
-                        connection,
-                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
-                                .formatted(quoted(columns), table.sql(SqliteDialect.this)));
-                return "pawl_staged";
+                return createStaged(connection, table, columns);
             }
 
             @Override
             public String update(String table, String staged, List<String> columns, String joined) {
-                return PostgresDialect.updateFrom(table, staged, columns, joined);
+                return PostgresStaging.updateFrom(table, staged, columns, joined);
             }
 
             @Override

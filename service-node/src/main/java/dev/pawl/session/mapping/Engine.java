@@ -37,6 +37,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Pattern;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -83,9 +84,12 @@ public final class Engine implements Closeable {
     private static final AtomicLong NUMBERS = new AtomicLong();
     private static final ScheduledExecutorService WATCH = Tasks.timer("mapping-watch");
     private static final long WATCH_MILLIS = 100;
+    private static final Pattern GATHERS_ROWS =
+            Pattern.compile("\"name\": \"\\w*(ORDER_BY|GROUP_BY|AGGREGATE|WINDOW|TOP_N|CTE)");
 
     private final DuckDBConnection connection;
     private final Path scratch;
+    private final long threads;
     private final Set<Statement> running = ConcurrentHashMap.newKeySet();
     private final Future<?> watch;
     private volatile boolean interrupted;
@@ -118,34 +122,39 @@ public final class Engine implements Closeable {
         watch = WATCH.scheduleWithFixedDelay(
                 () -> cancelIf(stopping), WATCH_MILLIS, WATCH_MILLIS, TimeUnit.MILLISECONDS);
         scratch = settings.scratch().resolve(Long.toString(NUMBERS.incrementAndGet()));
+        threads = threads(memory);
         execute(
                 "the mapping's engine",
                 "SET temp_directory = %s; SET memory_limit = '%d bytes'; SET threads = %d; SET TimeZone = %s"
-                        .formatted(literal(scratch.toString()), memory, threads(memory), literal(zoneName(zone))));
+                        .formatted(literal(scratch.toString()), memory, threads, literal(zoneName(zone))));
     }
 
     /** Loads DuckDB and Arrow in the background, so that the first session need not wait for them. */
     public static void warmUp(Settings settings) {
         prepare();
         Tasks.thread("warm-up").execute(() -> {
-            List<Field> fields = List.of(new Field("text", DataType.TEXT));
-            Batch.Builder rows = new Batch.Builder(fields);
-            rows.column(0).addText("");
-            rows.endRow(1, 0);
-            try (Engine engine = new Engine(settings, settings.mappingMemory(), ZoneOffset.UTC, () -> false);
-                    RowStream result = engine.query(
-                            "",
-                            "FROM "
-                                    + engine.register(RowStream.of(fields, List.of(rows.build(""))))
-                                            .table(),
-                            "")) {
-                result.drain();
+            try {
+                rehearse(settings);
             } catch (IOException | RuntimeException | LinkageError e) {
                 // A session that needs DuckDB will meet this again, and report it; one that does not may run.
                 System.err.println("DuckDB does not work here: " + e);
             }
             prepare();
         });
+    }
+
+    /** Passes one row through DuckDB and Arrow, which loads them. */
+    public static void rehearse(Settings settings) throws IOException {
+        List<Field> fields = List.of(new Field("text", DataType.TEXT));
+        Batch.Builder row = new Batch.Builder(fields);
+        row.column(0).addText("");
+        row.endRow(1, 0);
+        try (Engine engine = new Engine(settings, settings.mappingMemory(), ZoneOffset.UTC, () -> false)) {
+            Input input = engine.register(RowStream.of(fields, List.of(row.build(""))));
+            try (RowStream result = engine.query("", "FROM " + input.table(), "")) {
+                result.drain();
+            }
+        }
     }
 
     /** Opens the next database in the background, unless one is waiting. The first also loads DuckDB itself. */
@@ -165,7 +174,9 @@ public final class Engine implements Closeable {
 
     /** From now on SQL can reach no file, no network and no setting. */
     void confine() throws IOException {
-        execute("the mapping's engine", "SET enable_external_access = false; SET lock_configuration = true");
+        execute(
+                "the mapping's engine",
+                "SET enable_external_access = false; SET allowed_configs = ['threads']; SET lock_configuration = true");
     }
 
     /** @param place starts the message of an error */
@@ -241,6 +252,9 @@ public final class Engine implements Closeable {
         try {
             PreparedStatement statement = connection.prepareStatement(sql);
             List<Field> fields = fields(statement.getMetaData());
+            if (!inputs.isEmpty()) {
+                execute(place, "SET threads = " + (isRowByRow(sql) ? 1 : threads));
+            }
             String cast = castToPlainTypes(statement.getMetaData());
             if (!cast.isEmpty()) {
                 statement.close();
@@ -267,6 +281,14 @@ public final class Engine implements Closeable {
             stream.close();
         }
         DurableFiles.deleteTree(scratch);
+    }
+
+    /** DuckDB maps a stream row by row on one thread, and if that is not the caller's, the caller spins meanwhile. */
+    private boolean isRowByRow(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet plan = statement.executeQuery("EXPLAIN (FORMAT json) " + sql)) {
+            return plan.next() && !GATHERS_ROWS.matcher(plan.getString(2)).find();
+        }
     }
 
     private void cancelIf(BooleanSupplier stopping) {

@@ -20,6 +20,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -98,15 +99,24 @@ public final class Mapping implements Closeable {
     /**
      * As {@link #supply}, but if the SQL reads the source only once, its rows flow through that query and are never
      * stored. The caller reads whatever is left of them afterwards.
+     *
+     * @param expectedRows for planning joins with other sources; 0 where there are none
      */
-    public void stream(String source, RowStream rows) throws IOException {
+    public void stream(String source, RowStream rows, long expectedRows) throws IOException {
         if (reads(source) > 1 || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
             supply(source, rows);
             return;
         }
         RowStream used = usedColumns(source, rows);
         Engine.Input input = engine.register(used);
-        createView(source, Engine.select(input, used.fields(), input.table()));
+        String query = Engine.select(input, used.fields(), input.table());
+        if (expectedRows > 0) {
+            // DuckDB takes a stream for one row, and would build a join's table of it. This adds only to its estimate.
+            query += " UNION ALL SELECT %s FROM range(%d) WHERE random() < 0"
+                    .formatted(
+                            String.join(", ", Collections.nCopies(used.fields().size(), "NULL")), expectedRows);
+        }
+        createView(source, query);
     }
 
     /** A step that is read more than once is stored, so that all who read it see the same rows. */

@@ -16,6 +16,7 @@ import java.util.UUID;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,7 @@ final class ChangeStream implements AutoCloseable {
     private volatile @Nullable Position acknowledged;
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
+    private boolean meterStopped;
 
     /** @param definitions statements that give the tables' shapes at the start, by the name of their schema */
     ChangeStream(Capture capture, Position start, Map<String, List<String>> definitions) {
@@ -113,6 +115,10 @@ final class ChangeStream implements AutoCloseable {
             DebeziumEngine.RecordCommitter<ChangeEvent<SourceRecord, SourceRecord>> committer)
             throws InterruptedException {
         if (!events.isEmpty()) {
+            if (!meterStopped) {
+                stopLagMeter();
+                meterStopped = true;
+            }
             List<SourceRecord> records = events.stream().map(ChangeEvent::value).toList();
             boolean taken = false;
             while (!closed && !taken) {
@@ -121,5 +127,17 @@ final class ChangeStream implements AutoCloseable {
         }
         // This makes the connector ask for its offset again, and pass that on. It records nothing.
         committer.markBatchFinished();
+    }
+
+    /**
+     * Debezium wakes a thread for every change, to keep a figure that Pawl does not read. That takes a fifth of the
+     * process's time, and no setting turns it off. With the thread gone, Debezium drops the figures.
+     */
+    private static void stopLagMeter() {
+        Thread.getAllStackTraces().forEach((thread, stack) -> {
+            if (Stream.of(stack).anyMatch(frame -> frame.getClassName().endsWith("$MeasurementPublisher"))) {
+                thread.interrupt();
+            }
+        });
     }
 }

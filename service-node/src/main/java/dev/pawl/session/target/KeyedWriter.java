@@ -72,10 +72,10 @@ final class KeyedWriter implements RowWriter {
     @Override
     public long finish() throws SQLException {
         if (stager != null && staging != null) {
-            stager.finish();
+            long rows = stager.finish();
             close();
             staging.filled(connection, staged);
-            affected += applyStaged(staging);
+            affected += applyStaged(staging, rows);
             Dialect.execute(connection, staging.clear(staged));
         }
         return affected;
@@ -90,10 +90,13 @@ final class KeyedWriter implements RowWriter {
         }
     }
 
-    private long applyStaged(Dialect.Staging sql) throws SQLException {
+    private long applyStaged(Dialect.Staging sql, long rows) throws SQLException {
         String joined = each(target.key(), name -> "t." + name + " = s." + name, " AND ");
         if (operation == Operation.DELETE) {
             return Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
+        }
+        if (operation == Operation.UPSERT && sql.merge(connection, table, staged, columns, changed, joined)) {
+            return rows;
         }
         long updated =
                 changed.isEmpty() ? 0 : Dialect.execute(connection, sql.update(table, staged, quoted(changed), joined));

@@ -1,0 +1,90 @@
+package dev.pawl.harness;
+
+import dev.pawl.runner.RunnerCommand;
+import dev.pawl.storage.CrashPoints;
+import dev.pawl.v1.Status;
+import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.FromRunner;
+import dev.pawl.wire.Progress;
+import dev.pawl.wire.Result;
+import dev.pawl.wire.Signal;
+import dev.pawl.wire.ToRunner;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** A real runner, driven as a worker drives it. */
+public final class RunnerProcess implements AutoCloseable {
+    private final Process process;
+
+    /** @param root has the directories {@code storage} and {@code crash-points} */
+    public RunnerProcess(Path root, Map<String, String> environment, List<String> options) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(RunnerCommand.of(root.resolve("storage"), root, 384 << 20, options))
+                .redirectError(ProcessBuilder.Redirect.appendTo(errors(root).toFile()));
+        builder.environment().put(CrashPoints.DIRECTORY, root + "/crash-points");
+        builder.environment().putAll(environment);
+        process = builder.start();
+    }
+
+    /** Where the runners of a directory put their standard error. */
+    public static Path errors(Path root) {
+        return root.resolve("runners.err");
+    }
+
+    public Result run(Dispatch dispatch) throws IOException {
+        start(dispatch);
+        return await(progress -> {});
+    }
+
+    public void start(Dispatch dispatch) throws IOException {
+        send(ToRunner.newBuilder().setDispatch(dispatch));
+    }
+
+    /** TERMINATED if the process dies. */
+    public Result await(Consumer<Progress> progress) {
+        for (FromRunner message = read(); message != null; message = read()) {
+            if (message.hasResult()) {
+                return message.getResult();
+            }
+            progress.accept(message.getProgress());
+        }
+        process.onExit().join();
+        return Result.newBuilder()
+                .setStatus(Status.TERMINATED)
+                .setError("the runner died")
+                .build();
+    }
+
+    public void stop(long token) throws IOException {
+        send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setToken(token).setKind(Signal.Kind.STOP)));
+    }
+
+    public long pid() {
+        return process.pid();
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    private FromRunner read() {
+        try {
+            return FromRunner.parseDelimitedFrom(process.getInputStream());
+        } catch (IOException killedWhileWriting) {
+            close();
+            return null;
+        }
+    }
+
+    private synchronized void send(ToRunner.Builder order) throws IOException {
+        order.build().writeDelimitedTo(process.getOutputStream());
+        process.getOutputStream().flush();
+    }
+}
