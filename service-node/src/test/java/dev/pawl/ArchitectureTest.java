@@ -21,7 +21,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-    /** What each package may use. It may also use what those use, and the API, the client and the wire messages. */
+    /** What each package may use. It may also use what those use, and the packages that are open to all. */
     private static final Map<String, List<String>> USES = Map.ofEntries(
             Map.entry("expression", List.of()),
             Map.entry("definition", List.of("expression")),
@@ -36,7 +36,7 @@ class ArchitectureTest {
             Map.entry("powercenter", List.of("definition")),
             Map.entry("app", List.of("runner", "worker", "master", "gateway", "powercenter")));
 
-    private static final Set<String> OPEN_TO_ALL = Set.of("v1", "client", "wire");
+    private static final Set<String> OPEN_TO_ALL = Set.of("v1", "client", "wire", "threads");
 
     private static final JavaClasses CLASSES = new ClassFileImporter()
             .withImportOption(location -> !location.contains("/test-classes/")

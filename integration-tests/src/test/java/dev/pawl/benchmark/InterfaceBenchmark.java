@@ -53,21 +53,8 @@ public final class InterfaceBenchmark {
     }
 
     private static void commands(TestCluster cluster, Login login) {
-        Command pmcmd = Command.pmcmd(
-                        "startworkflow",
-                        "-sv",
-                        "pawl",
-                        "-d",
-                        "local",
-                        "-u",
-                        login.user(),
-                        "-pv",
-                        "PASSWORD",
-                        "-f",
-                        "bench",
-                        "-wait",
-                        "wf_one")
-                .env("PASSWORD", login.secret())
+        Command pmcmd = Command.pmcmd(Command.startAndWait(login.user(), "bench", "wf_one"))
+                .env("SECRET", login.secret())
                 .env("INFA_DOMAINS_FILE", cluster.domainsFile());
         time(
                 "pmcmd startworkflow -wait, whole process (target 800 ms)",

@@ -14,9 +14,9 @@ import java.util.stream.Stream;
  */
 public final class OrchestrationBenchmark {
     /** Each contestant gets the same time for its code to be compiled. */
-    private static final Duration WARM_UP = Duration.ofSeconds(20);
+    private static final Duration WARM_UP = Duration.ofSeconds(60);
 
-    private static final int ROUNDS = 3;
+    private static final int ROUNDS = 5;
     private static final String PAWL = "Pawl, one node";
 
     private OrchestrationBenchmark() {}

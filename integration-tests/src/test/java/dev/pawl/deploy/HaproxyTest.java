@@ -46,20 +46,7 @@ class HaproxyTest {
                     .ignoreExceptions()
                     .until(() ->
                             nodesWhere(row -> row[STATUS_COLUMN].equals("UP")).size() == 3);
-            try (Command.Running pmcmd = Command.pmcmd(
-                            "startworkflow",
-                            "-sv",
-                            "pawl",
-                            "-d",
-                            "local",
-                            "-u",
-                            "admin",
-                            "-pv",
-                            "SECRET",
-                            "-f",
-                            "sales",
-                            "-wait",
-                            "wf_gate")
+            try (Command.Running pmcmd = Command.pmcmd(Command.startAndWait("admin", "sales", "wf_gate"))
                     .env("INFA_DOMAINS_FILE", domains)
                     .env("SECRET", cluster.profile().login().secret())
                     .start()) {

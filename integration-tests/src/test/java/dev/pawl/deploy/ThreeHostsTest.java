@@ -63,25 +63,11 @@ class ThreeHostsTest {
                 .out();
         assertThat(checkUp).contains("leader", "follower", "certificate", "all 3 nodes");
 
-        Command.Running pmcmd = start(network.on(
-                        SCHEDULER,
-                        Command.PMCMD,
-                        "startworkflow",
-                        "-sv",
-                        "pawl",
-                        "-d",
-                        "local",
-                        "-u",
-                        "admin",
-                        "-pv",
-                        "SECRET",
-                        "-f",
-                        "sales",
-                        "-wait",
-                        "wf_gate")
-                .env("INFA_DOMAINS_FILE", directory.resolve("setup/client/domains.infa"))
-                .env("SECRET", Profile.read(profile()).login().secret())
-                .within(Duration.ofMinutes(3)));
+        Command.Running pmcmd =
+                start(network.on(SCHEDULER, Command.PMCMD, Command.startAndWait("admin", "sales", "wf_gate"))
+                        .env("INFA_DOMAINS_FILE", directory.resolve("setup/client/domains.infa"))
+                        .env("SECRET", Profile.read(profile()).login().secret())
+                        .within(Duration.ofMinutes(3)));
         gate.awaitArrival();
         await("the gate").until(() -> pawl("status", 1).toString().contains("SUCCEEDED"));
         nodes.get(holder).process().destroyForcibly();

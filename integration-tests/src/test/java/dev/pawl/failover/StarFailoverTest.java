@@ -78,7 +78,7 @@ class StarFailoverTest {
         TestDatabase database = Postgres.shared().newDatabase();
         database.execute("CREATE TABLE latest (customer_id integer, name text, city text)");
         String workflow = Files.readString(EXAMPLE.resolve("wf_star.yaml"))
-                .replace("\ntasks:", "\nmax-attempts: 20\ntasks:")
+                .replace("\ntasks:", "\nrecovery: {max-attempts: 20}\ntasks:")
                 .replace("customers_$$DAY.csv,", "customers_$$DAY.csv, archive: done,")
                 .replace(
                         "ORDER BY customer_id\n",

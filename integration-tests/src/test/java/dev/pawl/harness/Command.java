@@ -104,6 +104,13 @@ public final class Command {
         return of(PMCMD, List.of(arguments));
     }
 
+    /** The arguments of pmcmd that start a workflow and wait, with the password in the variable SECRET. */
+    public static List<String> startAndWait(String user, String folder, String workflow) {
+        return List.of("startworkflow -sv pawl -d local -u %s -pv SECRET -f %s -wait %s"
+                .formatted(user, folder, workflow)
+                .split(" "));
+    }
+
     /** Sends a signal, named as {@code kill} names it: KILL, STOP, CONT, TERM, INT. */
     public static void signal(String name, long pid) {
         of("sh", "-c", "kill -" + name + " " + pid).run().succeeded();

@@ -2,9 +2,8 @@ package dev.pawl.harness;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.pawl.app.Ports;
 import dev.pawl.storage.DurableFiles;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -21,7 +20,7 @@ public abstract class DatabaseServer implements AutoCloseable {
 
     final Path directory = Command.unchecked(() -> Files.createTempDirectory("pawl-database-"));
     final Path passwordFile = Command.unchecked(() -> Files.writeString(directory.resolve("password"), PASSWORD));
-    private final int port = Command.unchecked(DatabaseServer::freePort);
+    private final int port = Command.unchecked(Ports::free);
     private final AtomicInteger databases = new AtomicInteger();
     private final Thread reaper = new Thread(this::remove);
     private Command.Running server;
@@ -105,11 +104,5 @@ public abstract class DatabaseServer implements AutoCloseable {
             DurableFiles.deleteTree(directory);
             return null;
         });
-    }
-
-    private static int freePort() throws Exception {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
     }
 }

@@ -5,7 +5,6 @@ import static dev.pawl.storage.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.util.Timestamps;
-import dev.pawl.harness.Command;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
@@ -68,7 +67,8 @@ class QueueFailoverTest {
             assertThat(arrived.stream().mapToInt(Integer::parseInt).sorted().toArray())
                     .isEqualTo(IntStream.rangeClosed(1, MESSAGES).toArray());
             assertThat(run.getTasks(0).getAttemptsList())
-                    .map(attempt -> Command.read(CLUSTER.storage().logs().path(id, attempt.getLogId())))
+                    .map(attempt -> CLUSTER.storage().logs().read(id, attempt.getLogId(), 0, 1 << 20))
+                    .map(log -> log.bytes().toStringUtf8())
                     .as("the logs of attempts that met a written message again")
                     .anyMatch(log -> log.contains("Dropped"));
         }

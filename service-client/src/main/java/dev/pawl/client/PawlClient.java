@@ -1,5 +1,6 @@
 package dev.pawl.client;
 
+import dev.pawl.v1.Call;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.CreateTokenRequest;
 import dev.pawl.v1.CreateUserRequest;
@@ -66,13 +67,14 @@ import java.util.function.Consumer;
  * no, {@link Unreachable} when the {@link Patience} runs out, and {@link CancellationException} on an interrupt.
  */
 public final class PawlClient implements AutoCloseable {
-    /** The master forgets a generated id after an hour. Sending it later could start a second run. */
-    private static final Duration GENERATED_ID_LIFE = Duration.ofMinutes(50);
+    /** The master forgets a call after an hour. Sending it later could start a second run. */
+    private static final Duration CALL_LIFE = Duration.ofMinutes(50);
 
     private static final Duration DRAIN_POLL = Duration.ofMillis(200);
 
     private final Failover failover;
     private final Patience patience;
+    private final OpenCalls starts = new OpenCalls();
 
     public PawlClient(Profile profile) {
         this(profile, Patience.DEFAULT, notice -> {});
@@ -90,13 +92,15 @@ public final class PawlClient implements AutoCloseable {
     }
 
     public Run startRun(StartRunRequest request) {
-        boolean generated = request.getRequestId().isEmpty();
-        StartRunRequest identified = request.toBuilder()
-                .setRequestId(orNew(request.getRequestId()))
-                .setGeneratedId(generated || request.getGeneratedId())
-                .setCallId(orNew(request.getCallId()))
-                .build();
-        return failover.call(PawlGrpc.getStartRunMethod(), identified, GENERATED_ID_LIFE);
+        Call call = starts.open();
+        try {
+            return failover.call(
+                    PawlGrpc.getStartRunMethod(),
+                    request.toBuilder().setCall(call).build(),
+                    CALL_LIFE);
+        } finally {
+            starts.close(call);
+        }
     }
 
     public Run getRun(long runId) {

@@ -6,7 +6,12 @@ import dev.pawl.gateway.GatewaySettings;
 import dev.pawl.gateway.Peers;
 import dev.pawl.master.Mastership;
 import dev.pawl.storage.Storage;
+import dev.pawl.threads.Threads;
 import dev.pawl.worker.Worker;
+import io.grpc.Channel;
+import io.grpc.Server;
+import io.grpc.inprocess.InProcessChannelBuilder;
+import io.grpc.inprocess.InProcessServerBuilder;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -19,6 +24,7 @@ final class Node {
     private final Peers peers;
     private final Mastership mastership;
     private final Gateway gateway;
+    private final Server ownGrid;
     private final Worker worker;
 
     Node(NodeSettings settings, Storage storage, Gateway.Metrics metrics) {
@@ -38,16 +44,26 @@ final class Node {
                 peers,
                 new Gateway.LocalMaster(mastership::call, mastership.grid()),
                 metrics);
-        worker = new Worker(settings.worker(), storage, coordination, peers::channel, meters);
+        String name = InProcessServerBuilder.generateName();
+        ownGrid = InProcessServerBuilder.forName(name)
+                .directExecutor()
+                .addService(mastership.grid())
+                .build();
+        Channel toOwnMaster = InProcessChannelBuilder.forName(name).build();
+        String own = settings.member().getAddress();
+        worker = new Worker(
+                settings.worker(),
+                storage,
+                coordination,
+                address -> address.equals(own) ? toOwnMaster : peers.channel(address),
+                meters);
     }
 
     /** Loads slow libraries on other threads, while the caller reads its settings. */
     static void preload() {
         // While one thread sets logging up, SLF4J gives the others a stand-in.
         LoggerFactory.getILoggerFactory();
-        Thread loader = new Thread(Worker::preload, "preload");
-        loader.setDaemon(true);
-        loader.start();
+        Threads.named("preload").newThread(Worker::preload).start();
     }
 
     /**
@@ -55,6 +71,7 @@ final class Node {
      */
     void start() throws IOException {
         gateway.start();
+        ownGrid.start();
         mastership.start();
         coordination.start();
         worker.start();
@@ -76,6 +93,7 @@ final class Node {
         stopWork(grace);
         coordination.close();
         gateway.close();
+        ownGrid.shutdownNow();
         peers.close();
     }
 

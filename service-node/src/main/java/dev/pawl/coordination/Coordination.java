@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pawl.coordination.Znodes.Entry;
 import dev.pawl.coordination.Znodes.Folder;
+import dev.pawl.threads.Threads;
 import dev.pawl.wire.Member;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -43,10 +44,10 @@ public final class Coordination implements AutoCloseable {
     private final Predicate<String> hasTombstone;
     private final Znodes znodes;
     private final Semaphore changed = new Semaphore(1);
-    private final Thread thread = daemon(this::run, "coordination");
+    private final Thread thread = Threads.named("coordination").newThread(this::run);
     // Apart from the other thread, so that storage that hangs does not stop elections.
     private final ScheduledExecutorService tombstonePoll =
-            Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "tombstones"));
+            Executors.newSingleThreadScheduledExecutor(Threads.named("tombstones"));
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     private final List<Candidate> candidates = new CopyOnWriteArrayList<>();
     private final Set<String> dead = ConcurrentHashMap.newKeySet();
@@ -323,11 +324,5 @@ public final class Coordination implements AutoCloseable {
         return node.toBuilder()
                 .setIncarnation(node.getName().replaceAll("[^A-Za-z0-9-]", "-") + "-" + unique)
                 .build();
-    }
-
-    private static Thread daemon(Runnable task, String name) {
-        Thread thread = new Thread(task, name);
-        thread.setDaemon(true);
-        return thread;
     }
 }

@@ -14,7 +14,6 @@ import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.time.zone.ZoneOffsetTransition;
 import java.time.zone.ZoneRules;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -117,7 +116,7 @@ public record Schedule(Trigger trigger, ZoneId zone, Set<LocalDate> holidays, bo
 
         @Override
         public String describe(ZoneId zone) {
-            return "every " + interval.toString().substring(2).toLowerCase(Locale.ROOT);
+            return "every " + Durations.spell(interval);
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUSPENDED;
 
 import dev.pawl.client.Refusal;
+import dev.pawl.definition.Durations;
 import dev.pawl.definition.Notification;
 import dev.pawl.definition.Task;
 import dev.pawl.engine.Obligations.Alarm;
@@ -304,7 +305,7 @@ public final class Engine {
                             task,
                             FAILED,
                             "it took longer than its timeout of "
-                                    + Views.words(Objects.requireNonNullElse(task.timeout(), Duration.ZERO)));
+                                    + Durations.spell(Objects.requireNonNullElse(task.timeout(), Duration.ZERO)));
                 });
             case WAIT ->
                 walk(alarm, walk -> {

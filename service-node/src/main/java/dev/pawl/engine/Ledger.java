@@ -168,6 +168,12 @@ final class Ledger {
         }
     }
 
+    void forget(String call, String requestId) {
+        if (outcomeOf(call, requestId).isPresent()) {
+            forget(call + " " + requestId);
+        }
+    }
+
     void forget(String key) {
         write(Entry.KindCase.REQUEST, key, Entry.newBuilder().setRequestRemoved(key));
     }

@@ -64,10 +64,8 @@ record Schedules(Ledger ledger) {
         Deployments.Deployed deployed = new Deployments(ledger).get(due.getName());
         Schedule schedule = Objects.requireNonNull(deployed.workflow().schedule());
         Starts starts = new Starts(ledger);
-        StartRunRequest request = StartRunRequest.newBuilder()
-                .setWorkflow(deployed.name())
-                .setGeneratedId(true)
-                .build();
+        StartRunRequest request =
+                StartRunRequest.newBuilder().setWorkflow(deployed.name()).build();
         boolean blocked = starts.earlier(request).isEmpty()
                 && starts.inTheWay(deployed, "").isPresent();
         boolean makesUp = schedule.missed() == Schedule.Missed.ONCE || schedule.isContinuous();

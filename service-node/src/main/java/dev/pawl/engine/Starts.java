@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 record Starts(Ledger ledger) {
     /** The run that a request has already been answered with. */
     Optional<Long> answered(StartRunRequest request) {
-        Optional<Long> byCall = ledger.outcomeOf("call", request.getCallId());
+        Optional<Long> byCall = new Calls(ledger).outcome(request.getCall());
         if (byCall.isPresent()) {
             return byCall;
         }
@@ -41,8 +41,7 @@ record Starts(Ledger ledger) {
     /** The run that this request recovers, or attaches to, instead of starting one. */
     Optional<LiveRun> earlier(StartRunRequest request) {
         Optional<LiveRun> known = known(request).flatMap(ledger.state()::findRun);
-        if (known.isPresent()
-                || (!request.getGeneratedId() && !request.getRequestId().isEmpty())) {
+        if (!request.getRequestId().isEmpty()) {
             return known;
         }
         return ledger.state()
@@ -61,14 +60,8 @@ record Starts(Ledger ledger) {
         checkMode(caller);
         Optional<LiveRun> earlier = earlier(request);
         long id = earlier.isPresent() ? recover(earlier.get(), request, file) : create(caller, request, file, null);
-        ledger.remember(
-                callOf(request),
-                request.getRequestId(),
-                id,
-                request.getGeneratedId() ? Ledger.GENERATED_ID_LIFE : Ledger.CHOSEN_ID_LIFE);
-        if (!request.getGeneratedId() || earlier.isPresent() || wantsRecovery(request)) {
-            ledger.remember("call", request.getCallId(), id, Ledger.GENERATED_ID_LIFE);
-        }
+        ledger.remember(callOf(request), request.getRequestId(), id, Ledger.CHOSEN_ID_LIFE);
+        new Calls(ledger).remember(request.getCall(), id);
         return id;
     }
 
@@ -149,9 +142,7 @@ record Starts(Ledger ledger) {
 
     /** A scheduler may use one job id for several workflows and tasks. */
     private static String callOf(StartRunRequest request) {
-        return request.getGeneratedId()
-                ? "start"
-                : String.join("\n", request.getWorkflow(), request.getInstance(), request.getOnlyTask());
+        return String.join("\n", request.getWorkflow(), request.getInstance(), request.getOnlyTask());
     }
 
     private boolean wantsRecovery(StartRunRequest request) {

@@ -1,15 +1,10 @@
 package dev.pawl.engine;
 
 import static dev.pawl.v1.Status.ABORTED;
-import static dev.pawl.v1.Status.ABORTING;
 import static dev.pawl.v1.Status.FAILED;
-import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.STOPPED;
-import static dev.pawl.v1.Status.STOPPING;
 import static dev.pawl.v1.Status.SUSPENDED;
-import static dev.pawl.v1.Status.SUSPENDING;
 import static dev.pawl.v1.Status.TERMINATED;
-import static dev.pawl.v1.Status.WAITING;
 
 import dev.pawl.v1.Status;
 
@@ -29,11 +24,7 @@ public final class Statuses {
 
     /** Something is under way, which will end with no help from a person. */
     public static boolean isActive(Status status) {
-        return status == WAITING
-                || status == RUNNING
-                || status == SUSPENDING
-                || status == STOPPING
-                || status == ABORTING;
+        return status != SUSPENDED && dev.pawl.client.Statuses.ACTIVE.contains(status);
     }
 
     /** It ended before its work did, so its links are not evaluated. */

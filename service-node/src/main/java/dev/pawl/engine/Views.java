@@ -29,10 +29,8 @@ import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
 import dev.pawl.wire.WorkflowState;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -55,10 +53,6 @@ public final class Views {
     Views(Ledger ledger, Live live) {
         this.ledger = ledger;
         this.live = live;
-    }
-
-    static String words(Duration duration) {
-        return duration.toString().substring(2).toLowerCase(Locale.ROOT);
     }
 
     public boolean isSafeMode() {

@@ -1,6 +1,7 @@
 package dev.pawl.expression;
 
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The values that every run has. */
 public enum BuiltIn {
@@ -26,12 +27,9 @@ public enum BuiltIn {
 
     /** By its name with no dollar sign, in any letter case. */
     public static Optional<BuiltIn> find(String name) {
-        for (BuiltIn builtIn : values()) {
-            if (builtIn.key.equalsIgnoreCase(name)) {
-                return Optional.of(builtIn);
-            }
-        }
-        return Optional.empty();
+        return Stream.of(values())
+                .filter(each -> each.key.equalsIgnoreCase(name))
+                .findFirst();
     }
 
     /** Its name with no dollar sign, as in a binding. */

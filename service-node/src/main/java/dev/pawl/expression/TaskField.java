@@ -1,6 +1,7 @@
 package dev.pawl.expression;
 
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What {@code $task.Field} can ask of a task. */
 public enum TaskField {
@@ -32,12 +33,9 @@ public enum TaskField {
 
     /** In any letter case. */
     public static Optional<TaskField> find(String name) {
-        for (TaskField field : values()) {
-            if (field.key.equalsIgnoreCase(name)) {
-                return Optional.of(field);
-            }
-        }
-        return Optional.empty();
+        return Stream.of(values())
+                .filter(each -> each.key.equalsIgnoreCase(name))
+                .findFirst();
     }
 
     public String key() {

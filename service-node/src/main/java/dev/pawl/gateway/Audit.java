@@ -10,6 +10,7 @@ import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.JsonFormat;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.storage.DurableFiles;
+import dev.pawl.threads.Threads;
 import dev.pawl.v1.AuditEvent;
 import dev.pawl.v1.ListAuditRequest;
 import dev.pawl.v1.ListAuditResponse;

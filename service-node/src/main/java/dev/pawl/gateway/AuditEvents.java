@@ -18,7 +18,7 @@ final class AuditEvents {
 
     /** Secrets, and what the event says in a field of its own. Of a map, the values are always left out. */
     private static final Set<String> LEFT_OUT =
-            Set.of("password", "content", "request_id", "generated_id", "call_id", "run_id", "workflow");
+            Set.of("password", "content", "request_id", "call", "run_id", "workflow");
 
     private AuditEvents() {}
 

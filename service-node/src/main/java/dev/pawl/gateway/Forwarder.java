@@ -76,9 +76,7 @@ final class Forwarder implements MasterCalls {
     }
 
     private void send(Member master, Caller caller, Rpc rpc, Message request, CompletableFuture<Message> answer) {
-        CallOptions options = CallOptions.DEFAULT
-                .withDeadlineAfter(LIMIT_SECONDS, TimeUnit.SECONDS)
-                .withExecutor(Runnable::run);
+        CallOptions options = CallOptions.DEFAULT.withDeadlineAfter(LIMIT_SECONDS, TimeUnit.SECONDS);
         // Outside the incoming call's context: a change goes on when its client hangs up, and is audited.
         Context previous = Context.ROOT.attach();
         ClientCall<Message, Message> call;

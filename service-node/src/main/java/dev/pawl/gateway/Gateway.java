@@ -11,9 +11,12 @@ import dev.pawl.storage.Storage;
 import dev.pawl.v1.PawlGrpc;
 import dev.pawl.v1.PingResponse;
 import dev.pawl.v1.Reason;
+import dev.pawl.wire.GridGrpc;
 import io.grpc.BindableService;
 import io.grpc.InsecureServerCredentials;
+import io.grpc.Metadata;
 import io.grpc.Server;
+import io.grpc.ServerCall;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
@@ -24,6 +27,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -153,6 +157,7 @@ public final class Gateway implements AutoCloseable {
         Tls tls = settings.tls();
         return NettyServerBuilder.forAddress(
                         settings.grpc(), tls == null ? InsecureServerCredentials.create() : tls.serverCredentials())
+                .callExecutor(Gateway::executorFor)
                 .addService(service.definition())
                 .addService(service.forNodesOnly(grid))
                 .addService(health.getHealthService())
@@ -163,6 +168,11 @@ public final class Gateway implements AutoCloseable {
                 .permitKeepAliveTime(Peers.KEEP_ALIVE_SECONDS / 2, SECONDS)
                 .keepAliveTime(6 * Peers.KEEP_ALIVE_SECONDS, SECONDS)
                 .build();
+    }
+
+    /** A worker's messages only go into the master's queue, so they need no thread. Other calls may block. */
+    private static <Q, A> @Nullable Executor executorFor(ServerCall<Q, A> call, Metadata headers) {
+        return GridGrpc.SERVICE_NAME.equals(call.getMethodDescriptor().getServiceName()) ? Runnable::run : null;
     }
 
     private PingResponse ping() {

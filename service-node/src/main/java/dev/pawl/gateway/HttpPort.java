@@ -3,6 +3,7 @@ package dev.pawl.gateway;
 import com.sun.net.httpserver.HttpServer;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import dev.pawl.threads.Threads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Map;

@@ -80,6 +80,8 @@ public final class Peers implements AutoCloseable {
                 .keepAliveTimeout(KEEP_ALIVE_SECONDS, SECONDS)
                 .maxInboundMessageSize(Wire.MAX_MESSAGE_BYTES)
                 .disableRetry()
+                // What listens to a peer never blocks, so it needs no thread of its own.
+                .directExecutor()
                 .build();
     }
 }

@@ -2,6 +2,7 @@ package dev.pawl.gateway;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.pawl.threads.Threads;
 import dev.pawl.v1.GetClusterRequest;
 import dev.pawl.wire.Caller;
 import java.time.Duration;

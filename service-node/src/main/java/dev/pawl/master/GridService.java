@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** The gRPC end of the workers' streams. */
+/** The gRPC end of the workers' streams. It is called on a network thread, so it never blocks. */
 final class GridService extends GridGrpc.GridImplBase {
     private final Supplier<CompletableFuture<Master>> master;
     private final Incarnations incarnations;
@@ -42,9 +42,9 @@ final class GridService extends GridGrpc.GridImplBase {
 
         @Override
         public void onNext(FromWorker message) {
-            if (message.hasHello() && isGivenUp(message.getHello().getMember().getIncarnation())) {
-                close("this incarnation has been given up");
-                delivered = CompletableFuture.failedFuture(Loop.notMaster());
+            if (message.hasHello()) {
+                String incarnation = message.getHello().getMember().getIncarnation();
+                delivered = delivered.thenCompose(serving -> serving.loop().offLoop(() -> admit(incarnation, serving)));
             }
             deliver(workers -> workers.received(this, message));
         }
@@ -82,6 +82,14 @@ final class GridService extends GridGrpc.GridImplBase {
                 action.accept(serving.workers());
                 return serving;
             });
+        }
+
+        private Master admit(String incarnation, Master serving) {
+            if (isGivenUp(incarnation)) {
+                close("this incarnation has been given up");
+                throw Loop.notMaster();
+            }
+            return serving;
         }
 
         /** An earlier master may have revoked it. If storage cannot say, the lease still holds it to that. */

@@ -7,6 +7,7 @@ import dev.pawl.definition.Fault;
 import dev.pawl.engine.Engine;
 import dev.pawl.storage.Journal;
 import dev.pawl.storage.Storage;
+import dev.pawl.threads.Threads;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.Frame;
 import io.grpc.BindableService;
@@ -21,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -54,8 +54,8 @@ public final class Mastership implements AutoCloseable {
     private final MasterMetrics metrics;
     private final FolderCache folders;
     private final LeaderWatch leaderWatch;
-    private final ExecutorService background = Executors.newCachedThreadPool(daemon("master-background"));
-    private final ScheduledExecutorService timers = Executors.newScheduledThreadPool(3, daemon("master-timer"));
+    private final ExecutorService background = Executors.newCachedThreadPool(Threads.named("master-background"));
+    private final ScheduledExecutorService timers = Executors.newScheduledThreadPool(3, Threads.named("master-timer"));
     private volatile @Nullable Term term;
     private long lastFailureNanos = System.nanoTime() - BACK_OFF.toNanos();
     private boolean standing = true;
@@ -194,13 +194,5 @@ public final class Mastership implements AutoCloseable {
         } catch (IOException | RuntimeException e) {
             LOG.warn("This node could not take over from the journal as it is now: {}", e.toString());
         }
-    }
-
-    private static ThreadFactory daemon(String name) {
-        return task -> {
-            Thread thread = new Thread(task, name);
-            thread.setDaemon(true);
-            return thread;
-        };
     }
 }

@@ -25,10 +25,8 @@ final class Scheduler implements Loop.Duty {
     public void decide() {
         for (WorkflowState due : engine.dueSchedules()) {
             if (reading.add(due.getName())) {
-                StartRunRequest start = StartRunRequest.newBuilder()
-                        .setWorkflow(due.getName())
-                        .setGeneratedId(true)
-                        .build();
+                StartRunRequest start =
+                        StartRunRequest.newBuilder().setWorkflow(due.getName()).build();
                 files.read(engine.parameterFileFor(start), start.getParameterFile())
                         .whenComplete((file, error) -> loop.submit(() -> {
                             reading.remove(due.getName());

@@ -2,6 +2,7 @@ package dev.pawl.master;
 
 import dev.pawl.storage.FencedException;
 import dev.pawl.storage.Journal;
+import dev.pawl.threads.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -19,7 +20,7 @@ final class Term {
     /** A turn that takes this long is stuck on storage that another node may still reach. */
     private static final Duration LONGEST_TURN = Duration.ofSeconds(20);
 
-    private final Thread thread = new Thread(this::run, "master");
+    private final Thread thread = Threads.named("master").newThread(this::run);
     private final CompletableFuture<Master> master = new CompletableFuture<>();
     private final AtomicBoolean over = new AtomicBoolean();
     private final Mastership.Parts node;
@@ -39,7 +40,6 @@ final class Term {
         this.node = node;
         this.builder = builder;
         this.onFailure = onFailure;
-        thread.setDaemon(true);
     }
 
     void start() {

@@ -57,6 +57,7 @@ final class AttemptLog {
     private long accepted;
     private long dropped;
     private boolean atLineStart = true;
+    private boolean heldBack;
     private boolean writing;
     private boolean hanging;
     private boolean complained;
@@ -65,6 +66,16 @@ final class AttemptLog {
         this.writers = writers;
         this.runId = runId;
         this.logId = logId;
+    }
+
+    /** Keeps notes in memory until there is output or {@link #letThrough}, so that a brief task's log is one write. */
+    synchronized void holdBack() {
+        heldBack = true;
+    }
+
+    synchronized void letThrough() {
+        heldBack = false;
+        startWriting();
     }
 
     /** A line of the node's own, with the time. */
@@ -79,6 +90,7 @@ final class AttemptLog {
         if (accepted >= LIMIT_BYTES) {
             return;
         }
+        heldBack = false;
         if (!await(() -> pending.size() < BUFFER_BYTES)) {
             dropped += length;
             return;
@@ -94,6 +106,7 @@ final class AttemptLog {
     /** Waits, though not for long, until all has been written: who sees the result should find the log whole. */
     synchronized void flush() {
         noteGap();
+        letThrough();
         await(() -> !writing);
     }
 
@@ -111,7 +124,11 @@ final class AttemptLog {
         }
         pending.write(bytes, 0, length);
         atLineStart = bytes[length - 1] == '\n';
-        if (!writing) {
+        startWriting();
+    }
+
+    private void startWriting() {
+        if (!writing && !heldBack && pending.size() > 0) {
             writing = true;
             writers.threads.execute(this::write);
         }

@@ -57,6 +57,7 @@ final class Commands {
     Result run(Attempt attempt, Lease lease, AttemptLog log) throws IOException {
         Dispatch dispatch = attempt.dispatch();
         Child child = start(dispatch, lease);
+        log.holdBack();
         log.note("Starting on node " + node + ": " + dispatch.getWork().getCommand());
         CompletableFuture<Void> killed = attempt.killing().thenRunAsync(() -> lease.kill(child), threads);
         try (Pipe.Output gate = child.input()) {
@@ -145,6 +146,8 @@ final class Commands {
                 readAfterExit += exited ? count : 0;
             } else if (exited) {
                 break;
+            } else {
+                log.letThrough();
             }
         }
         return false;

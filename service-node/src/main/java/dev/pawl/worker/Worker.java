@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.pawl.coordination.Coordination;
 import dev.pawl.storage.Storage;
+import dev.pawl.threads.Threads;
 import dev.pawl.wire.Member;
 import io.grpc.Channel;
 import io.micrometer.core.instrument.Counter;
@@ -40,9 +41,9 @@ public final class Worker implements AutoCloseable {
     private final MeterRegistry meters;
     private final Counter lapses;
     // Never shut down: its threads end when idle, and work that is ending may still need one.
-    private final Executor threads = Executors.newCachedThreadPool(task -> daemon(task, "worker"));
+    private final Executor threads = Executors.newCachedThreadPool(Threads.named("worker"));
     private final ScheduledExecutorService timer =
-            Executors.newSingleThreadScheduledExecutor(task -> daemon(task, "worker-timer"));
+            Executors.newSingleThreadScheduledExecutor(Threads.named("worker-timer"));
     private final MasterLink.Network network;
     private volatile @Nullable Incarnation current;
     private volatile boolean closed;
@@ -202,11 +203,5 @@ public final class Worker implements AutoCloseable {
     private CompletableFuture<Void> end(Incarnation life) {
         boolean noChildLeft = life.end();
         return CompletableFuture.runAsync(() -> life.bury(noChildLeft), threads);
-    }
-
-    private static Thread daemon(Runnable task, String name) {
-        Thread thread = new Thread(task, name);
-        thread.setDaemon(true);
-        return thread;
     }
 }

@@ -10,6 +10,7 @@ import dev.pawl.client.Profile;
 import dev.pawl.client.Refusal;
 import dev.pawl.client.Transport;
 import dev.pawl.client.Unreachable;
+import dev.pawl.threads.Threads;
 import dev.pawl.v1.AuditEvent;
 import dev.pawl.v1.ListAuditRequest;
 import dev.pawl.v1.Reason;

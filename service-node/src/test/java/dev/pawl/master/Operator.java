@@ -7,6 +7,7 @@ import com.google.protobuf.Message;
 import dev.pawl.engine.Statuses;
 import dev.pawl.engine.TaskKey;
 import dev.pawl.master.SimulatedMaster.Death;
+import dev.pawl.v1.Call;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.EndRunRequest;
@@ -110,9 +111,7 @@ final class Operator implements AutoCloseable {
     long start(Consumer<StartRunRequest.Builder> options) {
         StartRunRequest.Builder request = StartRunRequest.newBuilder()
                 .setWorkflow(WORKFLOW)
-                .setRequestId(newId())
-                .setGeneratedId(true)
-                .setCallId(newId());
+                .setCall(Call.newBuilder().setClient(newId()));
         options.accept(request);
         return this.<Run>call("StartRun", request).getId();
     }

@@ -208,7 +208,7 @@ class SameConditionsTest {
     void schedulersRerunAttachesRecoversOrReportsAndTomorrowsJobStartsAnew(Operator operator) {
         operator.deploy("tasks: {a: {command: x}}");
         Consumer<StartRunRequest.Builder> today =
-                request -> request.setRequestId("order-1").setGeneratedId(false).setRecover(true);
+                request -> request.setRequestId("order-1").setRecover(true);
         operator.holds("a");
         operator.breaks("a");
         long id = operator.start(today);

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.SetVariablesRequest;
+import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Variables;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.Dispatch;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -129,5 +131,24 @@ class StartsTest {
                 .putFiles("wf.yaml", "workflow: wf\ntasks: {a: {command: x}}");
         assertThatThrownBy(() -> operator.call("Deploy", request))
                 .hasMessageContaining("cannot be seen from node1, node2, node3");
+    }
+
+    @Scenario
+    void callIsKeptUntilItsClientSaysThatItIsOverAndALateCopyStartsNothing(Operator operator) {
+        operator.deploy("concurrent: true\ntasks: {a: {command: x}}");
+        long first = operator.start(call(0, 0));
+        long second = operator.start(call(1, 0));
+        assertThat(operator.start(call(0, 0))).isEqualTo(first);
+
+        long third = operator.start(call(2, 1));
+
+        assertThat(operator.start(call(1, 0))).isEqualTo(second);
+        assertThatThrownBy(() -> operator.start(call(0, 0))).hasMessageContaining("call 0 is over");
+        assertThat(List.of(second, third, operator.start(call(3, 3)))).containsExactly(first + 1, first + 2, first + 3);
+    }
+
+    private static Consumer<StartRunRequest.Builder> call(long number, long overBelow) {
+        return request ->
+                request.getCallBuilder().setClient("one").setNumber(number).setOverBelow(overBelow);
     }
 }

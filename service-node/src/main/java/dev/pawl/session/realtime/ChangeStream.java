@@ -3,6 +3,7 @@ package dev.pawl.session.realtime;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.pawl.threads.Threads;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
@@ -67,8 +68,7 @@ final class ChangeStream implements AutoCloseable {
                 .using((success, message, error) -> failure = error != null ? error : new IOException(message))
                 .notifying(this::handOver)
                 .build();
-        thread = new Thread(engine, "debezium");
-        thread.setDaemon(true);
+        thread = Threads.named("debezium").newThread(engine);
         thread.start();
     }
 

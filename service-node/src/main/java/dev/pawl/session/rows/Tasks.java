@@ -2,6 +2,7 @@ package dev.pawl.session.rows;
 
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.pawl.threads.Threads;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.ExecutionException;
@@ -9,7 +10,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 
 /** Work on another thread, whose failure is thrown as if it had happened on this one. */
 public final class Tasks {
@@ -17,23 +17,15 @@ public final class Tasks {
 
     /** One thread, which starts with its first task and does not keep the process alive. */
     public static ExecutorService thread(String name) {
-        return Executors.newSingleThreadExecutor(daemon(name));
+        return Executors.newSingleThreadExecutor(Threads.named(name));
     }
 
     public static ExecutorService threads(String name, int count) {
-        return Executors.newFixedThreadPool(count, daemon(name));
+        return Executors.newFixedThreadPool(count, Threads.named(name));
     }
 
     public static ScheduledExecutorService timer(String name) {
-        return Executors.newSingleThreadScheduledExecutor(daemon(name));
-    }
-
-    private static ThreadFactory daemon(String name) {
-        return work -> {
-            Thread thread = new Thread(work, name);
-            thread.setDaemon(true);
-            return thread;
-        };
+        return Executors.newSingleThreadScheduledExecutor(Threads.named(name));
     }
 
     /** The task must not give null. */

@@ -1,12 +1,13 @@
-package dev.pawl.gateway;
+package dev.pawl.threads;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import java.util.concurrent.ThreadFactory;
 
-final class Threads {
+/** Makes threads that have a name in a thread dump, and do not keep the process alive. */
+public final class Threads {
     private Threads() {}
 
-    static ThreadFactory named(String name) {
+    public static ThreadFactory named(String name) {
         return new ThreadFactoryBuilder()
                 .setNameFormat(name + "-%d")
                 .setDaemon(true)
