@@ -38,4 +38,19 @@ class CampaignTest {
                 .contains(Stream.of(Faults.Kind.values()).map(Enum::name).toList())
                 .contains("; 0 breaches");
     }
+
+    /** Neither kind of fault excuses any interruption. */
+    @Test
+    void losingZooKeepersLeaderOrTheMastersLinkToItInterruptsNothingAndRepeatsNothing() {
+        assertThat(campaign(
+                        "--faults",
+                        6,
+                        "--lasting",
+                        "PT10S",
+                        "--kinds",
+                        "KILL_ZOOKEEPER_LEADER,CUT_MASTER_FROM_ZOOKEEPER"))
+                .contains(" 0 attempts lost", "; 0 breaches")
+                .as("each cut deposed the master")
+                .containsPattern(" ([4-9]|\\d\\d) epochs");
+    }
 }

@@ -28,6 +28,7 @@ final class Faults {
         KILL_RUNNERS,
         FREEZE_RUNNERS,
         KILL_ZOOKEEPER,
+        KILL_ZOOKEEPER_LEADER,
         FREEZE_ZOOKEEPER,
         FREEZE_ALL_ZOOKEEPERS,
         /** From the other hosts, but not from the clients, the database and the broker. */
@@ -35,6 +36,7 @@ final class Faults {
         DEAF,
         MUTE,
         CUT_FROM_ZOOKEEPER,
+        CUT_MASTER_FROM_ZOOKEEPER,
         RESTART_DATABASE,
         STALL_STORAGE,
         FILL_STORAGE
@@ -47,6 +49,9 @@ final class Faults {
             "{ " + Site.HOSTS.stream().map(Network::address).collect(Collectors.joining(", ")) + " }";
     private static final Set<Kind> HARMLESS_TO_NODES = EnumSet.of(
             Kind.KILL_ZOOKEEPER,
+            Kind.KILL_ZOOKEEPER_LEADER,
+            Kind.CUT_FROM_ZOOKEEPER,
+            Kind.CUT_MASTER_FROM_ZOOKEEPER,
             Kind.FREEZE_ZOOKEEPER,
             Kind.FREEZE_ALL_ZOOKEEPERS,
             Kind.RESTART_DATABASE,
@@ -81,7 +86,8 @@ final class Faults {
         }
         Kind kind = deck.get(0);
         int any = Site.HOSTS.get(random.nextInt(Site.HOSTS.size()));
-        int host = random.nextInt(3) == 0 ? site.master() : any;
+        int chosen = random.nextInt(3) == 0 || kind == Kind.CUT_MASTER_FROM_ZOOKEEPER ? site.master() : any;
+        int host = kind == Kind.KILL_ZOOKEEPER_LEADER ? site.zooKeeperLeader() : chosen;
         long drawn = random.nextInt(6) == 0 ? 6000 + random.nextInt(8000) : 200 + random.nextInt(1500);
         long millis = lasting.map(Duration::toMillis).orElse(drawn);
         Instant from = Instant.now();
@@ -98,7 +104,7 @@ final class Faults {
     private boolean strike(Kind kind, int host, long millis) throws Exception {
         switch (kind) {
             case KILL_NODE -> restart("node", host);
-            case KILL_ZOOKEEPER -> restart("zookeeper", host);
+            case KILL_ZOOKEEPER, KILL_ZOOKEEPER_LEADER -> restart("zookeeper", host);
             case FREEZE_NODE -> freeze(List.of(site.process("node", host).toHandle()), millis);
             case FREEZE_ZOOKEEPER ->
                 freeze(List.of(site.process("zookeeper", host).toHandle()), millis);
@@ -121,7 +127,7 @@ final class Faults {
                 cut(host, millis, "input", "iif eth0 ip saddr " + PEERS, "output", "oif eth0 ip daddr " + PEERS);
             case DEAF -> cut(host, millis, "input", "iif eth0 ip saddr " + PEERS);
             case MUTE -> cut(host, millis, "output", "oif eth0 ip daddr " + PEERS);
-            case CUT_FROM_ZOOKEEPER -> cut(host, millis, "output", "tcp dport 2181");
+            case CUT_FROM_ZOOKEEPER, CUT_MASTER_FROM_ZOOKEEPER -> cut(host, millis, "output", "tcp dport 2181");
             case RESTART_DATABASE -> postgres.restart();
             case STALL_STORAGE ->
                 site.shell("fsfreeze --freeze mount; sleep " + millis / 1000.0 + "; fsfreeze --unfreeze mount");

@@ -16,8 +16,10 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import org.apache.zookeeper.client.FourLetterWordMain;
 
 /**
  * An installation as pawl init makes it: three hosts in network namespaces, each with a node and a ZooKeeper server,
@@ -93,6 +95,22 @@ final class Site implements AutoCloseable {
                 .filter(host -> Network.address(host).equals(name))
                 .findFirst()
                 .orElseThrow();
+    }
+
+    /** Waits until the ensemble is whole. */
+    int zooKeeperLeader() {
+        Callable<List<String>> modes = () -> {
+            List<String> found = new ArrayList<>();
+            for (int host : HOSTS) {
+                found.add(FourLetterWordMain.send4LetterWord(Network.address(host), 2181, "srvr")
+                        .replaceFirst("(?s).*Mode: (\\w+).*", "$1"));
+            }
+            return found;
+        };
+        return HOSTS.get(await("a leader with two followers")
+                .ignoreExceptions()
+                .until(modes, found -> found.contains("leader") && Collections.frequency(found, "follower") == 2)
+                .indexOf("leader"));
     }
 
     void awaitWhole() {

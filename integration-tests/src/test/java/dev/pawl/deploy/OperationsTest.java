@@ -42,6 +42,9 @@ class OperationsTest {
                 .formatted(directory);
 
         List<Long> runs = new ArrayList<>();
+        while (runs.size() < 50) {
+            runs.add(cluster.startRun("sales/wf"));
+        }
         try (Command.Running rolling = Command.of(
                         Command.CHECKOUT.resolve("deploy/rolling-restart"), restart, cluster.nodes())
                 .env("PAWL_PROFILE", cluster.profileFile())

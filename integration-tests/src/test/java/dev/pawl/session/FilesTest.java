@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -229,5 +230,28 @@ class FilesTest {
                 .isEqualTo("name,n,s\neven,50000,2500075000.00\nodd,50000,2500025000.00\nunused,0,\n");
         SHOP.load(session, "SELECT CAST(pad AS integer) FROM a JOIN b USING (id)")
                 .fails(padding);
+    }
+
+    @Test
+    void fileLoadThatIsKilledAtRandomPointsGivesACleanRunsBytes() throws IOException {
+        SHOP.write("a.csv", "id,name", 60_000, row -> row + ",name " + row);
+        String session = "sources: {a: {file: a.csv}}\ntargets: [{file: %s, append: true}]";
+        Random random = new Random(1);
+        SHOP.load(session, "clean.csv").succeeds();
+        SHOP.load(session, "killed.csv").succeeds();
+        SHOP.load(session, "clean.csv").succeeds();
+
+        Workshop.Load load = SHOP.load(session, "killed.csv");
+        for (int kill = 0; kill < 2; kill++) {
+            load.diesAt("spool.after-batch", 1 + random.nextInt(7));
+        }
+        for (String point :
+                List.of("spool.before-seal", "spool.after-seal", "file.before-rename", "file.after-rename")) {
+            load.diesAt(point, 1);
+        }
+        load.succeeds();
+
+        assertThat(SHOP.directory.resolve("killed.csv")).hasSameBinaryContentAs(SHOP.directory.resolve("clean.csv"));
+        assertThat(SHOP.directory.toFile().list()).containsExactlyInAnyOrder("a.csv", "clean.csv", "killed.csv");
     }
 }

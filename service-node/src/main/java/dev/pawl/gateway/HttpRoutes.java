@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 
 /** Everything that the HTTP port serves. */
 record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
+    private static final int MOST_VALUES = 100_000;
     private static final String API = "/api/v1/";
     private static final Pattern LOGS = Pattern.compile(API + "runs/(\\d{1,18})/logs(?:/(\\d{1,18}))?");
 
@@ -81,6 +82,7 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
         }
         Principal principal = logins.authenticate(call);
         String body = call.body();
+        checkValueCount(body);
         try {
             JsonFormat.parser().merge(body.isBlank() ? "{}" : body, request);
         } catch (InvalidProtocolBufferException e) {
@@ -108,5 +110,19 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
     private static void notAllowed(HttpCall call, String methods) {
         call.setHeader("Allow", methods);
         call.error(405, Reason.BAD_REQUEST.name(), "use " + methods);
+    }
+
+    /** The parser makes a tree, in which each value takes a hundred bytes however short it is. */
+    private static void checkValueCount(String body) {
+        int values = 0;
+        boolean inText = false;
+        for (int at = 0; at < body.length(); at++) {
+            char character = body.charAt(at);
+            inText ^= character == '"';
+            at += character == '\\' ? 1 : 0;
+            if (!inText && character == ',' && ++values > MOST_VALUES) {
+                throw new Refusal(Reason.LIMIT_EXCEEDED, "a request has at most " + MOST_VALUES + " values");
+            }
+        }
     }
 }

@@ -208,6 +208,7 @@ final class Spooler {
         RowStream counted = rows.map(rows.fields(), batch -> {
             attempt.context().supervisor().checkStop();
             count.addAndGet(batch.size());
+            CrashPoints.reach("spool.after-batch");
             return batch;
         });
         String unique = attempt.storage().clusterId() + "-" + attempt.loadId() + "-" + attempt.token();

@@ -53,8 +53,9 @@ class ForwardingTest extends GatewayFixture {
                 .endsWith("b");
         assertThat(cluster.received.stream().map(FakeCluster.Received::request).distinct())
                 .singleElement()
-                .satisfies(request ->
-                        assertThat(((StartRunRequest) request).getRequestId()).isNotEmpty());
+                .satisfies(request -> assertThat(
+                                ((StartRunRequest) request).getCall().getClient())
+                        .isNotEmpty());
         assertThat(client.listAudit(ListAuditRequest.getDefaultInstance()).getEventsList())
                 .extracting(AuditEvent::getOutcome)
                 .containsExactly("DONE", "UNKNOWN");

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pawl.v1.DeployRequest;
+import dev.pawl.v1.Run;
 import dev.pawl.v1.SetVariablesRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Variables;
@@ -11,6 +12,7 @@ import dev.pawl.wire.Caller;
 import dev.pawl.wire.Dispatch;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -150,5 +152,20 @@ class StartsTest {
     private static Consumer<StartRunRequest.Builder> call(long number, long overBelow) {
         return request ->
                 request.getCallBuilder().setClient("one").setNumber(number).setOverBelow(overBelow);
+    }
+
+    @Test
+    void startPastTheLimitOfOpenRunsIsRefused() {
+        Operator operator = Operator.undisturbed();
+        operator.deploy("concurrent: true\ntasks: {a: {timer: {delay: 1h}}}");
+        StartRunRequest start =
+                StartRunRequest.newBuilder().setWorkflow(Operator.WORKFLOW).build();
+        List<CompletableFuture<Run>> starts = Stream.generate(
+                        () -> operator.cluster.<Run>send(Operator.ADMINISTRATOR, "StartRun", start))
+                .limit(100_000)
+                .toList();
+        operator.cluster.until("every start is answered", () -> starts.stream().allMatch(CompletableFuture::isDone));
+
+        assertThatThrownBy(operator::start).hasMessageContaining("100000 runs are open");
     }
 }

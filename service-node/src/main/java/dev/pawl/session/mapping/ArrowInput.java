@@ -13,6 +13,7 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -44,6 +45,8 @@ final class ArrowInput extends ArrowReader {
     private final int[] wholeDigits;
     private final int[] scales;
     private volatile @Nullable Exception failure;
+    private final AtomicLong rowsSoFar = new AtomicLong();
+    private final AtomicLong bytesSoFar = new AtomicLong();
 
     ArrowInput(BufferAllocator allocator, RowStream rows) {
         super(allocator);
@@ -70,6 +73,12 @@ final class ArrowInput extends ArrowReader {
         return "CAST(c%d AS DECIMAL(%d, %d))".formatted(position, MAX_PRECISION, scales[position]);
     }
 
+    /** How many rows as wide as those so far make a batch. */
+    int rowsInABatch() {
+        long bytes = bytesSoFar.get();
+        return (int) Math.max(1, bytes == 0 ? Batch.ROWS : Math.min(Batch.ROWS, Batch.BYTES * rowsSoFar.get() / bytes));
+    }
+
     /** DuckDB only passes on the text of a source's failure; this throws the failure itself, if there was one. */
     void rethrow() throws IOException {
         Exception thrown = failure;
@@ -91,6 +100,8 @@ final class ArrowInput extends ArrowReader {
             if (batch == null) {
                 return false;
             }
+            rowsSoFar.addAndGet(batch.size());
+            bytesSoFar.addAndGet(batch.byteCount());
             VectorSchemaRoot root = getVectorSchemaRoot();
             for (int position = 0; position < fields.size(); position++) {
                 Column column = batch.column(position);

@@ -1,19 +1,84 @@
 package dev.pawl.session.mapping;
 
+import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.Moments;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.DecimalVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.jspecify.annotations.Nullable;
 
-/** Copies the Arrow vectors that DuckDB gives into columns. */
+/** Copies the Arrow vectors that DuckDB gives into batches, which it keeps to their size however large the rows are. */
 final class ArrowOutput {
-    private ArrowOutput() {}
+    private final ArrowReader reader;
+    private final List<Field> fields;
+    private final String origin;
+    private int taken;
+    private int loaded;
+    private long rows;
 
-    static Column column(FieldVector vector, DataType type, int size) {
+    /** @param origin starts the place of each row */
+    ArrowOutput(ArrowReader reader, List<Field> fields, String origin) {
+        this.reader = reader;
+        this.fields = fields;
+        this.origin = origin;
+    }
+
+    @Nullable
+    Batch next() throws IOException {
+        VectorSchemaRoot root = reader.getVectorSchemaRoot();
+        if (taken == loaded) {
+            if (!reader.loadNextBatch()) {
+                return null;
+            }
+            taken = 0;
+            loaded = root.getRowCount();
+        }
+        int size = loaded - taken;
+        while (size > 1 && byteCount(root, size) > Batch.BYTES) {
+            size /= 2;
+        }
+        taken += size;
+        if (size == loaded) {
+            return batch(root, size);
+        }
+        try (VectorSchemaRoot part = root.slice(taken - size, size)) {
+            return batch(part, size);
+        }
+    }
+
+    void close() throws IOException {
+        reader.close();
+    }
+
+    private long byteCount(VectorSchemaRoot root, int size) {
+        return IntStream.range(0, fields.size())
+                .filter(position -> fields.get(position).type().isBytes())
+                .mapToObj(position -> root.getVector(position).getOffsetBuffer())
+                .mapToLong(offsets -> offsets.getInt((long) (taken + size) * Integer.BYTES)
+                        - offsets.getInt((long) taken * Integer.BYTES))
+                .sum();
+    }
+
+    private Batch batch(VectorSchemaRoot root, int size) {
+        List<Column> columns = IntStream.range(0, fields.size())
+                .mapToObj(position ->
+                        column(root.getVector(position), fields.get(position).type(), size))
+                .toList();
+        rows += size;
+        return new Batch(fields, columns, size, Batch.Origin.counted(origin, rows - size, size));
+    }
+
+    private static Column column(FieldVector vector, DataType type, int size) {
         byte[] nulls = nulls(vector, size);
         if (type.isBytes()) {
             int[] offsets = new int[size + 1];

@@ -3,7 +3,6 @@ package dev.pawl.session.mapping;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Settings;
 import dev.pawl.session.rows.Batch;
-import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RowStream;
@@ -42,7 +41,6 @@ import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
@@ -93,6 +91,7 @@ public final class Engine implements Closeable {
     private final Set<Statement> running = ConcurrentHashMap.newKeySet();
     private final Future<?> watch;
     private volatile boolean interrupted;
+    private int storedRowsInABatch = Batch.ROWS;
     private final List<ArrowInput> inputs = new ArrayList<>();
     private final List<ArrowArrayStream> streams = new ArrayList<>();
 
@@ -233,7 +232,8 @@ public final class Engine implements Closeable {
     String store(String place, RowStream rows, String table) throws IOException {
         Input input = register(rows);
         execute(place, "CREATE OR REPLACE TABLE %s AS FROM %s; DROP VIEW %2$s".formatted(table, input.table()));
-        inputs.remove(inputs.size() - 1);
+        storedRowsInABatch =
+                Math.min(storedRowsInABatch, inputs.remove(inputs.size() - 1).rowsInABatch());
         streams.remove(streams.size() - 1).close();
         return select(input, rows.fields(), table);
     }
@@ -392,8 +392,7 @@ public final class Engine implements Closeable {
         private final PreparedStatement statement;
         private final List<Field> fields;
         private final String origin;
-        private @Nullable ArrowReader reader;
-        private long rows;
+        private @Nullable ArrowOutput reader;
 
         Result(String place, String sql, PreparedStatement statement, List<Field> fields, String origin) {
             this.sql = sql;
@@ -414,9 +413,12 @@ public final class Engine implements Closeable {
                 if (reader == null) {
                     running.add(statement);
                     DuckDBResultSet result = (DuckDBResultSet) statement.executeQuery();
-                    reader = (ArrowReader) result.arrowExportStream(Memory.ARROW, Batch.ROWS);
+                    int rows =
+                            inputs.stream().mapToInt(ArrowInput::rowsInABatch).reduce(storedRowsInABatch, Math::min);
+                    reader =
+                            new ArrowOutput((ArrowReader) result.arrowExportStream(Memory.ARROW, rows), fields, origin);
                 }
-                return reader.loadNextBatch() ? batch(reader.getVectorSchemaRoot()) : null;
+                return reader.next();
             } catch (SQLException | IOException e) {
                 throw failure(place, inputs.isEmpty() && !interrupted && isLost(e) ? repeated(e) : e);
             }
@@ -447,17 +449,6 @@ public final class Engine implements Closeable {
             } catch (SQLException e) {
                 throw failure(place, e);
             }
-        }
-
-        private Batch batch(VectorSchemaRoot root) {
-            int size = root.getRowCount();
-            List<Column> columns = new ArrayList<>();
-            for (int position = 0; position < fields.size(); position++) {
-                columns.add(ArrowOutput.column(
-                        root.getVector(position), fields.get(position).type(), size));
-            }
-            rows += size;
-            return new Batch(fields, columns, size, Batch.Origin.counted(origin, rows - size, size));
         }
     }
 }

@@ -31,6 +31,11 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
         return columns.get(position);
     }
 
+    /** The bytes of all its texts. */
+    public long byteCount() {
+        return columns.stream().mapToLong(Column::byteCount).sum();
+    }
+
     public String place(int row) {
         return origin.prefix() + origin.numbers()[row];
     }

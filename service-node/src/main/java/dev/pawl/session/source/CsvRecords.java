@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * start of a field. It looks at eight bytes at a time, and makes no object for a field.
  */
 final class CsvRecords extends Records {
-    static final int MAX_RECORD_BYTES = 32 << 20;
+    static final int MAX_RECORD_BYTES = 16 << 20;
 
     private static final int FIRST_BUFFER_BYTES = 512 << 10;
     /** Room for the line feed that stops every scan, and for reading a whole word or delimiter past it. */
@@ -134,6 +134,11 @@ final class CsvRecords extends Records {
             }
         }
         return null;
+    }
+
+    /** Of a block. */
+    int byteCount() {
+        return limit;
     }
 
     /** Of a block. */

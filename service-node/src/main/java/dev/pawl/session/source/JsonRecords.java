@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
@@ -21,7 +22,11 @@ import org.jspecify.annotations.Nullable;
  * was written with, and an array or object inside a row becomes its JSON text.
  */
 final class JsonRecords extends Records {
-    private static final JsonFactory JSON = new JsonFactory();
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(CsvRecords.MAX_RECORD_BYTES)
+                    .build())
+            .build();
 
     private final String file;
     private final Map<String, Integer> positions;
@@ -122,6 +127,7 @@ final class JsonRecords extends Records {
             if (parser.nextToken() != JsonToken.VALUE_NULL) {
                 starts[position] = values.size();
                 values.put(parser.currentToken().isScalarValue() ? parser.getText() : nested(parser));
+                checkSize(values.size());
                 ends[position] = values.size();
                 quoted[position] = true;
             }
@@ -129,7 +135,7 @@ final class JsonRecords extends Records {
         bytes = values.array();
     }
 
-    private static String nested(JsonParser parser) throws IOException {
+    private String nested(JsonParser parser) throws IOException {
         StringWriter text = new StringWriter();
         int depth = parser.getParsingContext().getNestingDepth();
         try (JsonGenerator copy = JSON.createGenerator(text)) {
@@ -140,14 +146,26 @@ final class JsonRecords extends Records {
                 } else {
                     copy.copyCurrentEvent(parser);
                 }
+                checkSize(values.size() + text.getBuffer().length());
             }
         }
         return text.toString();
     }
 
+    private void checkSize(int rowBytes) {
+        if (rowBytes > CsvRecords.MAX_RECORD_BYTES) {
+            throw new SessionException(("%s:%d: the row is larger than the limit of %d MiB; rows are the objects of"
+                            + " the outermost array, so take them out of any object around it")
+                    .formatted(file, line, CsvRecords.MAX_RECORD_BYTES >> 20));
+        }
+    }
+
     private static String describe(JsonProcessingException e) {
         return e.getOriginalMessage().contains("UTF-8")
                 ? TextInput.NOT_UTF_8
-                : "malformed JSON: " + e.getOriginalMessage().replaceFirst("(?s) ?\\([^(]*\\[Source.*", "");
+                : "malformed JSON: "
+                        + e.getOriginalMessage()
+                                .replaceFirst("(?s) ?\\([^(]*\\[Source.*", "")
+                                .replaceFirst(", from `.*`", "");
     }
 }

@@ -29,6 +29,7 @@ final class ParallelCsv implements RowStream {
     private final RejectSink rejects;
     private final Deque<Future<Block>> coming = new ArrayDeque<>();
     private final Deque<Batch> ready = new ArrayDeque<>();
+    private int mostComing = 1;
 
     private record Reject(String place, String reason, String row) {}
 
@@ -50,11 +51,13 @@ final class ParallelCsv implements RowStream {
     @Override
     public @Nullable Batch next() throws IOException {
         while (ready.isEmpty()) {
-            while (coming.size() <= THREADS + 1) {
+            while (coming.size() < mostComing) {
                 CsvRecords block = records.nextBlock();
                 if (block == null) {
                     break;
                 }
+                // Blocks are that large only for a huge row, and several of those would not fit in memory.
+                mostComing = block.byteCount() > Batch.BYTES ? 1 : THREADS + 2;
                 coming.add(READERS.submit(() -> read(block)));
             }
             if (coming.isEmpty()) {

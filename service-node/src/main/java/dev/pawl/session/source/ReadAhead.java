@@ -11,15 +11,18 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a few batches ahead on a thread of its own, so that parsing goes on beside whatever takes the rows. */
 public final class ReadAhead implements RowStream {
     private static final int BATCHES = 4;
+    private static final int BYTES = 2 * BATCHES * Batch.BYTES;
 
     private final RowStream source;
     private final Deque<Future<Optional<Batch>>> coming = new ArrayDeque<>();
     private final ExecutorService reader = Tasks.thread("read-ahead");
+    private final Semaphore room = new Semaphore(BYTES);
     private volatile boolean ended;
 
     public ReadAhead(RowStream source) {
@@ -36,13 +39,16 @@ public final class ReadAhead implements RowStream {
         while (coming.size() < BATCHES) {
             coming.add(reader.submit(this::read));
         }
-        return Tasks.await(coming.remove()).orElse(null);
+        Optional<Batch> batch = Tasks.await(coming.remove());
+        batch.ifPresent(taken -> room.release(weight(taken)));
+        return batch.orElse(null);
     }
 
     /** Waits for the read that is under way, since it may still reject a row. */
     @Override
     public void close() throws IOException {
         ended = true;
+        room.release(BYTES);
         Future<?> closed = reader.submit(() -> {
             source.close();
             return true;
@@ -55,11 +61,18 @@ public final class ReadAhead implements RowStream {
         Batch batch = null;
         try {
             batch = ended ? null : source.next();
+            if (batch != null) {
+                room.acquireUninterruptibly(weight(batch));
+            }
             return Optional.ofNullable(batch);
         } finally {
             if (batch == null) {
                 ended = true;
             }
         }
+    }
+
+    private static int weight(Batch batch) {
+        return (int) Math.min(BYTES, batch.byteCount());
     }
 }
