@@ -40,6 +40,10 @@ export const count = (number) => Number(number).toLocaleString();
 /** @param {string | number | undefined} when */
 export const time = (when) => (when ? TIME.format(new Date(when)) : '');
 
+/** With its year and zone, for a time that may be far off. @param {string | undefined} when */
+export const fullTime = (when) =>
+  when ? new Date(when).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'long', hourCycle: 'h23' }) : '';
+
 /** @param {string} bytes */
 export function size(bytes) {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(1, Number(bytes))) / 3));

@@ -1,6 +1,6 @@
 import { startButton } from './actions.js';
 import { change, may, useLive } from './api.js';
-import { duration, elapsed, millisOf, sign, time, word } from './format.js';
+import { duration, elapsed, fullTime, millisOf, sign, word } from './format.js';
 import { Graph } from './graph.js';
 import { Fragment, h } from './preact.js';
 import { link, workflowLink } from './route.js';
@@ -38,7 +38,7 @@ function durations(runs, kind = '') {
 }
 
 /** @param {Workflow} workflow */
-const nextTime = (workflow) => workflow.schedule && (workflow.scheduleOn ? time(workflow.nextFireTime) : 'Off');
+const nextTime = (workflow) => workflow.schedule && (workflow.scheduleOn ? fullTime(workflow.nextFireTime) : 'Off');
 
 /** @param {{user: User}} props */
 export function WorkflowsPage({ user }) {

@@ -51,6 +51,26 @@ class MariaDbCaptureTest extends ChangeCaptureContract {
     }
 
     @Test
+    void tableWithACascadingKeyIsRefusedSinceTheLogLacksItsChanges() throws IOException {
+        both("CREATE TABLE parents (id integer PRIMARY KEY)");
+        both("CREATE TABLE children (id integer PRIMARY KEY, parent integer)");
+        String session = mirror("children") + ONCE;
+        Workflow earlier = workflow(session);
+        earlier.start().succeeded();
+
+        source.execute(
+                "ALTER TABLE children ADD FOREIGN KEY (parent) REFERENCES parents (id) ON DELETE CASCADE",
+                "INSERT INTO children VALUES (1, NULL)");
+
+        assertThat(earlier.newRun().start().failure()).contains("cascades: ignore");
+        assertThat(workflow(session).start().failure()).contains("cascades: ignore");
+        earlier.deploy(session.replace("changes:", "cascades: ignore, changes:"))
+                .start()
+                .succeeded();
+        assertThat(target.count("children")).isOne();
+    }
+
+    @Test
     void purgedLogOrAWrongSettingFailsWithTheReason() throws IOException {
         both(ITEMS);
         Workflow feed = workflow(mirror("items") + ONCE);

@@ -54,7 +54,11 @@ class RealTimeClusterTest {
             await("the other orders").until(() -> broker.depth("orders") == 0);
             CLUSTER.thaw(frozen);
             CLUSTER.release("realtime.before-acknowledge");
+            await("the token in the metrics")
+                    .untilAsserted(() -> assertThat(metrics())
+                            .containsPattern("pawl_realtime_token\\{.*run=\"" + run + "\",source=\"1\"} [1-9]"));
             CLUSTER.pawl("stop", run).run().succeeded();
+            await("the token to go").until(() -> !metrics().contains("pawl_realtime_token{"));
 
             var task = CLUSTER.pawl("wait", run, "--json")
                     .run()
@@ -107,6 +111,17 @@ class RealTimeClusterTest {
         CLUSTER.pawl("reset", "bank/wf_accounts").run().succeeded();
         assertThat(bank.rows("SELECT 1 FROM pg_replication_slots WHERE database = current_database()"))
                 .isEmpty();
+    }
+
+    private static String metrics() {
+        String url = CLUSTER.process(CLUSTER.master()).httpAddress() + "/metrics";
+        return Command.of(
+                        "curl",
+                        "-sH",
+                        "Authorization: " + CLUSTER.profile().login().header(),
+                        url)
+                .run()
+                .out();
     }
 
     private static void send(Artemis broker, int before) {

@@ -5,9 +5,11 @@ import static dev.pawl.storage.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.pawl.harness.Command;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
+import dev.pawl.harness.Programs;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.storage.TestSwitches;
@@ -84,6 +86,29 @@ class SessionRecoveryTest {
             assertThat(load.log()).contains("the interrupted transaction had committed");
             assertExact();
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"postgresql", "mariadb"})
+    void quietConnectionIsProbedWithinSecondsAndNotHours(String kind) throws Exception {
+        prepare(server(kind).newDatabase());
+        Future<Result> result = pauseAt(SHOP.load(SHUFFLE, false), "load.before-commit", 1);
+        long runner = SHOP.runner().pid();
+
+        await().untilAsserted(() -> assertThat(Command.of(
+                                Programs.need("ss"),
+                                "-Htnop",
+                                "dport",
+                                ":" + server(kind).port())
+                        .run()
+                        .out()
+                        .lines()
+                        .filter(line -> line.contains("pid=" + runner + ",")))
+                .isNotEmpty()
+                .allMatch(line -> line.matches(".*keepalive,[\\d.]+(sec|ms).*")));
+
+        SHOP.points.release("load.before-commit");
+        assertThat(result.get().getStatus()).isEqualTo(Status.SUCCEEDED);
     }
 
     @Test

@@ -115,6 +115,10 @@ final class SessionReader {
                                 .map(each ->
                                         each.oneOf(List.of("snapshot", "none")).equals("snapshot"))
                                 .orElse(true),
+                        fields.find("cascades")
+                                .map(each ->
+                                        each.oneOf(List.of("refuse", "ignore")).equals("ignore"))
+                                .orElse(false),
                         place);
         };
     }

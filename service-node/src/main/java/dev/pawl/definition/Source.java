@@ -84,8 +84,10 @@ public sealed interface Source {
      *
      * @param table SCHEMA.TABLE
      * @param snapshot whether a cold start first reads the rows that are there
+     * @param ignoresCascades whether the user accepts that the log lacks what cascading foreign keys do
      */
-    record Changes(String name, String connection, String table, boolean snapshot, Place place) implements Source {
+    record Changes(String name, String connection, String table, boolean snapshot, boolean ignoresCascades, Place place)
+            implements Source {
         @Override
         public Kind kind() {
             return Kind.CHANGES;

@@ -87,6 +87,11 @@ public final class Grid {
                 .orElse(Progress.getDefaultInstance());
     }
 
+    /** Empty for a token that is not current. */
+    public Optional<Long> runOf(long token) {
+        return obligations.dispatched(token).map(given -> given.task().runId());
+    }
+
     public long readyMillis(ReadyItem item) {
         return task(item.task()).getItems(item.index()).getReadyMillis();
     }

@@ -16,8 +16,11 @@ import dev.pawl.wire.TaskState;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.MultiGauge;
+import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
@@ -33,6 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 final class MasterMetrics {
     private static final Logger LOG = LoggerFactory.getLogger(Master.class);
+    private static final long TICKS_A_SECOND = 1000 / Loop.TICK_MILLIS;
     private static final List<Status> ENDS = List.of(SUCCEEDED, FAILED, STOPPED, ABORTED, TERMINATED, SUSPENDED);
 
     private record Levels(int master, int safeMode, int openRuns, int running, int queued, long nodes, long lagMillis) {
@@ -46,6 +50,7 @@ final class MasterMetrics {
     private final Counter failovers;
     private final Timer queueing;
     private final Timer sync;
+    private final MultiGauge restartTokens;
     private volatile Levels levels = Levels.NONE;
 
     MasterMetrics(MeterRegistry registry) {
@@ -86,6 +91,9 @@ final class MasterMetrics {
                 250,
                 1000,
                 5000);
+        restartTokens = MultiGauge.builder("pawl.realtime.token")
+                .description("How far a source of a running real-time session is committed")
+                .register(registry);
         gauge(registry, "pawl.master", "1 on the master", Levels::master);
         gauge(registry, "pawl.safe.mode", "1 in safe mode", Levels::safeMode);
         gauge(registry, "pawl.runs.open", "Runs that are under way or suspended", Levels::openRuns);
@@ -121,10 +129,18 @@ final class MasterMetrics {
     }
 
     Loop.Duty duty(Loop loop, Grid grid, Views views, Workers workers) {
-        CompletableFuture<?> term = loop.newReply().whenComplete((never, steppedDown) -> levels = Levels.NONE);
+        CompletableFuture<?> term = loop.newReply().whenComplete((never, steppedDown) -> {
+            levels = Levels.NONE;
+            restartTokens.register(List.of());
+        });
         return new Loop.Duty() {
+            private long ticks;
+
             @Override
             public void tick() {
+                if (ticks++ % TICKS_A_SECOND == 0) {
+                    restartTokens.register(term.isDone() ? List.of() : restartTokens(grid, workers), true);
+                }
                 levels = term.isDone()
                         ? Levels.NONE
                         : new Levels(
@@ -144,6 +160,20 @@ final class MasterMetrics {
                 transitions.forEach(MasterMetrics.this::note);
             }
         };
+    }
+
+    /** Labelled by numbers alone, since any user may read metrics. */
+    private static List<MultiGauge.Row<?>> restartTokens(Grid grid, Workers workers) {
+        List<MultiGauge.Row<?>> rows = new ArrayList<>();
+        workers.progress()
+                .forEach((token, progress) -> grid.runOf(token).ifPresent(run -> {
+                    for (int source = 0; source < progress.getPositionsCount(); source++) {
+                        Tags tags = Tags.of(
+                                "run", run.toString(), "attempt", token.toString(), "source", "" + (source + 1));
+                        rows.add(MultiGauge.Row.of(tags, progress.getPositions(source)));
+                    }
+                }));
+        return rows;
     }
 
     private void note(Transition transition) {

@@ -15,6 +15,7 @@ import dev.pawl.wire.ToWorker;
 import dev.pawl.wire.Welcome;
 import dev.pawl.wire.WorkerState;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,6 +64,11 @@ final class Workers implements Loop.Duty {
 
     Optional<Progress> progress(long token) {
         return Optional.ofNullable(progress.get(token));
+    }
+
+    /** The latest report of each attempt under way, by token. */
+    Map<Long, Progress> progress() {
+        return Collections.unmodifiableMap(progress);
     }
 
     long greatestLagMillis() {

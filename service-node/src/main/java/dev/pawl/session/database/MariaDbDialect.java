@@ -36,7 +36,10 @@ final class MariaDbDialect extends Dialect {
                 // The text protocol cuts a FLOAT to six digits.
                 "useServerPrepStmts", "true",
                 "allowMultiQueries", "true",
-                "allowLocalInfile", "true");
+                "allowLocalInfile", "true",
+                "tcpKeepIdle", Integer.toString(WatchfulSockets.IDLE_SECONDS),
+                "tcpKeepInterval", Integer.toString(WatchfulSockets.PROBE_SECONDS),
+                "tcpKeepCount", Integer.toString(WatchfulSockets.PROBES));
     }
 
     @Override

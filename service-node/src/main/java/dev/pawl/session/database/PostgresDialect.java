@@ -26,7 +26,15 @@ final class PostgresDialect extends Dialect {
 
     @Override
     Map<String, String> defaultProperties() {
-        return Map.of("ApplicationName", "pawl", "tcpKeepAlive", "true", "assumeMinServerVersion", "12");
+        return Map.of(
+                "ApplicationName",
+                "pawl",
+                "tcpKeepAlive",
+                "true",
+                "assumeMinServerVersion",
+                "12",
+                "socketFactory",
+                WatchfulSockets.class.getName());
     }
 
     @Override

@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Schema;
 import org.mariadb.jdbc.Configuration;
 import org.mariadb.jdbc.export.SslMode;
@@ -40,6 +41,7 @@ final class BinlogCapture extends Capture {
     /** Shutting down, killed, and replaced by a reader with the same id. */
     private static final Set<Integer> STREAM_ENDED = Set.of(1053, 1317, 1927, 4052);
 
+    private static final Pattern CASCADES = Pattern.compile("(?i)\\bon\\s+(delete|update)\\s+(cascade|set\\s+null)\\b");
     private static final int ACCESS_DENIED = 1227;
     private static final int SYNTAX_ERROR = 1064;
 
@@ -120,11 +122,21 @@ final class BinlogCapture extends Capture {
         if (!definition.startsWith("CREATE TABLE")) {
             throw notSetUp(table.id() + " is not a table, so its changes are in no log");
         }
+        refuseCascades(table, definition);
         return RestartToken.newBuilder()
                 .setPosition(position.toString())
                 .setServer(server())
                 .addDefinition(definition)
                 .build();
+    }
+
+    /** @param definition a statement that makes or alters the table */
+    static void refuseCascades(Table table, String definition) {
+        if (!table.source().ignoresCascades() && CASCADES.matcher(definition).find()) {
+            throw new SessionException(table.source().place() + ": " + table.id() + " has a cascading foreign key, and"
+                    + " the server does not log the rows that such a key changes. Give the target the same key, or"
+                    + " accept the loss; then set cascades: ignore");
+        }
     }
 
     @Override

@@ -290,6 +290,7 @@ final class ChangeFeed implements Feed {
                     throw new SessionException("changes of " + tables.get(table).id() + " cannot be followed past `"
                             + statement + "`; " + Capture.RESET);
                 }
+                BinlogCapture.refuseCascades(tables.get(table), statement);
                 cursors.alter(table, statement);
             }
         }
@@ -359,7 +360,12 @@ final class ChangeFeed implements Feed {
                     .collect(Collectors.joining(" "));
             long lag =
                     uncommitted == 0 || oldestChangeMillis == 0 ? 0 : System.currentTimeMillis() - oldestChangeMillis;
-            observer.committed(checkpoint, Math.max(0, lag));
+            List<Long> positions = tables.stream()
+                    .map(table -> Position.parse(
+                                    slowest.state().getTokensOrThrow(table.id()).getPosition())
+                            .number())
+                    .toList();
+            observer.committed(checkpoint, positions, Math.max(0, lag));
             lastCommit = System.nanoTime();
             lastRecord = uncommitted > 0 ? lastCommit : lastRecord;
             lastChange = uncommitted > 0 ? lastCommit : lastChange;

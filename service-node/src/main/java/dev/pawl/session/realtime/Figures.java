@@ -15,6 +15,7 @@ final class Figures implements Feed.Observer {
     private final List<Sink> sinks;
     private long commits;
     private String checkpoint = "";
+    private List<Long> positions = List.of();
     private long lagMillis;
 
     Figures(Attempt attempt, List<Sink> sinks) {
@@ -50,6 +51,7 @@ final class Figures implements Feed.Observer {
         Progress.Builder progress = Progress.newBuilder()
                 .setPhase(phase)
                 .setCheckpoint(checkpoint)
+                .addAllPositions(positions)
                 .setLagMillis(lagMillis)
                 .setAdvanced(commits > 0)
                 .setRowsRead(slowest.reader().getRowsRead() + slowest.uncommittedReads())
@@ -70,9 +72,10 @@ final class Figures implements Feed.Observer {
     }
 
     @Override
-    public void committed(String reached, long lag) {
+    public void committed(String reached, List<Long> numbers, long lag) {
         commits++;
         checkpoint = reached;
+        positions = numbers;
         lagMillis = lag;
         wrote("reading");
     }

@@ -38,6 +38,11 @@ record Position(String file, long offset) implements Comparable<Position> {
         return find(text).orElseThrow(() -> new IllegalArgumentException("not a place in a log: " + text));
     }
 
+    /** For a graph: the offset, above which a binlog's number is set. */
+    long number() {
+        return file.isEmpty() ? offset : (Long.parseLong(file.substring(file.lastIndexOf('.') + 1)) << 32) + offset;
+    }
+
     boolean isBefore(Position other) {
         return compareTo(other) < 0;
     }

@@ -123,7 +123,8 @@ final class QueueFeed implements Feed {
                 lastCommit = System.nanoTime();
                 lastMessage = batch.ids().isEmpty() ? lastMessage : lastCommit;
                 long lag = batch.oldestMillis() == 0 ? 0 : System.currentTimeMillis() - batch.oldestMillis();
-                observer.committed("commit " + slowest.state().getCommitNumber(), Math.max(0, lag));
+                long number = slowest.state().getCommitNumber();
+                observer.committed("commit " + number, List.of(number), Math.max(0, lag));
             }
         }
     }
