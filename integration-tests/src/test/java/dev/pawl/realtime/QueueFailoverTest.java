@@ -16,6 +16,7 @@ import dev.pawl.v1.Status;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -108,7 +109,7 @@ class QueueFailoverTest {
                       commit-interval: 1000
                       %s
                 """.formatted(target, partitions > 1 ? "partitions: {source: m, count: " + partitions + "}" : "");
-        String folder = "feed_" + database.name();
+        String folder = "feed-" + UUID.randomUUID();
         String connections = "connections: {broker: %s, db: %s}".formatted(broker.yaml(), database.yaml());
         CLUSTER.deploy(folder, Map.of("wf.yaml", workflow, "connections.yaml", connections));
         return CLUSTER.startRun(folder + "/wf");
