@@ -1,13 +1,14 @@
 package dev.pawl.session.database;
 
 import dev.pawl.session.rows.BadValue;
-import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Moments;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.postgresql.util.ByteConverter;
 
 /** Values in the binary format of PostgreSQL's COPY: each is its length and its bytes. */
@@ -25,32 +26,34 @@ final class PostgresBinary {
 
     private static final long EPOCH_MICROS = EPOCH_DAYS * Moments.MICROS_PER_DAY;
     /** A numeric is a list of groups of four decimal digits. */
-    private static final int GROUP = 10_000;
+    static final int GROUP = 10_000;
 
-    private static final int GROUP_DIGITS = 4;
-    private static final int NEGATIVE = 0x4000;
+    static final int GROUP_DIGITS = 4;
+    static final int NEGATIVE = 0x4000;
 
     private PostgresBinary() {}
 
-    static void write(Column column, int row, ByteSink out) {
-        if (column.isNull(row)) {
-            out.putInt(-1);
-            return;
-        }
-        switch (column.type().kind()) {
-            case TEXT, BINARY -> {
-                out.putInt(column.length(row));
-                out.put(column.bytes(), column.start(row), column.length(row));
-            }
-            case DECIMAL -> writeNumeric(column, row, out);
-            case INTEGER -> writeInteger(column.number(row), column.type().precision(), out);
-            case BOOLEAN -> writeInteger(column.number(row), Byte.SIZE, out);
-            case REAL -> writeInteger(Float.floatToRawIntBits((float) column.floating(row)), Float.SIZE, out);
-            case DOUBLE, TIME -> writeInteger(column.number(row), Long.SIZE, out);
-            case DATE -> writeInteger(since(column.number(row), EPOCH_DAYS, Integer.MAX_VALUE), Integer.SIZE, out);
-            case TIMESTAMP, TIMESTAMPTZ ->
-                writeInteger(since(column.number(row), EPOCH_MICROS, Long.MAX_VALUE), Long.SIZE, out);
-        }
+    /** The bytes of each value of a type that is neither text, binary nor decimal. */
+    static int width(DataType type) {
+        return switch (type.kind()) {
+            case BOOLEAN -> Byte.BYTES;
+            case INTEGER -> type.precision() / Byte.SIZE;
+            case REAL, DATE -> Integer.BYTES;
+            default -> Long.BYTES;
+        };
+    }
+
+    /** The values of such a type, each in the low bits of a long. */
+    static long[] fixedValues(Column column) {
+        return switch (column.type().kind()) {
+            case REAL ->
+                IntStream.range(0, column.size())
+                        .mapToLong(row -> Float.floatToRawIntBits((float) column.floating(row)))
+                        .toArray();
+            case DATE -> since(column, EPOCH_DAYS, Integer.MAX_VALUE);
+            case TIMESTAMP, TIMESTAMPTZ -> since(column, EPOCH_MICROS, Long.MAX_VALUE);
+            default -> column.numbers();
+        };
     }
 
     /** Adds the value that starts at {@code at}, after its length. */
@@ -68,46 +71,17 @@ final class PostgresBinary {
         }
     }
 
-    private static long since(long moment, long epoch, long infinity) {
-        return !Moments.isInfinite(moment) ? moment - epoch : moment > 0 ? infinity : -infinity - 1;
+    private static long[] since(Column moments, long epoch, long infinity) {
+        long[] since = new long[moments.size()];
+        for (int row = 0; row < since.length; row++) {
+            long moment = moments.number(row);
+            since[row] = !Moments.isInfinite(moment) ? moment - epoch : moment > 0 ? infinity : -infinity - 1;
+        }
+        return since;
     }
 
     private static long moment(long since, long epoch, long infinity) {
         return since == infinity ? Moments.INFINITY : since == -infinity - 1 ? -Moments.INFINITY : since + epoch;
-    }
-
-    private static void writeInteger(long value, int bits, ByteSink out) {
-        out.putInt(bits / Byte.SIZE);
-        switch (bits) {
-            case Long.SIZE -> out.putLong(value);
-            case Integer.SIZE -> out.putInt((int) value);
-            case Short.SIZE -> out.putShort((int) value);
-            default -> out.put((int) value);
-        }
-    }
-
-    private static void writeNumeric(Column column, int row, ByteSink out) {
-        int scale = column.type().scale();
-        int padding = -scale & (GROUP_DIGITS - 1);
-        long magnitude = Math.abs(column.number(row));
-        if (column.isWide(row) || magnitude >= Column.powerOfTen(4 * GROUP_DIGITS - padding)) {
-            byte[] bytes = ByteConverter.numeric(column.decimal(row));
-            out.putInt(bytes.length);
-            out.put(bytes);
-            return;
-        }
-        long groups = 0;
-        int count = 0;
-        for (long rest = magnitude * Column.powerOfTen(padding); rest != 0; rest /= GROUP) {
-            groups = groups >>> Short.SIZE | (rest % GROUP) << 3 * Short.SIZE;
-            count++;
-        }
-        int weight = count - 1 - (scale + padding) / GROUP_DIGITS;
-        out.putInt((4 + count) * Short.BYTES);
-        out.putInt(count << Short.SIZE | weight & 0xFFFF);
-        out.putInt((column.number(row) < 0 ? NEGATIVE << Short.SIZE : 0) | scale);
-        out.putLong(groups);
-        out.truncate(out.size() - (4 - count) * Short.BYTES);
     }
 
     private static void readNumeric(ByteBuffer row, int at, int length, Column into) {

@@ -13,11 +13,12 @@ import org.postgresql.copy.CopyIn;
 
 /** One COPY for any number of batches: binary, or text where a column's type has no binary form here. */
 final class PostgresCopyIn implements RowWriter {
-    private static final int SENT_BYTES = 128 << 10;
+    private static final byte[] END = {-1, -1};
 
     private final boolean binary;
     private final CopyIn copy;
-    private final ByteSink out = new ByteSink();
+    private final PostgresRows rows = new PostgresRows();
+    private final ByteSink text = new ByteSink();
 
     PostgresCopyIn(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
@@ -28,32 +29,27 @@ final class PostgresCopyIn implements RowWriter {
                 .copyIn("COPY %s (%s) FROM STDIN (FORMAT %s)"
                         .formatted(table, dialect.quoted(columns), binary ? "binary" : "text"));
         if (binary) {
-            out.put(PostgresBinary.HEADER);
+            copy.writeToCopy(PostgresBinary.HEADER, 0, PostgresBinary.HEADER.length);
         }
     }
 
     @Override
     public void write(Batch batch) throws SQLException {
         if (binary) {
-            Column[] columns = batch.columns().toArray(Column[]::new);
-            for (int row = 0; row < batch.size(); row++) {
-                writeRow(columns, row);
-                if (out.size() >= SENT_BYTES) {
-                    send();
-                }
-            }
+            int size = rows.encode(batch);
+            copy.writeToCopy(rows.bytes(), 0, size);
         } else {
-            TabbedText.write(batch, PostgresCopyIn::spell, out);
-            send();
+            text.truncate(0);
+            TabbedText.write(batch, PostgresCopyIn::spell, text);
+            copy.writeToCopy(text.array(), 0, text.size());
         }
     }
 
     @Override
     public long finish() throws SQLException {
         if (binary) {
-            out.putShort(-1);
+            copy.writeToCopy(END, 0, END.length);
         }
-        send();
         return copy.endCopy();
     }
 
@@ -62,18 +58,6 @@ final class PostgresCopyIn implements RowWriter {
         if (copy.isActive()) {
             copy.cancelCopy();
         }
-    }
-
-    private void writeRow(Column[] columns, int row) {
-        out.putShort(columns.length);
-        for (Column column : columns) {
-            PostgresBinary.write(column, row, out);
-        }
-    }
-
-    private void send() throws SQLException {
-        copy.writeToCopy(out.array(), 0, out.size());
-        out.truncate(0);
     }
 
     private static void spell(Column column, int row, ByteSink out) {

@@ -112,7 +112,7 @@ public final class Mapping implements Closeable {
         String query = Engine.select(input, used.fields(), input.table());
         if (expectedRows > 0) {
             // DuckDB takes a stream for one row, and would build a join's table of it. This adds only to its estimate.
-            query += " UNION ALL SELECT %s FROM range(%d) WHERE random() < 0"
+            query += " UNION ALL SELECT %s FROM range(%d), (FROM range(5) WHERE random() < 0)"
                     .formatted(
                             String.join(", ", Collections.nCopies(used.fields().size(), "NULL")), expectedRows);
         }

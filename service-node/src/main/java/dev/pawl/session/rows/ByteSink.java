@@ -1,17 +1,10 @@
 package dev.pawl.session.rows;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
-/** Bytes that are being put together for a file or a database. Numbers are big-endian. */
+/** Bytes that are being put together for a file or a database. */
 public final class ByteSink {
-    private static final VarHandle SHORTS = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
-    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
-    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
-
     private byte[] bytes = new byte[64];
     private int size;
 
@@ -45,24 +38,6 @@ public final class ByteSink {
 
     public void put(String text) {
         put(text.getBytes(StandardCharsets.UTF_8));
-    }
-
-    public void putShort(int value) {
-        makeRoom(Short.BYTES);
-        SHORTS.set(bytes, size, (short) value);
-        size += Short.BYTES;
-    }
-
-    public void putInt(int value) {
-        makeRoom(Integer.BYTES);
-        INTS.set(bytes, size, value);
-        size += Integer.BYTES;
-    }
-
-    public void putLong(long value) {
-        makeRoom(Long.BYTES);
-        LONGS.set(bytes, size, value);
-        size += Long.BYTES;
     }
 
     /** Writes a number that is not negative in decimal digits, with zeros before it up to the width. */

@@ -2,11 +2,12 @@ package dev.pawl.session.database;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.session.rows.ByteSink;
+import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.List;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -18,9 +19,10 @@ class PostgresBinaryTest {
         BigDecimal number = BigDecimal.valueOf(unscaled, scale);
         Column column = new Column(DataType.decimal(38, scale), 2);
         column.addDecimal(number);
-        ByteSink out = new ByteSink();
-        PostgresBinary.write(column, 0, out);
-        assertThat((BigDecimal) ByteConverter.numeric(out.array(), 4, out.size() - 4))
+        PostgresRows rows = new PostgresRows();
+        int size = rows.encode(new Batch(List.of(), List.of(column), 1, Batch.Origin.counted("", 0, 1)));
+        assertThat(ByteBuffer.wrap(rows.bytes()).getInt(2)).isEqualTo(size - 6);
+        assertThat((BigDecimal) ByteConverter.numeric(rows.bytes(), 6, size - 6))
                 .isEqualByComparingTo(number);
 
         byte[] sent = ByteConverter.numeric(number);
