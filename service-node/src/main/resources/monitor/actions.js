@@ -91,7 +91,6 @@ function StartDialog({ name, onClose }) {
     const defaults = Object.fromEntries((workflow?.parameters ?? []).map((each) => [each.name, each.defaultValue]));
     const run = await change('StartRun', {
       workflow: name,
-      generatedId: true,
       instance: form.get('instance'),
       parameters: changedParameters(form, defaults),
     });

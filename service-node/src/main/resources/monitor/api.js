@@ -75,11 +75,13 @@ export async function call(method, request, millis = SLOW_MILLIS) {
  * @returns {Promise<Answers[M]>}
  */
 export async function change(method, request) {
-  const requestId = crypto.getRandomValues(new Uint32Array(4)).join('-');
+  const id = crypto.getRandomValues(new Uint32Array(4)).join('-');
+  // A start's own request id would name a scheduler's job, and be kept for weeks.
+  const identity = method === 'StartRun' ? { call: { client: id } } : { requestId: id };
   const deadline = Date.now() + CHANGE_PATIENCE_MILLIS;
   for (;;) {
     try {
-      const answer = await call(method, { ...request, requestId });
+      const answer = await call(method, { ...request, ...identity });
       events.dispatchEvent(new Event('changed'));
       return answer;
     } catch (error) {

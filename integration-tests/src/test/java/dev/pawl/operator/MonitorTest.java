@@ -13,6 +13,7 @@ import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.Grant;
+import dev.pawl.v1.Mode;
 import dev.pawl.v1.Role;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.User;
@@ -21,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -200,6 +202,47 @@ class MonitorTest {
     }
 
     @Test
+    @Order(5)
+    void operatorStopsAbortsSkipsAndDiscardsAndAnAdministratorDrainsAndSetsTheMode() {
+        cluster.restartAll();
+        cluster.deploy("ops", Map.of("wf.yaml", "workflow: wf\ntasks: {hold: {wait: {file: never}}}"));
+        Page page = logIn("node1");
+        String runs = "http://" + address("node1") + "/#/runs/";
+        long first = cluster.startRun("ops/wf");
+        page.navigate(runs + first + "?task=hold");
+        confirm(page, page.locator(".title:has(h1)"), "Stop");
+        assertThat(page.locator("h1")).containsText("Stopped");
+        button(page.locator("main"), "Skip").click();
+        button(page.locator("dialog"), "Recover").click();
+        assertThat(page.locator("h1")).containsText("Succeeded");
+
+        long second = cluster.startRun("ops/wf");
+        page.navigate(runs + second);
+        confirm(page, page.locator(".title:has(h1)"), "Abort");
+        assertThat(page.locator("h1")).containsText("Aborted");
+        confirm(page, page.locator("main"), "Discard");
+        await("the discard").until(() -> !cluster.client().getRun(second).getRecoverable());
+
+        page.locator("header nav").getByText("Cluster").click();
+        Locator node = page.locator("tr:has-text('node2')");
+        confirm(page, node, "Drain");
+        assertThat(node).containsText("Draining");
+        confirm(page, node, "Use");
+        assertThat(node).containsText("Up");
+        confirm(page, page.locator("main"), "Enter safe mode");
+        await("safe mode").until(() -> cluster.client().getCluster().getMode() == Mode.SAFE);
+        confirm(page, page.locator("main"), "Leave safe mode");
+        await("normal mode").until(() -> cluster.client().getCluster().getMode() == Mode.NORMAL);
+        page.close();
+    }
+
+    private static void confirm(Page page, Locator within, String verb) {
+        button(within, verb).click();
+        button(page.locator("dialog"), verb).click();
+        assertThat(page.locator("dialog")).hasCount(0);
+    }
+
+    @Test
     @Order(4)
     void pageAndLoginOutliveTheMaster() throws IOException {
         String master = cluster.master();
@@ -231,6 +274,7 @@ class MonitorTest {
         chromium.look(page, "workflow");
         page.locator("header nav").getByText("Workflows").click();
         assertThat(page.locator(".durations")).hasCount(3);
+        assertThat(page.locator("tr:has-text('wf_nightly')")).containsText(Pattern.compile("29 Feb 20\\d\\d"));
         chromium.look(page, "workflows");
         page.locator("header nav").getByText("Cluster").click();
         assertThat(page.locator("tr:has-text('Master')")).containsText(cluster.master());

@@ -86,10 +86,6 @@ final class Yaml {
         return entries != null;
     }
 
-    boolean isList() {
-        return items != null;
-    }
-
     boolean isNull() {
         return plain && ("".equals(text) || "~".equals(text) || "null".equals(text));
     }

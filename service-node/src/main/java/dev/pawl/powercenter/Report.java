@@ -28,10 +28,6 @@ public record Report(List<Mapping> mappings, List<Workflow> workflows, List<Stri
             boolean generated,
             String file) {}
 
-    public boolean isComplete() {
-        return unreadable.isEmpty() && workflows.stream().allMatch(Workflow::converted);
-    }
-
     /** The totals, and each thing that was not converted with its reasons. */
     public String summary() {
         StringBuilder text = new StringBuilder();

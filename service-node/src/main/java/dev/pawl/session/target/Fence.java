@@ -52,9 +52,6 @@ public final class Fence {
     /** Decides the position that an attempt starts from, in the transaction that raises the token. */
     @FunctionalInterface
     public interface Resumption {
-        /** Goes on from the fence's position, and starts a new load at 0. */
-        Resumption TRUSTING = (connection, position) -> position.orElse(0);
-
         /**
          * An exception leaves the fence as it was.
          *
