@@ -7,6 +7,7 @@ java=${JAVA_HOME:+$JAVA_HOME/bin/}java
 every_jvm='-XX:+UseSerialGC -XX:-UsePerfData -Xshare:auto -Xlog:disable -Dfile.encoding=UTF-8'
 every_jvm="$every_jvm -Dio.grpc.netty.shaded.io.netty.jfr.enabled=false"
 short_lived='-XX:TieredStopAtLevel=1 -Xms128m'
+for_arrow=--add-opens=java.base/java.nio=ALL-UNNAMED
 
 fail() {
   echo "pawl: $1" >&2
@@ -79,7 +80,7 @@ has_node() {
 
 # Lists, in the file $1, the classes that a run and its client load.
 list_classes() {
-  "$java" $every_jvm $short_lived "-XX:DumpLoadedClassList=$1" "-Dpawl.launcher=$launcher" \
+  "$java" $every_jvm $short_lived $for_arrow "-XX:DumpLoadedClassList=$1" "-Dpawl.launcher=$launcher" \
     -cp "$node_path" dev.pawl.app.Rehearsal
 }
 
@@ -125,7 +126,7 @@ launch_client() {
 
 launch_node() {
   has_node || fail "this is the client-only archive; \"pawl $2\" needs the full one"
-  options="$1 --add-opens=java.base/java.nio=ALL-UNNAMED"
+  options="$1 $for_arrow"
   shift
   launch node "$node_path" "$options" dev.pawl.app.Main "$@"
 }

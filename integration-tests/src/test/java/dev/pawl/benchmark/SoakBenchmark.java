@@ -11,14 +11,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** A node's memory, threads and open files, and the time of a takeover, after 10,000 runs and after 100,000. */
+/** A node's memory, threads and open files, and the time of a takeover, after 10,000, 50,000 and 100,000 runs. */
 public final class SoakBenchmark {
     private SoakBenchmark() {}
 
     public static void main(String[] arguments) throws Exception {
         try (PawlOrchestrator pawl = new PawlOrchestrator(1, 0)) {
             int runs = 0;
-            for (int mark : List.of(10_000, 100_000)) {
+            for (int mark : List.of(10_000, 50_000, 100_000)) {
                 for (; runs < mark; runs += Orchestrator.Workload.RUNS.size) {
                     pawl.run(Orchestrator.Workload.RUNS);
                 }
