@@ -41,7 +41,6 @@ import org.apache.kafka.connect.source.SourceRecord;
 public final class RealTimeBenchmark {
     private static final int CHANGES = 400_000;
     private static final int MESSAGES = 100_000;
-    private static final int ROUNDS = 3;
     private static final int PLAIN_BATCH = 5000;
     private static final int PACED_EVENTS = 12_000;
     private static final int UNCOUNTED_EVENTS = 2000;
@@ -67,10 +66,11 @@ public final class RealTimeBenchmark {
                 Artemis broker = new Artemis()) {
             RealTimeBenchmark benchmark = new RealTimeBenchmark(runners, broker);
             if (parts.contains("changes")) {
-                benchmark.compare(benchmark::changes);
+                benchmark.compare(3, benchmark::changes);
             }
             if (parts.contains("queue")) {
-                benchmark.compare(benchmark::queue);
+                // A round takes under a second, so one says little.
+                benchmark.compare(9, benchmark::queue);
             }
             if (parts.contains("latency")) {
                 benchmark.latency();
@@ -80,8 +80,8 @@ public final class RealTimeBenchmark {
     }
 
     /** The first round only warms up. The first contestant is the yardstick. */
-    private void compare(Sender round) throws Exception {
-        for (int number = 0; number <= ROUNDS; number++) {
+    private void compare(int rounds, Sender round) throws Exception {
+        for (int number = 0; number <= rounds; number++) {
             round.send(number);
             if (number == 0) {
                 rates.clear();

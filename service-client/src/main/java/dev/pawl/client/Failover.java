@@ -79,7 +79,7 @@ final class Failover implements AutoCloseable {
             } catch (StatusRuntimeException e) {
                 contacted |= link.isConnected();
                 rethrowIfFinal(address, e);
-                moveOn(address, link, e.getStatus());
+                moveOn(address, link, e.getStatus(), outage.isWorthStaying(link, e.getStatus(), sent));
                 outage.endure(address, e.getStatus(), sent);
             }
         }
@@ -151,11 +151,11 @@ final class Failover implements AutoCloseable {
         return links.computeIfAbsent(address, key -> new Link(key, profile, network));
     }
 
-    private synchronized void moveOn(Address address, Link link, Status failure) {
+    private synchronized void moveOn(Address address, Link link, Status failure, boolean stay) {
         if (failure.getCode() == Status.Code.DEADLINE_EXCEEDED) {
             foundSilent.put(address, System.nanoTime());
         }
-        if (addresses.get(current).equals(address)) {
+        if (!stay && addresses.get(current).equals(address)) {
             int from = current;
             current = IntStream.rangeClosed(1, addresses.size())
                     .map(step -> (from + step) % addresses.size())
@@ -197,6 +197,7 @@ final class Failover implements AutoCloseable {
         private int silences;
         private long began;
         private long quickFailuresBegan;
+        private long stayUntil = System.nanoTime();
         private boolean noticed;
 
         Outage(Duration atMost) {
@@ -206,6 +207,18 @@ final class Failover implements AutoCloseable {
         /** Grows with each round of silent addresses, so that a cluster that is merely slow is reached in the end. */
         Duration silence() {
             return SILENCE.multipliedBy(1 + Math.min(silences / Math.max(2, addresses.size()), 4));
+        }
+
+        /**
+         * A node that held the call and then gave it back has seen its master replaced, and is about to know the new
+         * one. The next address may be the old master's, which would cost seconds of silence.
+         */
+        boolean isWorthStaying(Link link, Status status, long sent) {
+            boolean answered = link.isConnected() && status.getCode() == Status.Code.UNAVAILABLE;
+            if (answered && since(sent).compareTo(LOYALTY) > 0) {
+                stayUntil = System.nanoTime() + LOYALTY.toNanos();
+            }
+            return answered && System.nanoTime() - stayUntil < 0;
         }
 
         void endure(Address address, Status status, long sent) {

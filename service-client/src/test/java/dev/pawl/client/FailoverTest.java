@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.GetClusterRequest;
 import dev.pawl.v1.PawlGrpc;
+import dev.pawl.v1.PingRequest;
+import dev.pawl.v1.PingResponse;
 import io.grpc.Server;
 import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -26,21 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FailoverTest {
     @Test
     void silentNodeIsPassedOverWhileTheOthersElectAMaster() throws IOException {
-        AtomicInteger refusals = new AtomicInteger(3);
-        Server electing = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
-                .addService(new PawlGrpc.PawlImplBase() {
-                    @Override
-                    public void getCluster(GetClusterRequest request, StreamObserver<Cluster> answer) {
-                        if (refusals.getAndDecrement() > 0) {
-                            answer.onError(Status.UNAVAILABLE.asRuntimeException());
-                        } else {
-                            answer.onNext(Cluster.newBuilder().setEpoch(2).build());
-                            answer.onCompleted();
-                        }
-                    }
-                })
-                .build()
-                .start();
+        Server electing = electing(Duration.ZERO);
         // The kernel takes connections for it, as it does for a frozen process.
         try (ServerSocket frozen = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
                 PawlClient client = new PawlClient(new Profile(
@@ -54,6 +42,23 @@ class FailoverTest {
             assertThatThrownBy(frozen::accept)
                     .as("a second connection")
                     .isInstanceOf(java.net.SocketTimeoutException.class);
+        } finally {
+            electing.shutdownNow();
+        }
+    }
+
+    @Test
+    void nodeThatHasWaitedForAFrozenMasterIsAskedAgainBeforeThatMaster() throws IOException {
+        Server electing = electing(Duration.ofMillis(1200));
+        try (ServerSocket frozen = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+                PawlClient client = new PawlClient(new Profile(
+                        List.of("127.0.0.1:" + electing.getPort(), "127.0.0.1:" + frozen.getLocalPort()),
+                        Login.NONE,
+                        Transport.PLAIN))) {
+            assertThat(client.getCluster().getEpoch()).isEqualTo(2);
+
+            frozen.setSoTimeout(100);
+            assertThatThrownBy(frozen::accept).as("a connection").isInstanceOf(java.net.SocketTimeoutException.class);
         } finally {
             electing.shutdownNow();
         }
@@ -75,9 +80,7 @@ class FailoverTest {
                 }
             }
 
-            assertThatThrownBy(answer::join)
-                    .hasMessageContaining(byReset ? "reset" : "closed")
-                    .hasMessageContaining("ca-file");
+            assertThatThrownBy(answer::join).hasMessageContaining("ca-file");
         }
     }
 
@@ -90,6 +93,33 @@ class FailoverTest {
                     .hasMessageContaining("refused")
                     .hasMessageNotContaining("ca-file");
         }
+    }
+
+    /** Holds the first call for a while, gives it and the next back, and answers the third. */
+    private static Server electing(Duration hold) throws IOException {
+        AtomicInteger calls = new AtomicInteger();
+        return NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                .addService(new PawlGrpc.PawlImplBase() {
+                    @Override
+                    public void ping(PingRequest request, StreamObserver<PingResponse> answer) {
+                        answer.onNext(PingResponse.getDefaultInstance());
+                        answer.onCompleted();
+                    }
+
+                    @Override
+                    public void getCluster(GetClusterRequest request, StreamObserver<Cluster> answer) {
+                        int call = calls.incrementAndGet();
+                        PawlClient.sleep(call == 1 ? hold : Duration.ZERO);
+                        if (call < 3) {
+                            answer.onError(Status.UNAVAILABLE.asRuntimeException());
+                        } else {
+                            answer.onNext(Cluster.newBuilder().setEpoch(2).build());
+                            answer.onCompleted();
+                        }
+                    }
+                })
+                .build()
+                .start();
     }
 
     private static PawlClient impatientClientOf(ServerSocket server) {

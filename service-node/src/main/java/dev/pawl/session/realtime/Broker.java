@@ -25,6 +25,7 @@ import javax.naming.CommunicationException;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
 import javax.naming.ServiceUnavailableException;
+import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 import org.jspecify.annotations.Nullable;
 
@@ -43,10 +44,17 @@ final class Broker implements AutoCloseable {
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private AtomicReference<@Nullable JMSException> broken = new AtomicReference<>();
     private @Nullable Session session;
+    private int readAheadBytes;
 
     Broker(Context context, String name) {
         this.context = context;
         this.definition = context.connection(name);
+    }
+
+    /** Has the bundled client fetch so much ahead of its consumer, unless its URL says how much. */
+    Broker readingAhead(int bytes) {
+        readAheadBytes = bytes;
+        return this;
     }
 
     Connection definition() {
@@ -107,7 +115,7 @@ final class Broker implements AutoCloseable {
                 return lookUp();
             }
             Object factory = definition.factory() == null
-                    ? new ActiveMQConnectionFactory(Objects.requireNonNull(definition.jms()))
+                    ? artemis(Objects.requireNonNull(definition.jms()))
                     : Class.forName(
                                     definition.factory(),
                                     true,
@@ -133,6 +141,14 @@ final class Broker implements AutoCloseable {
         } catch (NamingException | ReflectiveOperationException | IllegalArgumentException | IllegalStateException e) {
             throw refusal(describe(e));
         }
+    }
+
+    private ConnectionFactory artemis(String url) {
+        ActiveMQConnectionFactory factory = new ActiveMQConnectionFactory(url);
+        if (factory.getConsumerWindowSize() == ActiveMQClient.DEFAULT_CONSUMER_WINDOW_SIZE) {
+            factory.setConsumerWindowSize(Math.max(readAheadBytes, factory.getConsumerWindowSize()));
+        }
+        return factory;
     }
 
     /** The names come from connections.yaml, whose author can already run commands on the node. */

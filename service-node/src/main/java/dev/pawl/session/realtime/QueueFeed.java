@@ -66,7 +66,8 @@ final class QueueFeed implements Feed {
         this.sinks = sinks;
         this.pace = pace;
         this.observer = observer;
-        this.broker = new Broker(context, source.connection());
+        // The next batch then arrives while this one commits. A partition would take it from the others.
+        this.broker = new Broker(context, source.connection()).readingAhead(partition == 0 ? BATCH_BYTES : 0);
         this.slowest = sinks.get(sinks.size() - 1);
     }
 
