@@ -137,5 +137,7 @@ launch_local() {
 
 launch_server() {
   # A small young generation keeps pauses far below the lease, and an idle node small.
-  launch_node '-Xms64m -Xmn32m -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr' "$@"
+  server='-Xms64m -Xmn32m -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr'
+  # Gives back the memory that compiling has used. Java before 17.0.9 lacks the option.
+  launch_node "$server -XX:+IgnoreUnrecognizedVMOptions -XX:TrimNativeHeapInterval=2000" "$@"
 }
