@@ -172,7 +172,7 @@ public final class Command {
         });
     }
 
-    static <T> T unchecked(Callable<T> action) {
+    public static <T> T unchecked(Callable<T> action) {
         try {
             return action.call();
         } catch (IOException e) {

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Upserts of enough rows to be staged, which are merged where nothing could tell the difference. */
 class PostgresUpsertTest {
     @RegisterExtension
-    static final Workshop SHOP = new Workshop();
+    static final Workshop SHOP = Workshop.inThisJvm();
 
     private static final int ROWS = 400;
     private static final String UPSERT =

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The example in the manual. */
 class StarSchemaTest {
     @RegisterExtension
-    static final Workshop SHOP = new Workshop();
+    static final Workshop SHOP = Workshop.inThisJvm();
 
     private static final Path EXAMPLE = Command.CHECKOUT.resolve("docs/examples/star");
 

@@ -42,8 +42,12 @@ import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** Runs sessions in a real runner, standing in for the engine. Each test gets a new work directory. */
-final class Workshop implements BeforeEachCallback, AfterAllCallback {
+/**
+ * Runs sessions, standing in for the engine. Each test gets a new work directory. Sessions run in a real runner, which
+ * can be killed at a crash point, or {@linkplain #inThisJvm in the test's own JVM}, which is quicker.
+ */
+final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoCloseable {
+    private boolean inThisJvm;
     private final AtomicLong numbers = new AtomicLong();
     private final Map<String, String> connections = new TreeMap<>();
     private Path root;
@@ -52,8 +56,20 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
     CrashPoints points;
     Path directory;
 
+    static Workshop inThisJvm() {
+        Sessions.ignoreHostSettings();
+        Workshop workshop = new Workshop();
+        workshop.inThisJvm = true;
+        return workshop;
+    }
+
     @Override
     public void beforeEach(ExtensionContext context) throws IOException {
+        begin();
+    }
+
+    /** Readies it for a test. */
+    Workshop begin() throws IOException {
         if (root == null) {
             root = Files.createTempDirectory("pawl-sessions-");
             storage = Storage.create(root.resolve("storage"), "cluster");
@@ -61,10 +77,16 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
         }
         DurableFiles.deleteTree(root.resolve("crash-points"));
         newDirectory();
+        return this;
     }
 
     @Override
     public void afterAll(ExtensionContext context) throws IOException {
+        close();
+    }
+
+    @Override
+    public void close() throws IOException {
         if (runner != null) {
             runner.close();
         }
@@ -92,7 +114,12 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
 
     /** Makes it the connection {@code db}. */
     TestDatabase use(TestDatabase database, String... keys) {
-        connections.put("db", database.yaml(keys));
+        connect("dwh", database, keys);
+        return connect("db", database, keys);
+    }
+
+    TestDatabase connect(String name, TestDatabase database, String... keys) {
+        connections.put(name, database.yaml(keys));
         return database;
     }
 
@@ -139,8 +166,10 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
 
     Load loadOf(String workflow, String task, List<Binding> values) throws IOException {
         Map<String, String> files = new TreeMap<>(Map.of("w.yaml", workflow));
-        connections.forEach((name, entry) ->
-                files.put("connections.yaml", "connections:\n  %s: %s\n  dwh: %2$s\n".formatted(name, entry)));
+        connections.forEach((name, entry) -> {
+            files.putIfAbsent("connections.yaml", "connections:\n");
+            files.merge("connections.yaml", "  %s: %s\n".formatted(name, entry), String::concat);
+        });
         Definitions.Reading reading = Definitions.check("f", files);
         assertThat(reading.faults()).isEmpty();
         var defined = reading.folder().workflows().values().iterator().next();
@@ -175,7 +204,7 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
         Result run() throws IOException {
             Result result = null;
             while (!items.isEmpty()) {
-                result = runner().run(next());
+                result = carryOut(next());
                 if (result.getStatus() != Status.SUCCEEDED) {
                     dispatch.setRowsCommitted(Math.max(
                             dispatch.getRowsCommitted(), result.getProgress().getRowsCommitted()));
@@ -233,7 +262,7 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
                     .getSessionBuilder()
                     .setAction(SessionWork.Action.DISCARD)
                     .clearStep();
-            assertThat(runner().run(discard.build()).getStatus()).as(log()).isEqualTo(Status.SUCCEEDED);
+            assertThat(carryOut(discard.build()).getStatus()).as(log()).isEqualTo(Status.SUCCEEDED);
         }
 
         /** Read, committed and rejected, summed over the items as the engine sums them. */
@@ -265,7 +294,11 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback {
                             .read(dispatch.getRunId(), 0, 0, 1 << 20)
                             .bytes()
                             .toStringUtf8()
-                    + Command.read(RunnerProcess.errors(root));
+                    + (inThisJvm ? "" : Command.read(RunnerProcess.errors(root)));
+        }
+
+        private Result carryOut(Dispatch item) throws IOException {
+            return inThisJvm ? new LocalAttempt(storage, root, item).run() : runner().run(item);
         }
 
         private Dispatch next() {

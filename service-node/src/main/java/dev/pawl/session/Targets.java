@@ -5,6 +5,7 @@ import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
@@ -152,14 +153,14 @@ final class Targets implements AutoCloseable {
     }
 
     /** Text that reaches a typed column untouched is still spelled as in its file, so it is read that way. */
-    TextStyle style() {
+    ColumnStyles style() {
         TextStyle plain = TextStyle.in(context.zone());
-        return session.sources().stream()
+        return ColumnStyles.all(session.sources().stream()
                 .filter(source -> source.kind() == Source.Kind.FILE)
                 .map(source -> context.style(((Source.File) source).layout()))
                 .filter(style -> !style.equals(plain))
                 .findFirst()
-                .orElse(plain);
+                .orElse(plain));
     }
 
     /** The database targets that share transactions: those on one connection with no other database's between them. */

@@ -7,6 +7,7 @@ import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.TextStyle;
@@ -235,7 +236,10 @@ final class TableStore implements Store {
             described.remove(output.target());
             TableTarget table = table(output.target());
             Fitting fitting = new Fitting(
-                    table, output.fields(), TextStyle.in(attempt.context().zone()), null);
+                    table,
+                    output.fields(),
+                    ColumnStyles.all(TextStyle.in(attempt.context().zone())),
+                    null);
             known = new Described(table, refusesRepeats(table), output.fields(), fitting);
             described.put(output.target(), known);
         }

@@ -6,11 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /** Gives batches other types. Whatever is not a change between numbers goes by way of the value's text. */
 public final class Conversion {
     private final List<Field> fields;
-    private final ValueReader styled;
+    private final List<ValueReader> styled;
     private final ValueReader reader;
     private final ValueWriter writer;
     private final ByteSink text = new ByteSink();
@@ -20,10 +22,17 @@ public final class Conversion {
      * @param style of the text that is to become something else; its zone also joins timestamps with and without one
      */
     public Conversion(List<Field> fields, TextStyle style) {
+        this(fields, ColumnStyles.all(style), IntUnaryOperator.identity());
+    }
+
+    /** @param given for each of the fields, the position of the column that {@code styles} knows it by */
+    public Conversion(List<Field> fields, ColumnStyles styles, IntUnaryOperator given) {
         this.fields = fields;
-        this.styled = new ValueReader(style);
-        this.reader = new ValueReader(TextStyle.in(style.zone()));
-        this.writer = new ValueWriter(TextStyle.in(style.zone()));
+        this.styled = IntStream.range(0, fields.size())
+                .mapToObj(position -> new ValueReader(styles.of(given.applyAsInt(position), fields.get(position))))
+                .toList();
+        this.reader = new ValueReader(TextStyle.in(styles.zone()));
+        this.writer = new ValueWriter(TextStyle.in(styles.zone()));
     }
 
     /** Leaves out each row with a value that does not fit, and rejects it. */
@@ -36,7 +45,7 @@ public final class Conversion {
     public Batch apply(Batch batch, SortedMap<Integer, String> faults) {
         List<Column> columns = new ArrayList<>();
         for (int position = 0; position < fields.size(); position++) {
-            columns.add(convert(batch.column(position), fields.get(position), faults));
+            columns.add(convert(batch.column(position), fields.get(position), styled.get(position), faults));
         }
         return new Batch(fields, columns, batch.size(), batch.origin());
     }
@@ -47,7 +56,7 @@ public final class Conversion {
         return faults.isEmpty() ? batch : batch.filter(row -> !faults.containsKey(row));
     }
 
-    private Column convert(Column from, Field to, SortedMap<Integer, String> faults) {
+    private Column convert(Column from, Field to, ValueReader spelled, SortedMap<Integer, String> faults) {
         if (to.type().includes(from.type()) || from.fits(to.type())) {
             return from.as(to.type());
         }
@@ -57,7 +66,7 @@ public final class Conversion {
                 if (from.isNull(row)) {
                     converted.addNull();
                 } else {
-                    convert(from, row, converted);
+                    convert(from, row, spelled, converted);
                 }
             } catch (BadValue e) {
                 faults.putIfAbsent(row, e.about(to.name(), writer.text(from, row)));
@@ -67,7 +76,7 @@ public final class Conversion {
         return converted;
     }
 
-    private void convert(Column from, int row, Column into) {
+    private void convert(Column from, int row, ValueReader spelled, Column into) {
         Kind kind = from.type().kind();
         boolean toExact = into.type().kind() == Kind.INTEGER || into.type().kind() == Kind.DECIMAL;
         boolean toFloating = into.type().kind() == Kind.REAL || into.type().kind() == Kind.DOUBLE;
@@ -80,7 +89,7 @@ public final class Conversion {
         } else if (toFloating && kind == Kind.DOUBLE) {
             into.addFloating(from.floating(row));
         } else if (kind == Kind.TEXT) {
-            styled.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
+            spelled.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
         } else {
             text.truncate(0);
             writer.write(from, row, text);

@@ -4,6 +4,7 @@ import dev.pawl.definition.Layout;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
@@ -39,7 +40,8 @@ public record FileLines(byte[] header, byte[] lines) {
     /** @param scratch a file that is overwritten */
     public static FileLines of(Context context, Target.File target, RowStream rows, RejectSink rejects, Path scratch)
             throws IOException {
-        RowStream fitted = new FileTarget(context, target, 0).fit(rows, TextStyle.in(context.zone()), rejects);
+        RowStream fitted =
+                new FileTarget(context, target, 0).fit(rows, ColumnStyles.all(TextStyle.in(context.zone())), rejects);
         FileContent content = new FileContent(context, target.layout(), context.path(target.path()));
         content.write(null, RowStream.of(fitted.fields(), List.<Batch>of()), scratch);
         byte[] header = Files.readAllBytes(scratch);

@@ -4,12 +4,12 @@ import dev.pawl.definition.Layout;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Conversion;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.source.SourceFiles;
 import dev.pawl.session.spool.SpoolReader;
 import dev.pawl.storage.CrashPoints;
@@ -60,7 +60,7 @@ public final class FileTarget {
     }
 
     /** Gives rows the declared columns, if there are any, and rejects those that the file cannot hold. */
-    public RowStream fit(RowStream rows, TextStyle style, RejectSink rejects) {
+    public RowStream fit(RowStream rows, ColumnStyles styles, RejectSink rejects) {
         Layout layout = definition.layout();
         List<Field> declared = Context.fields(layout.columns(), definition.place());
         List<String> given = Field.names(rows.fields());
@@ -82,7 +82,7 @@ public final class FileTarget {
                         ? declared.get(typed.indexOf(at))
                         : rows.fields().get(at))
                 .toList();
-        Conversion conversion = new Conversion(fields, style);
+        Conversion conversion = new Conversion(fields, styles, at -> order[at]);
         TextEncoding.Fixed widths = new TextEncoding.Fixed(layout, context.style(layout));
         return rows.map(fields, (Batch batch) -> {
             SortedMap<Integer, String> faults = new TreeMap<>();

@@ -5,12 +5,12 @@ import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Conversion;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
@@ -35,10 +35,10 @@ public final class Fitting {
     private final Conversion conversion;
 
     /**
-     * @param style of text that goes into columns of other types
+     * @param styles of text that goes into columns of other types
      * @param keys gives the values of the target's sequence column; null where rows have them already
      */
-    public Fitting(TableTarget table, List<Field> given, TextStyle style, @Nullable LongSupplier keys) {
+    public Fitting(TableTarget table, List<Field> given, ColumnStyles styles, @Nullable LongSupplier keys) {
         Target.Table definition = table.definition();
         this.table = table;
         this.operation = Operation.of(definition.mode());
@@ -68,7 +68,7 @@ public final class Fitting {
         if (operation == null) {
             addOperation(given);
         }
-        conversion = new Conversion(fields, style);
+        conversion = new Conversion(fields, styles, origins::get);
     }
 
     public List<Field> fields() {

@@ -1,0 +1,54 @@
+package dev.pawl.session;
+
+import dev.pawl.harness.Command;
+import dev.pawl.session.context.Settings;
+import dev.pawl.session.context.Supervisor;
+import dev.pawl.storage.Storage;
+import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.Progress;
+import dev.pawl.wire.Result;
+import java.nio.file.Path;
+
+/** One dispatch, carried out on the caller's thread by the code that a runner uses. */
+final class LocalAttempt implements Supervisor {
+    private final Storage storage;
+    private final Settings settings;
+    private final Dispatch dispatch;
+    private volatile Progress progress;
+
+    LocalAttempt(Storage storage, Path scratch, Dispatch dispatch) {
+        this.storage = storage;
+        this.settings = new Settings(
+                400L << 20, 0, scratch.resolve("scratch"), getClass().getClassLoader());
+        this.dispatch = dispatch;
+        this.progress = Progress.newBuilder()
+                .setRowsCommitted(dispatch.getRowsCommitted())
+                .build();
+    }
+
+    Result run() {
+        Result.Builder result = new Sessions(storage, settings).run(dispatch, this);
+        return (result.hasProgress() ? result : result.setProgress(progress)).build();
+    }
+
+    @Override
+    public void log(String line) {
+        Command.unchecked(() -> {
+            storage.logs().append(dispatch.getRunId(), dispatch.getLogId(), line + "\n");
+            return null;
+        });
+    }
+
+    @Override
+    public void report(Progress latest) {
+        progress = latest;
+    }
+
+    @Override
+    public void waitingFor(String what) {}
+
+    @Override
+    public boolean isStopping() {
+        return false;
+    }
+}
