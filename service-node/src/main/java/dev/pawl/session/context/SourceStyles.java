@@ -1,0 +1,64 @@
+package dev.pawl.session.context;
+
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
+import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.TextStyle;
+import java.time.ZoneId;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Text that reaches a typed column is still spelled as in its own source, so it is read that way.
+ *
+ * @param origins for each column, the sources that its text may come from; none if it is not text. A name that is no
+ *     source's stands for text that the SQL made.
+ */
+public record SourceStyles(Context context, Session session, List<Set<String>> origins) implements ColumnStyles {
+    @Override
+    public ZoneId zone() {
+        return context.zone();
+    }
+
+    @Override
+    public TextStyle of(int position, Field wanted) {
+        Map<String, String> spellings = new LinkedHashMap<>();
+        TextStyle style = TextStyle.in(zone());
+        for (String origin : new TreeSet<>(position < 0 ? Set.of() : origins.get(position))) {
+            style = styleOf(origin);
+            spellings.putIfAbsent(spelling(style, wanted), isSource(origin) ? "source " + origin : "the SQL");
+        }
+        if (spellings.size() > 1) {
+            throw new SessionException(("%s is to become %s, but its text may come from %s, which spell such values"
+                            + " differently; give the column its type in each source's columns, or cast it")
+                    .formatted(wanted.name(), wanted.type(), String.join(" or ", spellings.values())));
+        }
+        return style;
+    }
+
+    private boolean isSource(String origin) {
+        return session.sources().stream().anyMatch(source -> source.name().equalsIgnoreCase(origin));
+    }
+
+    private TextStyle styleOf(String origin) {
+        return session.sources().stream()
+                .filter(source -> source.name().equalsIgnoreCase(origin) && source.kind() == Source.Kind.FILE)
+                .map(source -> context.style(((Source.File) source).layout()))
+                .findFirst()
+                .orElse(TextStyle.in(zone()));
+    }
+
+    /** The part of a style that bears on the wanted type. */
+    private static String spelling(TextStyle style, Field wanted) {
+        return switch (wanted.type().kind()) {
+            case INTEGER, DECIMAL, REAL, DOUBLE -> style.decimalSeparator() + style.thousandsSeparator();
+            case DATE, TIMESTAMP, TIMESTAMPTZ -> String.valueOf(style.dates());
+            case BOOLEAN, TIME, TEXT, BINARY -> "";
+        };
+    }
+}
