@@ -98,12 +98,17 @@ final class SessionReader {
                     fields.find("archive").map(Yaml::template).orElse(null),
                     fields.flag("allow-empty", false),
                     fields.text("file-name-column"),
+                    optionalColumns(fields),
                     place);
         }
         String connection = fields.require("connection").text();
         return switch (origin.key()) {
-            case "table" -> new Source.Database(name, connection, origin.template(), null, columns(fields), place);
-            case "query" -> new Source.Database(name, connection, null, origin.sql(), columns(fields), place);
+            case "table" ->
+                new Source.Database(
+                        name, connection, origin.template(), null, columns(fields), optionalColumns(fields), place);
+            case "query" ->
+                new Source.Database(
+                        name, connection, null, origin.sql(), columns(fields), optionalColumns(fields), place);
             case "queue" -> new Source.Queue(name, connection, origin.text(), false, null, place);
             case "topic" -> new Source.Queue(name, connection, origin.text(), true, fields.text("subscription"), place);
             default ->
@@ -240,6 +245,10 @@ final class SessionReader {
 
     private static List<Layout.Column> columns(Fields fields) {
         return fields.entries("columns", SessionReader::column);
+    }
+
+    private static List<String> optionalColumns(Fields fields) {
+        return fields.list("optional-columns", Yaml::text);
     }
 
     private static Layout.Column column(Yaml entry) {

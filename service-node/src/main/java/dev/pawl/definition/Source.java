@@ -24,6 +24,7 @@ public sealed interface Source {
      *
      * @param path a file or a glob; with {@code list}, a file that holds one path on each line
      * @param fileNameColumn a further column, which holds the name of each row's file
+     * @param optionalColumns those that a file may lack, and that are NULL then
      */
     record File(
             String name,
@@ -33,6 +34,7 @@ public sealed interface Source {
             @Nullable Template archive,
             boolean allowEmpty,
             @Nullable String fileNameColumn,
+            List<String> optionalColumns,
             Place place)
             implements Source {
         @Override
@@ -45,6 +47,7 @@ public sealed interface Source {
      * Exactly one of table and query is given.
      *
      * @param columns those that are read as another type than the database gives
+     * @param optionalColumns those that it may have lost since the last run
      */
     record Database(
             String name,
@@ -52,8 +55,20 @@ public sealed interface Source {
             @Nullable Template table,
             @Nullable Sql query,
             List<Layout.Column> columns,
+            List<String> optionalColumns,
             Place place)
             implements Source {
+        /** With no optional column. */
+        public Database(
+                String name,
+                String connection,
+                @Nullable Template table,
+                @Nullable Sql query,
+                List<Layout.Column> columns,
+                Place place) {
+            this(name, connection, table, query, columns, List.of(), place);
+        }
+
         @Override
         public Kind kind() {
             return Kind.DATABASE;

@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,7 +36,8 @@ final class FileOpener {
     private final List<Field> declared;
     private final Expected expected;
     private final RejectSink rejects;
-    private @Nullable Map<String, Integer> jsonKeys;
+    private final Set<String> found = new LinkedHashSet<>();
+    private @Nullable List<String> jsonKeys;
 
     FileOpener(Context context, Source.File source, List<Path> files, Expected expected, RejectSink rejects) {
         this.context = context;
@@ -50,6 +52,27 @@ final class FileOpener {
     /** The columns of a source that has no file to show them. */
     List<Field> assumedFields() {
         return declared.isEmpty() ? expected.copiedTo() : declared;
+    }
+
+    /** The columns that the files opened so far have named. */
+    List<String> columnsFound() {
+        return List.copyOf(found);
+    }
+
+    boolean isOptional(String column) {
+        return Field.find(source.optionalColumns(), column) >= 0;
+    }
+
+    /** A file's columns, and after them the optional ones that it lacks, unless the table it is copied to does too. */
+    List<Field> withOptional(List<Field> own) {
+        List<Field> fields = new ArrayList<>(own);
+        List<String> taken = Field.names(expected.copiedTo());
+        for (String name : source.optionalColumns()) {
+            if (Field.find(Field.names(fields), name) < 0 && (taken.isEmpty() || Field.find(taken, name) >= 0)) {
+                fields.add(expected.field(name, declared));
+            }
+        }
+        return fields;
     }
 
     /** Empty for a file with nothing in it, not even a header. */
@@ -144,11 +167,13 @@ final class FileOpener {
             }
         }
         for (Field field : declared) {
-            if (!fields.contains(field)) {
-                throw new SessionException("%s has no column %s; it has %s. If it has no header, set header: false"
+            if (!fields.contains(field) && !isOptional(field.name())) {
+                throw new SessionException(("%s has no column %s; it has %s. If it has no header, set header: false;"
+                                + " if the column may be missing, set optional-columns: [%2$s]")
                         .formatted(file, field.name(), String.join(", ", names)));
             }
         }
+        found.addAll(Field.names(fields));
         return fields;
     }
 
@@ -161,31 +186,21 @@ final class FileOpener {
 
     private RowStream json(BufferedInputStream in, Path file) throws IOException {
         if (jsonKeys == null) {
-            jsonKeys = findJsonKeys();
-        }
-        String name = context.show(file);
-        Records records = new JsonRecords(in, name, TextInput.isJsonLines(file), jsonKeys);
-        return new TextRows(
-                records, false, name, named(List.copyOf(jsonKeys.keySet()), name), layout, context, rejects);
-    }
-
-    /** Any row may bring a new key, so all are looked at first. */
-    private Map<String, Integer> findJsonKeys() throws IOException {
-        Map<String, Integer> keys = new LinkedHashMap<>();
-        for (Path file : files) {
-            try (Records records = new JsonRecords(
-                    TextInput.open(file, layout), context.show(file), TextInput.isJsonLines(file), keys)) {
-                while (records.next()) {
-                    context.supervisor().checkStop();
+            JsonKeys keys = new JsonKeys(context, source);
+            for (Path each : files) {
+                if (TextInput.format(layout, each) == Layout.Format.JSON) {
+                    keys.lookAt(each);
                 }
             }
+            keys.requireAlike();
+            jsonKeys = keys.names();
         }
-        for (Field field : keys.isEmpty() ? assumedFields() : declared) {
-            if (Field.find(List.copyOf(keys.keySet()), field.name()) < 0) {
-                keys.put(field.name(), keys.size());
-            }
-        }
-        return keys;
+        String name = context.show(file);
+        Map<String, Integer> positions = new LinkedHashMap<>();
+        jsonKeys.forEach(key -> positions.put(key, positions.size()));
+        List<Field> fields = jsonKeys.isEmpty() ? assumedFields() : named(jsonKeys, name);
+        Records records = new JsonRecords(in, name, TextInput.isJsonLines(file), positions);
+        return new TextRows(records, false, name, fields, layout, context, rejects);
     }
 
     private RowStream parquet(Path file) throws IOException {
@@ -193,13 +208,15 @@ final class FileOpener {
         List<Field> fields = new ArrayList<>(stored.fields());
         for (Field field : declared) {
             int position = Field.find(Field.names(fields), field.name());
-            if (position < 0) {
+            if (position >= 0) {
+                fields.set(position, field);
+            } else if (!isOptional(field.name())) {
                 stored.close();
                 throw new SessionException(
                         source.place() + ": " + context.show(file) + " has no column " + field.name());
             }
-            fields.set(position, field);
         }
+        found.addAll(Field.names(fields));
         Conversion conversion = new Conversion(fields, context.style(layout));
         return stored.map(fields, (Batch batch) -> conversion.apply(batch, rejects));
     }

@@ -19,10 +19,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of a source's files, one after the other. They must have the same columns, in any order. */
+/** The rows of a source's files, one after the other. But for optional ones, all have the same columns. */
 public final class FileRows implements RowStream {
     private final Context context;
     private final Source.File source;
@@ -43,14 +45,14 @@ public final class FileRows implements RowStream {
         this.rejects = rejects;
         this.opener = new FileOpener(context, source, files, expected, rejects);
         RowStream first = explained(this::openNext);
-        current = first;
         hasShape = first != null;
         String nameColumn = source.fileNameColumn();
         stored = first != null
-                ? first.fields()
+                ? opener.withOptional(first.fields())
                 : opener.assumedFields().stream()
                         .filter(field -> !field.name().equalsIgnoreCase(nameColumn))
                         .toList();
+        current = first == null ? null : aligned(first);
         fields = new ArrayList<>(stored);
         if (nameColumn != null) {
             fields.add(new Field(nameColumn, DataType.TEXT));
@@ -60,6 +62,14 @@ public final class FileRows implements RowStream {
     /** False when there is no file to show the columns, so that they are only those that were declared. */
     public boolean hasShape() {
         return hasShape;
+    }
+
+    /**
+     * The columns that the files themselves named, complete once all rows are read. Empty where they cannot show any:
+     * there is no file, no header, or no JSON row. Compare the names by {@link Field#find}.
+     */
+    public Optional<List<String>> columnsFound() {
+        return Optional.of(opener.columnsFound()).filter(names -> !names.isEmpty());
     }
 
     /** The files that have been opened, as they were then. */
@@ -116,17 +126,39 @@ public final class FileRows implements RowStream {
     }
 
     private RowStream aligned(RowStream rows) throws IOException {
+        if (rows.fields().equals(stored)) {
+            return rows;
+        }
         List<String> names = Field.names(rows.fields());
         int[] positions = stored.stream()
                 .mapToInt(field -> Field.find(names, field.name()))
                 .toArray();
-        if (names.size() != stored.size() || Arrays.stream(positions).anyMatch(position -> position < 0)) {
+        boolean lacks = IntStream.range(0, positions.length)
+                .anyMatch(at ->
+                        positions[at] < 0 && !opener.isOptional(stored.get(at).name()));
+        if (lacks || Arrays.stream(positions).filter(at -> at >= 0).distinct().count() < names.size()) {
             rows.close();
-            throw new SessionException("%s has the columns %s, but the files before it have %s"
+            throw new SessionException(("%s has the columns %s, but the files before it have %s; if a file may lack"
+                            + " some, name those in optional-columns")
                     .formatted(context.show(file()), names, Field.names(stored)));
         }
         Conversion conversion = new Conversion(stored, context.style(source.layout()));
-        return rows.map(stored, batch -> conversion.apply(batch.project(positions), rejects));
+        return rows.map(stored, batch -> conversion.apply(arranged(batch, positions), rejects));
+    }
+
+    /** @param positions in the batch of each of the source's columns; negative for one that is to be NULL */
+    private Batch arranged(Batch batch, int[] positions) {
+        List<Column> columns = new ArrayList<>();
+        for (int at = 0; at < positions.length; at++) {
+            Column column = positions[at] >= 0
+                    ? batch.column(positions[at])
+                    : new Column(stored.get(at).type(), batch.size());
+            while (column.size() < batch.size()) {
+                column.addNull();
+            }
+            columns.add(column);
+        }
+        return new Batch(stored, columns, batch.size(), batch.origin());
     }
 
     private Batch withFileName(Batch batch) {

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +28,9 @@ final class JsonRecords extends Records {
                     .maxStringLength(CsvRecords.MAX_RECORD_BYTES)
                     .build())
             .build();
+
+    /** The positions of the keys that the record at hand has, with a value or with null. */
+    final BitSet keys = new BitSet();
 
     private final String file;
     private final Map<String, Integer> positions;
@@ -110,6 +114,7 @@ final class JsonRecords extends Records {
             throw new JsonParseException(parser, "each row must be an object");
         }
         values.truncate(0);
+        keys.clear();
         Arrays.fill(starts, 0);
         Arrays.fill(ends, 0);
         Arrays.fill(quoted, false);
@@ -121,9 +126,10 @@ final class JsonRecords extends Records {
             while (count < positions.size()) {
                 add(0, 0, false);
             }
-            if (quoted[position]) {
+            if (keys.get(position)) {
                 fault = "it has the key " + key + " twice";
             }
+            keys.set(position);
             if (parser.nextToken() != JsonToken.VALUE_NULL) {
                 starts[position] = values.size();
                 values.put(parser.currentToken().isScalarValue() ? parser.getText() : nested(parser));
