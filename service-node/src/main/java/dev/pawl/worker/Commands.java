@@ -26,6 +26,11 @@ final class Commands {
     private static final String GATE =
             "read PAWL_GATE || exit 125; exec </dev/null; cd \"$PAWL_WORK_DIR\" || exit 125; unset PAWL_GATE OLDPWD; ";
 
+    /** Takes over the reading of a pipe when its own input ends, as it does with the node. */
+    private static final String DRAIN = "exec 3<\"$1\"; read end; exec cat <&3 >/dev/null";
+
+    // What a shell gives for SIGKILL.
+    private static final int KILLED = 137;
     // Linux takes 128 KiB in one argument or variable.
     private static final int LIMIT_BYTES = 127 << 10;
     private static final int EXIT_POLL_MILLIS = 50;
@@ -70,27 +75,34 @@ final class Commands {
         Tail tail = new Tail();
         boolean outputEnded = copyOutputUntilExit(child, log, tail);
         int code = child.awaitExitCode();
+        // The exit code of what was told to die, by the master or by the end of the lease, says nothing of its work.
         boolean aborted = attempt.killing().isDone();
+        boolean lapsed = !lease.holds();
         if (aborted) {
             killed.join();
-        } else if (code != 0) {
+        } else if (code != 0 || lapsed) {
             // What a failed command left behind must not run beside its retry.
             lease.kill(child);
         }
         lease.release(child);
-        if (outputEnded) {
+        if (outputEnded || aborted || lapsed) {
             child.output().close();
         } else {
             threads.execute(() -> copyOutputOfLeftovers(child, log));
         }
-        log.note(aborted && code != 0 ? "The command was killed" : "The command " + child.describeExit());
-        if (code == 0) {
-            return attempt.result(Status.SUCCEEDED, "").build();
+        if (aborted || lapsed) {
+            log.note(aborted ? "The command was killed" : "The command was killed: the node's lease has run out");
+            return attempt.result(aborted ? Status.ABORTED : Status.TERMINATED, "")
+                    .setErrorCode(KILLED)
+                    .build();
         }
-        String error = aborted ? "" : tail.after("the command " + child.describeExit());
-        return attempt.result(aborted ? Status.ABORTED : Status.FAILED, error)
-                .setErrorCode(code)
-                .build();
+        String exit = child.describeExit();
+        log.note("The command " + exit);
+        return code == 0
+                ? attempt.result(Status.SUCCEEDED, "").build()
+                : attempt.result(Status.FAILED, tail.after("the command " + exit))
+                        .setErrorCode(code)
+                        .build();
     }
 
     private Child start(Dispatch dispatch, Lease lease) throws IOException {
@@ -153,12 +165,21 @@ final class Commands {
         return false;
     }
 
-    /** A server that a successful command started would be killed by its next write, if nobody read. */
+    /** A server that a successful command started would hang once its pipe was full, if nobody read. */
     private static void copyOutputOfLeftovers(Child child, AttemptLog log) {
         byte[] buffer = new byte[8192];
         try (Pipe.Input output = child.output()) {
-            for (int count = output.read(buffer); count > 0; count = output.read(buffer)) {
-                log.append(buffer, count);
+            Child heir =
+                    Child.start(List.of("/bin/sh", "-c", DRAIN, "sh", output.path()), Map.of(), Child.Errors.APART);
+            heir.output().close();
+            heir.errors().close();
+            try {
+                for (int count = output.read(buffer); count > 0; count = output.read(buffer)) {
+                    log.append(buffer, count);
+                }
+            } finally {
+                heir.input().close();
+                heir.awaitExitCode();
             }
         } catch (IOException e) {
             log.note(e.toString());

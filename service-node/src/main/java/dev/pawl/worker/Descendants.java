@@ -5,9 +5,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,15 +24,36 @@ import java.util.concurrent.locks.LockSupport;
  * {@code timeout} does not leave), if it has the child's mark in its environment (which {@code setsid} and a double
  * fork do not shed), or if its parent belongs.
  *
+ * <p>None may see another die: a shell would run its next statement, and the reader of a pipe would take what it has
+ * for the whole. So all are frozen before any is killed. Parents are frozen first, since a shell with job control also
+ * goes on when its child stops. They are killed last, since the kernel wakes a process group that is orphaned.
+ *
  * <p>The watchdog runs this between a node's death and the takeover, so it has no lambdas: their first use is slow.
  */
 final class Descendants {
     /** The environment variable that holds a child's mark. */
     static final String MARK = "PAWL_LINEAGE";
 
+    private static final long FIRST_PAUSE_NANOS = 1_000_000;
     private static final long LONGEST_PAUSE_NANOS = 500_000_000;
+    /** One that takes longer to stop hangs in the kernel, and meets the signal before it runs anything of its own. */
+    private static final long FREEZE_PATIENCE_NANOS = 2_000_000_000;
 
-    private record Status(long pid, long parent, long session, long startTime, boolean alive) {}
+    /** Of a process or a thread. The oldest sorts first. */
+    private record Status(long pid, char state, long parent, long group, long session, long threads, long startTime)
+            implements Comparable<Status> {
+        /** A process shows as a zombie once its first thread has ended, though others may still run. */
+        boolean alive() {
+            return (state != 'Z' && state != 'X') || threads > 1;
+        }
+
+        @Override
+        public int compareTo(Status other) {
+            return startTime == other.startTime
+                    ? Long.compare(pid, other.pid)
+                    : Long.compare(startTime, other.startTime);
+        }
+    }
 
     private Descendants() {}
 
@@ -40,16 +65,18 @@ final class Descendants {
      */
     static boolean kill(Map<Long, String> children, long patienceNanos) {
         long start = System.nanoTime();
-        long pause = 1_000_000;
-        for (List<Long> found = find(children); !found.isEmpty(); found = find(children)) {
-            if (System.nanoTime() - start > patienceNanos) {
+        long pause = FIRST_PAUSE_NANOS;
+        Set<Long> killed = new HashSet<>();
+        for (Map<Long, Status> found = find(children); !found.isEmpty(); found = find(children)) {
+            if (!killed.isEmpty() && System.nanoTime() - start > patienceNanos) {
                 return false;
             }
-            for (long pid : found) {
-                Optional<ProcessHandle> process = ProcessHandle.of(pid);
-                if (process.isPresent()) {
-                    process.get().destroyForcibly();
-                }
+            List<Long> frozen =
+                    new ArrayList<>((killed.containsAll(found.keySet()) ? found : freeze(children, found)).keySet());
+            Collections.reverse(frozen);
+            for (long pid : frozen) {
+                Posix.kill((int) pid, Posix.KILL);
+                killed.add(pid);
             }
             LockSupport.parkNanos(pause);
             pause = Math.min(pause * 2, LONGEST_PAUSE_NANOS);
@@ -57,36 +84,99 @@ final class Descendants {
         return true;
     }
 
-    /** Those found only through their parent come first: killed after it, they could not be found again. */
-    private static List<Long> find(Map<Long, String> children) {
-        Set<Long> found = new LinkedHashSet<>();
+    /** Stops these, and those that they start meanwhile, until a search finds no other. Gives them all. */
+    private static Map<Long, Status> freeze(Map<Long, String> children, Map<Long, Status> first) {
+        long start = System.nanoTime();
+        Map<Long, Status> found = first;
+        while (true) {
+            while (!stop(found) && System.nanoTime() - start < FREEZE_PATIENCE_NANOS) {
+                LockSupport.parkNanos(FIRST_PAUSE_NANOS);
+            }
+            Set<Long> stopped = found.keySet();
+            found = find(children);
+            if (stopped.containsAll(found.keySet())) {
+                return found;
+            }
+            // Only what cannot be signalled goes on forking.
+            if (System.nanoTime() - start > 2 * FREEZE_PATIENCE_NANOS) {
+                stop(found);
+                return found;
+            }
+        }
+    }
+
+    /** Signals each, also again, as one that still ran may have woken another. Returns whether all stand still. */
+    private static boolean stop(Map<Long, Status> processes) {
+        Set<Long> parents = new HashSet<>();
+        for (Status process : processes.values()) {
+            parents.add(process.parent());
+        }
+        boolean still = true;
+        for (Status process : processes.values()) {
+            if (process.pid() == process.group()) {
+                // No fork escapes a signal to a group, not even that of a process which exits before it is found.
+                Posix.kill((int) -process.group(), Posix.STOP);
+            }
+            if (Posix.kill((int) process.pid(), Posix.STOP) == 0) {
+                still &= standsStill(process.pid(), parents.contains(process.pid()));
+            }
+        }
+        return still;
+    }
+
+    /** Each thread stops by itself. One that waits in vfork for a frozen child never does, but cannot go on either. */
+    private static boolean standsStill(long pid, boolean hasChild) {
+        File[] threads = new File(directory(pid), "task").listFiles();
+        for (File thread : Objects.requireNonNullElse(threads, new File[0])) {
+            Optional<Status> status = status(thread);
+            if (status.isPresent()
+                    && (hasChild ? "TtZXD" : "TtZX").indexOf(status.get().state()) < 0) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** By process id, tree by tree from the oldest, with each parent before its children. */
+    private static Map<Long, Status> find(Map<Long, String> children) {
+        Map<Long, Status> found = new LinkedHashMap<>();
         if (children.isEmpty()) {
-            return List.of();
+            return found;
         }
-        List<Status> candidates = youngerProcesses();
-        for (Status process : candidates) {
+        Map<Long, List<Status>> byParent = new HashMap<>();
+        Map<Long, Status> known = new HashMap<>();
+        for (Status process : youngerProcesses()) {
+            byParent.putIfAbsent(process.parent(), new ArrayList<>());
+            Objects.requireNonNull(byParent.get(process.parent())).add(process);
             if (children.containsKey(process.session()) || children.containsValue(markOf(process.pid()))) {
-                found.add(process.pid());
+                known.put(process.pid(), process);
             }
         }
-        for (boolean grew = !found.isEmpty(); grew; ) {
-            grew = false;
-            for (Status process : candidates) {
-                grew |= found.contains(process.parent()) && found.add(process.pid());
+        List<Status> roots = new ArrayList<>();
+        for (Status process : known.values()) {
+            if (!known.containsKey(process.parent())) {
+                roots.add(process);
             }
         }
-        List<Long> ordered = new ArrayList<>(found);
-        Collections.reverse(ordered);
-        return ordered;
+        Collections.sort(roots);
+        for (Deque<Status> next = new ArrayDeque<>(roots); !next.isEmpty(); ) {
+            Status process = next.pop();
+            if (found.putIfAbsent(process.pid(), process) == null) {
+                for (Status child : byParent.getOrDefault(process.pid(), List.of())) {
+                    next.push(child);
+                }
+            }
+        }
+        return found;
     }
 
     /** No descendant of a child is older than the node, or than its watchdog. */
     private static List<Status> youngerProcesses() {
-        long ownStart = status("self").orElseThrow().startTime();
+        long ownStart = status(new File("/proc/self")).orElseThrow().startTime();
         List<Status> processes = new ArrayList<>();
         for (String name : Objects.requireNonNull(new File("/proc").list())) {
             if (Character.isDigit(name.charAt(0))) {
-                Optional<Status> process = status(name);
+                Optional<Status> process = status(new File("/proc", name));
                 if (process.isPresent()
                         && process.get().alive()
                         && process.get().startTime() >= ownStart) {
@@ -97,25 +187,29 @@ final class Descendants {
         return processes;
     }
 
-    private static Optional<Status> status(String process) {
-        String line = read(new File(new File("/proc", process), "stat"));
+    private static Optional<Status> status(File directory) {
+        String line = read(new File(directory, "stat"));
         if (line.isEmpty()) {
             return Optional.empty();
         }
         // After the name, which may hold anything: state, parent, group, session, ... as in proc_pid_stat(5).
         String[] fields = line.substring(line.lastIndexOf(')') + 2).split(" ", 21);
-        // A process shows as a zombie once its first thread has ended, though others may still run.
-        boolean ended = (fields[0].equals("Z") || fields[0].equals("X")) && Long.parseLong(fields[17]) <= 1;
         return Optional.of(new Status(
                 Long.parseLong(line.substring(0, line.indexOf(' '))),
+                fields[0].charAt(0),
                 Long.parseLong(fields[1]),
+                Long.parseLong(fields[2]),
                 Long.parseLong(fields[3]),
-                Long.parseLong(fields[19]),
-                !ended));
+                Long.parseLong(fields[17]),
+                Long.parseLong(fields[19])));
+    }
+
+    private static File directory(long pid) {
+        return new File("/proc", Long.toString(pid));
     }
 
     private static String markOf(long pid) {
-        String environment = "\0".concat(read(new File(new File("/proc", Long.toString(pid)), "environ")));
+        String environment = "\0".concat(read(new File(directory(pid), "environ")));
         String prefix = "\0" + MARK + "=";
         int start = environment.indexOf(prefix);
         int end = environment.indexOf(0, start + 1);

@@ -2,7 +2,9 @@ package dev.pawl.worker;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import com.sun.jna.Native;
 import dev.pawl.storage.TestSwitches;
+import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
@@ -11,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.slf4j.Logger;
@@ -155,10 +158,15 @@ final class Lease {
     }
 
     private static List<String> watchdogCommand(Path tombstone) {
+        Posix.load();
         List<String> command = new ArrayList<>(List.of("/bin/sh", "-c", IGNORING_SIGNALS, "sh"));
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(SMALL_JVM);
-        command.addAll(List.of("-cp", ownCode(), Watchdog.class.getName(), tombstone.toString()));
+        // JNA unpacks its native library, and the node has found a place from which that can be loaded.
+        Optional.ofNullable(System.getProperty("jnidispatch.path"))
+                .ifPresent(library -> command.add("-Djna.tmpdir=" + new File(library).getParent()));
+        String classPath = codeOf(Watchdog.class) + File.pathSeparator + codeOf(Native.class);
+        command.addAll(List.of("-cp", classPath, Watchdog.class.getName(), tombstone.toString()));
         return command;
     }
 
@@ -169,10 +177,9 @@ final class Lease {
         return locale;
     }
 
-    private static String ownCode() {
+    private static String codeOf(Class<?> type) {
         try {
-            return Path.of(Watchdog.class
-                            .getProtectionDomain()
+            return Path.of(type.getProtectionDomain()
                             .getCodeSource()
                             .getLocation()
                             .toURI())

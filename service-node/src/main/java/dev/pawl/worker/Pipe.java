@@ -25,6 +25,11 @@ final class Pipe {
             this.descriptor = descriptor;
         }
 
+        /** Where another process of this user can open the pipe. */
+        String path() {
+            return "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor;
+        }
+
         /** Waits until a read would not block, and says whether that came about. */
         boolean awaitReadable(int millis) {
             return position < limit || Posix.poll(new int[] {descriptor, READABLE}, 1, millis) > 0;

@@ -15,13 +15,16 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * The C library's process calls. The JDK cannot give a child a session of its own, and an extra program to do that
- * would halve the rate at which commands start.
+ * The C library's process calls. The JDK can neither freeze a process nor give a child a session of its own, and an
+ * extra program to do that would halve the rate at which commands start.
  */
 final class Posix {
     static final int INTERRUPTED = 4;
     static final int NO_HANG = 1;
+    static final int KILL = 9;
+    static final int STOP = 19;
 
+    private static final int READ_ONLY = 0;
     private static final int CLOSE_ON_EXEC = 0x80000;
     private static final short DEFAULT_SIGNALS = 0x04;
     private static final short SET_SIGNAL_MASK = 0x08;
@@ -29,6 +32,8 @@ final class Posix {
     // Larger than any C library's posix_spawnattr_t, posix_spawn_file_actions_t or sigset_t.
     private static final int OPAQUE_BYTES = 1024;
     private static final int FIRST_OTHER_DESCRIPTOR = 3;
+    // A number that scripts do not choose for descriptors of their own.
+    private static final int OWN_OUTPUT = 57;
 
     private static final Memory ATTRIBUTES = new Memory(OPAQUE_BYTES);
     private static final boolean HAS_CLOSE_FROM;
@@ -62,7 +67,12 @@ final class Posix {
         return ends;
     }
 
-    /** Starts a program as the leader of a new session, with these three descriptors and no other, and gives its id. */
+    /**
+     * Starts a program as the leader of a new session, with these three descriptors, and gives its id.
+     *
+     * <p>If output and errors are one pipe, it also gets that pipe's reading end. Otherwise the node's death would kill
+     * whichever process wrote next, by SIGPIPE, and its shell would go on until the watchdog had frozen it.
+     */
     static int spawn(List<String> command, Map<String, String> environment, int input, int output, int errors)
             throws IOException {
         List<String> variables = environment.entrySet().stream()
@@ -76,6 +86,9 @@ final class Posix {
             posix_spawn_file_actions_adddup2(actions, output, 1);
             posix_spawn_file_actions_adddup2(actions, errors, 2);
             closeOthers(actions);
+            if (output == errors) {
+                posix_spawn_file_actions_addopen(actions, OWN_OUTPUT, "/proc/self/fd/1", READ_ONLY, 0);
+            }
             int[] pid = new int[1];
             int error = posix_spawnp(pid, arguments.getPointer(0), actions, ATTRIBUTES, arguments, assignments);
             posix_spawn_file_actions_destroy(actions);
@@ -137,6 +150,9 @@ final class Posix {
 
     static native int waitpid(int pid, int[] status, int options);
 
+    /** A negative id is that of a process group. */
+    static native int kill(int pid, int signal);
+
     private static native int pipe2(int[] ends, int flags);
 
     private static native String strerror(int error);
@@ -160,6 +176,9 @@ final class Posix {
     private static native int posix_spawn_file_actions_adddup2(Pointer actions, int from, int to);
 
     private static native int posix_spawn_file_actions_addclose(Pointer actions, int descriptor);
+
+    private static native int posix_spawn_file_actions_addopen(
+            Pointer actions, int descriptor, String path, int flags, int mode);
 
     private static native int posix_spawnp(
             int[] pid, Pointer program, Pointer actions, Pointer attributes, Pointer arguments, Pointer environment);

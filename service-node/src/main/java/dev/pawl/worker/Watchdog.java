@@ -38,6 +38,7 @@ final class Watchdog extends Thread {
     public static void main(String[] arguments) throws IOException {
         // So that an operator who kills every process called "java" leaves this one to clear up.
         write("/proc/self/comm", "pawl-watchdog");
+        Posix.load();
         Watchdog watchdog = new Watchdog();
         watchdog.setDaemon(true);
         watchdog.start();

@@ -32,8 +32,8 @@ class CommandsTest extends WorkerFixture {
         assertThat(log(1).lines())
                 .contains("CITY=Köln; $(touch pwned)", "PMWorkflowRunId=7", "SITE_NAME=north", "warned")
                 .contains("PAWL_RUN_ID=7", "PAWL_TASK=t", "PAWL_ATTEMPT=1", "PAWL_NODE=w", home.toString())
-                // The shell has a pipe of its own open while it lists.
-                .anyMatch(line -> line.matches("open: 0 1 2( 3)?( 4)?"));
+                // The shell has a pipe of its own open while it lists, and 57 is the other end of its output.
+                .anyMatch(line -> line.matches("open: 0 1 2( 3)?( 4)? 57"));
         assertThat(log(1)).doesNotContain("hush");
         assertThat(home.resolve("pwned")).doesNotExist();
     }

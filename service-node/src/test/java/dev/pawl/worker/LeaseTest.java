@@ -2,10 +2,8 @@ package dev.pawl.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.storage.TestSwitches;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.ToWorker;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -126,26 +124,5 @@ class LeaseTest extends WorkerFixture {
         assertThat(master.run(command(2, "true")).getStatus()).isEqualTo(Status.SUCCEEDED);
         // The command did not fail: it was lost, which the tombstone says.
         assertThat(master.results(1)).isEmpty();
-    }
-
-    private Process process(Duration lease, String protectionsOff) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(
-                        java(WorkerNode.class, home.toString(), zooKeeper.address(), lease.toString()))
-                .redirectErrorStream(true)
-                .redirectOutput(home.resolve("node.log").toFile());
-        builder.environment().put(TestSwitches.PROTECTIONS_OFF, protectionsOff);
-        Process node = builder.start();
-        closing(() -> {
-            node.destroyForcibly().waitFor();
-            await().until(() -> storage.incarnations().isDead(master.incarnation()));
-        });
-        return node;
-    }
-
-    private static void signal(String name, long pid) throws Exception {
-        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid)
-                        .start()
-                        .waitFor())
-                .isZero();
     }
 }

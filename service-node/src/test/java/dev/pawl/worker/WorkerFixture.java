@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.coordination.TestZooKeeper;
 import dev.pawl.storage.Storage;
+import dev.pawl.storage.TestSwitches;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.Work;
@@ -73,6 +74,28 @@ abstract class WorkerFixture {
 
     WorkerNode node(Duration lease) throws IOException {
         return closing(new WorkerNode(home, zooKeeper.settings(Duration.ofSeconds(20)), lease, runnerIdle, mail));
+    }
+
+    /** A node that the test can kill and freeze. */
+    Process process(Duration lease, String protectionsOff) throws IOException {
+        ProcessBuilder builder = new ProcessBuilder(
+                        java(WorkerNode.class, home.toString(), zooKeeper.address(), lease.toString()))
+                .redirectErrorStream(true)
+                .redirectOutput(home.resolve("node.log").toFile());
+        builder.environment().put(TestSwitches.PROTECTIONS_OFF, protectionsOff);
+        Process node = builder.start();
+        closing(() -> {
+            node.destroyForcibly().waitFor();
+            await().until(() -> storage.incarnations().isDead(master.incarnation()));
+        });
+        return node;
+    }
+
+    static void signal(String name, long pid) throws Exception {
+        assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid)
+                        .start()
+                        .waitFor())
+                .isZero();
     }
 
     Dispatch.Builder dispatch(long token, Work.Builder work) {
