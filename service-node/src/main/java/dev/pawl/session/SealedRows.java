@@ -55,14 +55,30 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
 
             /** Partitions that read different files may have their columns in different orders. */
             private Batch aligned(Batch batch) {
-                int[] order = fields.stream().mapToInt(batch.fields()::indexOf).toArray();
-                if (batch.fields().size() != order.length || IntStream.of(order).anyMatch(at -> at < 0)) {
+                int[] order = fields.stream()
+                        .mapToInt(field -> Field.find(Field.names(batch.fields()), field.name()))
+                        .toArray();
+                if (batch.fields().size() != order.length
+                        || IntStream.range(0, order.length)
+                                .anyMatch(at -> order[at] < 0
+                                        || !batch.fields()
+                                                .get(order[at])
+                                                .type()
+                                                .equals(fields.get(at).type()))) {
                     throw new SessionException("the partitions give %s different columns: %s, and %s"
                             .formatted(targets.names().get(position), fields, batch.fields()));
                 }
-                return batch.project(order);
+                Batch ordered = batch.project(order);
+                return new Batch(fields, ordered.columns(), ordered.size(), ordered.origin());
             }
         };
+    }
+
+    /** Leaves out the keys that a sequence is still to complete. */
+    private static Batch whole(Batch keys) {
+        return keys.columns().stream().allMatch(column -> column.firstNull() < 0)
+                ? keys
+                : keys.filter(row -> keys.columns().stream().noneMatch(column -> column.isNull(row)));
     }
 
     /** In an update or upsert, which of two rows with one key would win is an accident, so neither does. */
@@ -83,7 +99,7 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
                     .mapToInt(name -> Field.find(Field.names(fields), name))
                     .toArray();
             RowStream keys = all(position)
-                    .map(IntStream.of(columns).mapToObj(fields::get).toList(), batch -> batch.project(columns));
+                    .map(IntStream.of(columns).mapToObj(fields::get).toList(), batch -> whole(batch.project(columns)));
             Optional<String> repeated = RepeatedKeys.find(attempt.context(), keys);
             if (repeated.isPresent()) {
                 throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s; keep one, as with"

@@ -36,7 +36,7 @@ public final class Fitting {
 
     /**
      * @param styles of text that goes into columns of other types
-     * @param keys gives the values of the target's sequence column; null where rows have them already
+     * @param keys gives the values of the target's sequence column; null leaves them for a later fitting
      */
     public Fitting(TableTarget table, List<Field> given, ColumnStyles styles, @Nullable LongSupplier keys) {
         Target.Table definition = table.definition();
@@ -51,8 +51,7 @@ public final class Fitting {
                         given.get(position).type());
             }
         }
-        TableColumn numbered =
-                definition.sequence() == null || keys == null ? null : table.column(definition.sequence());
+        TableColumn numbered = definition.sequence() == null ? null : table.column(definition.sequence());
         if (numbered != null && !columns.contains(numbered)) {
             add(numbered, ABSENT, DataType.BIGINT);
         }
@@ -155,6 +154,9 @@ public final class Fitting {
         int first = isKey || column.required() ? values.firstNull() : -1;
         for (int row = first; first >= 0 && row < fitted.size(); row++) {
             Operation done = values.isNull(row) ? operationOf(fitted, row) : null;
+            if (position == sequence && keys == null && done != null && done.adds()) {
+                continue;
+            }
             boolean keepsValue = done == Operation.UPDATE
                     && column.name().equalsIgnoreCase(table.definition().sequence());
             if (done != null && isKey && done != Operation.INSERT) {
