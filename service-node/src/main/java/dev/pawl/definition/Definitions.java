@@ -26,7 +26,10 @@ public final class Definitions {
 
     private Definitions() {}
 
-    /** Reads without validating, for a folder that passed {@link #check} when it was deployed. */
+    /**
+     * Reads without validating, for a folder that passed {@link #check} when it was deployed. Whatever any release has
+     * stored must read without an error, so a new rule belongs in a validator.
+     */
     public static Reading read(String folderName, Map<String, String> files) {
         Faults faults = new Faults();
         return new Reading(read(folderName, files, faults), faults.sorted());
@@ -46,6 +49,13 @@ public final class Definitions {
                 .filter(fault -> !misread.contains(fault.file() + ":" + fault.line()))
                 .forEach(faults::add);
         return new Reading(folder, faults.sorted());
+    }
+
+    /** The errors of one workflow that was only read. It may have been stored before a rule that it breaks was made. */
+    public static List<Fault> errors(Folder folder, Workflow workflow) {
+        Faults faults = new Faults();
+        new Validator(folder, workflow, faults).validate();
+        return faults.sorted().stream().filter(fault -> !fault.warning()).toList();
     }
 
     static boolean isConnections(String file) {

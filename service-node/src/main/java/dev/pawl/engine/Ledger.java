@@ -32,6 +32,7 @@ final class Ledger {
 
     private final State state = new State();
     private final Catalog catalog;
+    private final Verdicts verdicts;
     private final EngineSettings settings;
     private final Map<Key, Entry> unwritten = new LinkedHashMap<>();
     private final List<Transition> transitions = new ArrayList<>();
@@ -40,6 +41,7 @@ final class Ledger {
 
     Ledger(Catalog catalog, EngineSettings settings) {
         this.catalog = catalog;
+        this.verdicts = new Verdicts(catalog);
         this.settings = settings;
     }
 
@@ -53,6 +55,10 @@ final class Ledger {
 
     Catalog catalog() {
         return catalog;
+    }
+
+    Verdicts verdicts() {
+        return verdicts;
     }
 
     long now() {

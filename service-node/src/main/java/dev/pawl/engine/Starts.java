@@ -177,6 +177,9 @@ record Starts(Ledger ledger) {
         Deployments.Deployed deployed = new Deployments(ledger).get(request.getWorkflow());
         State.Instance instance = new State.Instance(deployed.name(), request.getInstance());
         Limits.check("an instance name", instance.name(), Limits.NAME_LENGTH);
+        if (reset == null) {
+            ledger.verdicts().check(deployed);
+        }
         if (ledger.state().openRuns() >= Limits.OPEN_RUNS) {
             throw new Refusal(
                     Reason.LIMIT_EXCEEDED, Limits.OPEN_RUNS + " runs are open, which is the limit; end some first");

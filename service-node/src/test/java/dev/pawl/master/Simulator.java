@@ -83,6 +83,12 @@ final class Simulator {
         replaceMaster();
     }
 
+    /** As a failover, to a node that has read no folder yet. */
+    void restart() {
+        folders.keep(Set.of());
+        failOver();
+    }
+
     /** The master is replaced while it is frozen, and then goes on as if it still led. */
     Master freezeMaster() {
         SimulatedMaster frozen = master;
