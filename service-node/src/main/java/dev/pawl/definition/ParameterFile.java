@@ -6,9 +6,10 @@ import dev.pawl.expression.ValueType;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -28,6 +29,9 @@ public final class ParameterFile {
     public static final int MAX_BYTES = 8 << 20;
 
     private static final String GLOBAL = "global";
+    private static final Pattern HEADING = Pattern.compile("\\[([^]]*)]\\s*(?:[#;]|--|//).*|\\[(.*)]");
+    private static final Pattern OPEN_HEADING = Pattern.compile("\\[[^]=]*");
+    private static final Pattern STRAY = Pattern.compile("\\$+(\\w+).*");
     private static final Pattern MARKER = Pattern.compile("(?i)\\.(wf|wt|st):");
     private static final Pattern US_DATE = Pattern.compile(
             "(\\d{1,2})/(\\d{1,2})/(\\d{4}|\\d{2})(?: +(\\d{1,2}):(\\d{2})(?::(\\d{2})(?:\\.(\\d{1,9}))?)?)?");
@@ -64,7 +68,16 @@ public final class ParameterFile {
         }
     }
 
-    private final Map<String, Map<String, Entry>> sections = new LinkedHashMap<>();
+    /**
+     * A heading, or the top of the file, with the lines under it.
+     *
+     * @param closed false for a heading that lacks its bracket, and so holds for nothing
+     * @param strays the lines that start as a parameter does, and have no {@code =}
+     */
+    record Section(String heading, int line, boolean closed, List<Entry> entries, List<Entry> strays) {}
+
+    private final List<Section> sections = new ArrayList<>();
+    private final Map<String, Section> byHeading = new HashMap<>();
 
     private ParameterFile() {}
 
@@ -78,17 +91,18 @@ public final class ParameterFile {
             throw new IllegalArgumentException("it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
         }
         ParameterFile file = new ParameterFile();
-        Map<String, Entry> section = new LinkedHashMap<>();
-        file.sections.put("", section);
+        Section section = file.begin("", 0, true);
         int number = 0;
         for (String line : TextFiles.decode(bytes).lines().toList()) {
             number++;
             String bare = line.strip();
             int equals = line.indexOf('=');
-            if (bare.startsWith("[") && bare.endsWith("]")) {
-                section = new LinkedHashMap<>();
-                file.sections.putIfAbsent(
-                        canonical(bare.substring(1, bare.length() - 1).strip()), section);
+            Matcher heading = HEADING.matcher(bare);
+            Matcher stray = STRAY.matcher(bare);
+            if (heading.matches()) {
+                section = file.begin(Objects.requireNonNullElse(heading.group(2), heading.group(1)), number, true);
+            } else if (OPEN_HEADING.matcher(bare).matches()) {
+                section = file.begin(bare, number, false);
             } else if (equals > 0 && !bare.startsWith("#") && !bare.startsWith(";")) {
                 String name = line.substring(0, equals)
                         .strip()
@@ -96,11 +110,24 @@ public final class ParameterFile {
                         .replace(".$$", "_");
                 String text = line.substring(equals + 1);
                 if (!text.isBlank() && !text.strip().equalsIgnoreCase("<null>")) {
-                    section.putIfAbsent(Names.fold(name), new Entry(name, text, number));
+                    section.entries().add(new Entry(name, text, number));
                 }
+            } else if (stray.matches()) {
+                section.strays().add(new Entry(stray.group(1), "", number));
             }
         }
         return file;
+    }
+
+    private Section begin(String heading, int line, boolean closed) {
+        Section section = new Section(canonical(heading.strip()), line, closed, new ArrayList<>(), new ArrayList<>());
+        sections.add(section);
+        byHeading.putIfAbsent(section.heading(), section);
+        return section;
+    }
+
+    List<Section> sections() {
+        return sections;
     }
 
     /**
@@ -108,7 +135,9 @@ public final class ParameterFile {
      * one. It may name parameters of other workflows.
      */
     public Map<String, Entry> forWorkflow(String service, String folder, String workflow) {
-        return merged(List.of(folder + ".WF:" + workflow, canonical("Service:" + service), GLOBAL, ""));
+        List<String> headings = new ArrayList<>(List.of(heading(folder, workflow)));
+        headings.addAll(sharedHeadings(service));
+        return merged(headings);
     }
 
     /**
@@ -116,9 +145,22 @@ public final class ParameterFile {
      * and those of the worklets around it. Mostly empty.
      */
     public Map<String, Entry> forTask(String folder, String workflow, String taskPath) {
+        return merged(headings(folder, workflow, taskPath));
+    }
 
+    static String heading(String folder, String workflow) {
+        return folder + ".WF:" + workflow;
+    }
+
+    /** Those that hold for every run, narrowest first. */
+    static List<String> sharedHeadings(String service) {
+        return List.of(canonical("Service:" + service), GLOBAL, "");
+    }
+
+    /** Those that hold for a task and not for its whole run, narrowest first. */
+    static Collection<String> headings(String folder, String workflow, String taskPath) {
         Deque<String> headings = new ArrayDeque<>();
-        String scope = folder + ".WF:" + workflow;
+        String scope = heading(folder, workflow);
         String before = "";
         for (String part : taskPath.split("\\.", -1)) {
             // Such a worklet holds the session under its own name again.
@@ -126,20 +168,21 @@ public final class ParameterFile {
                 continue;
             }
             before = part;
-            // An imported session with steps before or after it is a worklet, so a worklet takes a session's headings
-            // too.
-
+            // An imported session with steps before or after it is a worklet, and takes a session's headings.
             List.of(part, folder + "." + part, scope + ".WT:" + part, scope + ".ST:" + part)
                     .forEach(headings::push);
             scope += ".WT:" + part;
         }
-        return merged(headings);
+        return headings;
     }
 
     private Map<String, Entry> merged(Collection<String> narrowestFirst) {
         Map<String, Entry> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         for (String heading : narrowestFirst) {
-            sections.getOrDefault(heading, Map.of()).values().forEach(entry -> values.putIfAbsent(entry.name(), entry));
+            Section section = byHeading.get(heading);
+            if (section != null) {
+                section.entries().forEach(entry -> values.putIfAbsent(entry.name(), entry));
+            }
         }
         return values;
     }

@@ -4,20 +4,31 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.TemporalAccessor;
+import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A typed value, or a NULL of that type.
  *
- * @param content a String, Long, BigDecimal, Boolean, LocalDate or LocalDateTime, by type; null for NULL
+ * @param content a String, Long, BigDecimal, Boolean, LocalDate or LocalDateTime, by type; null for NULL. A timestamp
+ *     that names an instant is an OffsetDateTime
  */
 public record Value(ValueType type, @Nullable Object content) {
     /** Values are stored in the journal and put in commands' environments, where one entry holds 128 KiB at most. */
     public static final int MAX_TEXT_LENGTH = 100_000;
 
     private static final int MAX_DIGITS = 400;
+
+    private static final DateTimeFormatter WITH_OFFSET = new DateTimeFormatterBuilder()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            .appendOffset("+HH:MM:ss", "+00:00")
+            .toFormatter(Locale.ROOT);
 
     public static final Value NULL = nullOf(ValueType.STRING);
 
@@ -55,6 +66,15 @@ public record Value(ValueType type, @Nullable Object content) {
         return new Value(ValueType.TIMESTAMP, time);
     }
 
+    public static Value of(OffsetDateTime time) {
+        return new Value(ValueType.TIMESTAMP, time);
+    }
+
+    /** Whether it is a timestamp that names an instant, and not only what a clock shows. */
+    public boolean hasOffset() {
+        return content instanceof OffsetDateTime;
+    }
+
     public boolean isNull() {
         return content == null;
     }
@@ -72,7 +92,8 @@ public record Value(ValueType type, @Nullable Object content) {
         return switch (type) {
             case STRING, SQL, INTEGER, BOOLEAN, DATE -> content.toString();
             case DECIMAL -> asNumber().toPlainString();
-            case TIMESTAMP -> DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(asTime());
+            case TIMESTAMP ->
+                (hasOffset() ? WITH_OFFSET : DateTimeFormatter.ISO_LOCAL_DATE_TIME).format((TemporalAccessor) content);
         };
     }
 
@@ -91,15 +112,34 @@ public record Value(ValueType type, @Nullable Object content) {
         };
     }
 
-    /** A date counts as its midnight. */
+    /** What the clock shows, at its own offset if it has one. A date counts as its midnight. */
     public LocalDateTime asTime() {
         Object held = present();
         return switch (type) {
             case DATE -> ((LocalDate) held).atStartOfDay();
-            case TIMESTAMP -> (LocalDateTime) held;
+            case TIMESTAMP -> LocalDateTime.from((TemporalAccessor) held);
             case STRING, SQL, INTEGER, DECIMAL, BOOLEAN ->
                 throw new ExpressionException("'" + held + "' is not a date");
         };
+    }
+
+    /** @param zone of a time that has no offset of its own */
+    public OffsetDateTime asMoment(ZoneId zone) {
+        return present() instanceof OffsetDateTime moment
+                ? moment
+                : asTime().atZone(zone).toOffsetDateTime();
+    }
+
+    /** The time that the clock shows at the same offset, if this one has any. */
+    public Value withClock(LocalDateTime clock) {
+        return present() instanceof OffsetDateTime moment ? of(clock.atOffset(moment.getOffset())) : of(clock);
+    }
+
+    /** Orders two times. One without an offset is in the zone where it meets one that has. */
+    public int compareTime(Value other, ZoneId zone) {
+        return hasOffset() || other.hasOffset()
+                ? asMoment(zone).toInstant().compareTo(other.asMoment(zone).toInstant())
+                : asTime().compareTo(other.asTime());
     }
 
     /**
@@ -118,7 +158,7 @@ public record Value(ValueType type, @Nullable Object content) {
             case DECIMAL -> of(asNumber());
             case BOOLEAN -> of(isTrue());
             case DATE -> of(asTime().toLocalDate());
-            case TIMESTAMP -> of(asTime());
+            case TIMESTAMP -> withClock(asTime());
         };
     }
 

@@ -4,7 +4,10 @@ import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The types of parameters, variables and expressions. */
@@ -17,6 +20,9 @@ public enum ValueType {
     TIMESTAMP,
     /** Text that is pasted into SQL, where any other value is bound. In an expression it is a string. */
     SQL;
+
+    /** An offset as ISO 8601 or a database's client writes it: Z, +02, +0200 or +02:00. */
+    private static final Pattern OFFSET = Pattern.compile("(.*:[\\d.]+) ?(Z|[+-][\\d:]+)");
 
     /** The type with this name in YAML, which is also its name in a binding. */
     public static ValueType of(String key) {
@@ -45,11 +51,7 @@ public enum ValueType {
                 case DECIMAL -> Value.of(new BigDecimal(bare));
                 case BOOLEAN -> Value.of(parseBoolean(bare));
                 case DATE -> Value.of(LocalDate.parse(bare));
-                case TIMESTAMP ->
-                    Value.of(
-                            bare.length() == "2027-01-31".length()
-                                    ? LocalDate.parse(bare).atStartOfDay()
-                                    : LocalDateTime.parse(bare.replace(' ', 'T')));
+                case TIMESTAMP -> parseTimestamp(bare);
             };
         } catch (IllegalArgumentException | DateTimeException e) {
             throw new ExpressionException("\"" + text + "\" is not " + described());
@@ -90,8 +92,18 @@ public enum ValueType {
             case DECIMAL -> "a decimal, such as 12.50";
             case BOOLEAN -> "true or false";
             case DATE -> "a date, such as 2027-01-31";
-            case TIMESTAMP -> "a timestamp with no zone, such as 2027-01-31T23:59:00";
+            case TIMESTAMP -> "a timestamp, such as 2027-01-31T23:59:00 or 2027-01-31T23:59:00+01:00";
         };
+    }
+
+    private static Value parseTimestamp(String text) {
+        if (text.length() == "2027-01-31".length()) {
+            return Value.of(LocalDate.parse(text).atStartOfDay());
+        }
+        Matcher parts = OFFSET.matcher(text);
+        boolean hasOffset = parts.matches();
+        LocalDateTime clock = LocalDateTime.parse((hasOffset ? parts.group(1) : text).replace(' ', 'T'));
+        return hasOffset ? Value.of(clock.atOffset(ZoneOffset.of(parts.group(2)))) : Value.of(clock);
     }
 
     private static boolean parseBoolean(String text) {
