@@ -45,6 +45,16 @@ function SessionFigures({ task }) {
       ['Lag', Number(task.lagMillis) && duration(Number(task.lagMillis))],
       ['Checkpoint', task.checkpoint],
     ]),
+    task.sources.length + task.targets.length > 0 &&
+      table(
+        ['Source or target', 'Read', 'Written', 'Rejected'],
+        [
+          ...task.sources.map((each) => [`from ${each.name}`, count(each.rowsRead), '', count(each.rowsRejected)]),
+          ...task.targets
+            .filter((each) => each.name)
+            .map((each) => [`to ${each.name}`, '', count(each.rowsCommitted), count(each.rowsRejected)]),
+        ],
+      ),
   );
 }
 

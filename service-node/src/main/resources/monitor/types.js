@@ -6,7 +6,8 @@
  * @typedef {{path: string, type: string, status: string, error: string, startTime?: string, endTime?: string,
  *   attempts: Attempt[], after: string[], waitingFor: string, rowsRead: string, rowsWritten: string,
  *   rowsCommitted: string, rowsRejected: string, rowsTotal: string, phase: string, checkpoint: string,
- *   lagMillis: string}} Task
+ *   lagMillis: string, sources: {name: string, rowsRead: string, rowsRejected: string}[],
+ *   targets: {name: string, rowsCommitted: string, rowsRejected: string}[]}} Task
  * @typedef {{id: string, workflow: string, instance: string, status: string, startTime?: string, endTime?: string,
  *   error: string, tasks: Task[], parameters: Record<string, string>, variables: Record<string, string>,
  *   startedBy: string, folderVersion: number, recoverable: boolean, discarded: boolean, failovers: string[],

@@ -43,7 +43,8 @@ final class DeclaredNames implements Scope {
 
     @Override
     public Value taskField(String name, TaskField field) {
-        Task task = workflow.resolve(path, name)
+        Task task = FieldOwner.find(workflow, path, name, field)
+                .map(FieldOwner::task)
                 .orElseThrow(
                         () -> new ExpressionException("there is no task " + name + Spelling.hint(name, siblings())));
         if ((field == TaskField.CONDITION && task.kind() != Body.Kind.DECISION)

@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.v1.Run;
 import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUSPENDED;
 
@@ -114,7 +115,7 @@ public final class Engine {
             throw new Refusal(Reason.BAD_REQUEST, "the mode is NORMAL or SAFE");
         }
         ledger.once(
-                "mode", request.getRequestId(), () -> new Takeover(ledger).setSafeMode(request.getMode() == Mode.SAFE));
+                "mode", request.getRequestId(), request, () -> new Takeover(ledger).setSafeMode(request.getMode() == Mode.SAFE));
     }
 
     /** Makes a version that the catalog has the newest of its folder, and gives its number. */
@@ -129,20 +130,23 @@ public final class Engine {
     }
 
     public void setVariables(SetVariablesRequest request) {
-        ledger.once("variables", request.getRequestId(), () -> new Deployments(ledger).setVariables(request));
+        ledger.once("variables", request.getRequestId(), request, () -> new Deployments(ledger).setVariables(request));
     }
 
     public void setSchedule(SetScheduleRequest request) {
-        ledger.once("schedule", request.getRequestId(), () -> new Schedules(ledger).turn(request));
+        ledger.once("schedule", request.getRequestId(), request, () -> new Schedules(ledger).turn(request));
     }
 
     /**
-     * The parameter file that must be read before this start. A repeated request needs none, and a recovery does not
-     * read the workflow's own again.
+     * The parameter file that must be read before this start. A retried call needs none, a request id that is sent again
+     * only the one that it names, and a recovery does not read the workflow's own again.
      */
     public Optional<String> parameterFileFor(StartRunRequest request) {
         Starts starts = new Starts(ledger);
-        if (starts.answered(request).isPresent()) {
+        if (new Calls(ledger).outcome(request.getCall()).isPresent()
+                || (isRepeated(request)
+                        && (!request.hasParameterFile()
+                                || new Deployments(ledger).find(request.getWorkflow()).isEmpty()))) {
             return Optional.empty();
         }
         Deployments.Deployed deployed = new Deployments(ledger).get(request.getWorkflow());
@@ -162,6 +166,16 @@ public final class Engine {
                         run.state().getFolder(), request.getParameterFile().getPath()));
     }
 
+    /** Whether its request id has a run that it would only report, which it does even if its file is gone. */
+    public boolean isRepeated(StartRunRequest request) {
+        return new Starts(ledger).answered(request).isPresent();
+    }
+
+    /** The check of a start against the run that it is answered with, for an id that release 0.1.0 stored. */
+    public Consumer<Run> checkOfOldId(StartRunRequest request) {
+        return new Repeats(ledger, request).checkOfOldId();
+    }
+
     /** Gives the run's number. */
     public long start(Caller caller, StartRunRequest request, Optional<NamedFile> file) {
         return new Starts(ledger).start(caller, request, file);
@@ -176,7 +190,7 @@ public final class Engine {
     }
 
     public void recover(Caller caller, RecoverRunRequest request, Optional<NamedFile> file) {
-        ledger.once("recover", request.getRequestId(), () -> {
+        ledger.once("recover", request.getRequestId(), request, () -> {
             new Starts(ledger).checkMode(caller);
             new ManualRecovery(ledger, unclosed(request.getRunId(), "recovered"), request, file).carryOut();
         });
@@ -185,7 +199,7 @@ public final class Engine {
     /** @param ending STOPPED or ABORTED */
     public void end(Caller caller, EndRunRequest request, Status ending) {
         String verb = ending.name().toLowerCase(Locale.ROOT);
-        ledger.once(verb, request.getRequestId(), () -> {
+        ledger.once(verb, request.getRequestId(), request, () -> {
             LiveRun run = unclosed(request.getRunId(), verb);
             String path = request.getTask().isEmpty()
                     ? LiveRun.ROOT
@@ -207,7 +221,7 @@ public final class Engine {
     }
 
     public void discard(EndRunRequest request) {
-        ledger.once("discard", request.getRequestId(), () -> {
+        ledger.once("discard", request.getRequestId(), request, () -> {
             LiveRun run = unclosed(request.getRunId(), "discarded");
             if (!request.getTask().isEmpty()) {
                 throw new Refusal(

@@ -106,7 +106,7 @@ public final class Grid {
     }
 
     public void drain(DrainNodeRequest request) {
-        ledger.once("drain", request.getRequestId(), () -> {
+        ledger.once("drain", request.getRequestId(), request, () -> {
             List<WorkerState> named = workers().values().stream()
                     .filter(worker -> worker.getNode().equals(request.getNode()))
                     .toList();

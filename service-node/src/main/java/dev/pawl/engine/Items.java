@@ -82,7 +82,7 @@ record Items(Walk walk) implements Behaviour {
         if (reported) {
             item.clearTouchedTargets().addAllTouchedTargets(result.getTouchedTargetsList());
         }
-        item.setUnreported(!reported);
+        item.setUnreported(!reported).setSealed(result.getSealed() || (!reported && item.getSealed()));
         if (result.getStatus() == SUCCEEDED) {
             item.setStatus(SUCCEEDED);
             int nextStage = state.getItems(state.getItemsCount() - 1).getStage() + 1;

@@ -1,5 +1,9 @@
 package dev.pawl.engine;
 
+import dev.pawl.v1.Reason;
+import dev.pawl.client.Refusal;
+import dev.pawl.wire.Asked;
+import com.google.protobuf.Message;
 import dev.pawl.definition.Workflow;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.ClusterState;
@@ -160,7 +164,26 @@ final class Ledger {
         return state.request(call + " " + requestId).map(RequestState::getOutcome);
     }
 
+    /** What the request asked for; nothing if it is unknown, or if release 0.1.0 stored it. */
+    List<Asked> askedBy(String call, String requestId) {
+        return state.request(call + " " + requestId).map(RequestState::getAskedList).orElse(List.of());
+    }
+
+    /** As {@link #outcomeOf(String, String)}, and refuses an id that came with another request. */
+    Optional<Long> outcomeOf(String call, String requestId, Message request) {
+        if (askedBy(call, requestId).stream().anyMatch(asked -> !asked.equals(Repeats.whole(request)))) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    "the request id " + requestId + " was used for another " + call + " request; give this one its own");
+        }
+        return outcomeOf(call, requestId);
+    }
+
     void remember(String call, String requestId, long outcome, Duration life) {
+        remember(call, requestId, outcome, life, List.of());
+    }
+
+    void remember(String call, String requestId, long outcome, Duration life, List<Asked> asked) {
         if (!requestId.isEmpty()) {
             String key = call + " " + requestId;
             write(
@@ -170,6 +193,7 @@ final class Ledger {
                             .setRequest(RequestState.newBuilder()
                                     .setKey(key)
                                     .setOutcome(outcome)
+                                    .addAllAsked(asked)
                                     .setExpiryMillis(now + life.toMillis())));
         }
     }
@@ -185,10 +209,10 @@ final class Ledger {
     }
 
     /** Does the action unless this request has been carried out before. */
-    void once(String call, String requestId, Runnable action) {
-        if (outcomeOf(call, requestId).isEmpty()) {
+    void once(String call, String requestId, Message request, Runnable action) {
+        if (outcomeOf(call, requestId, request).isEmpty()) {
             action.run();
-            remember(call, requestId, 0, GENERATED_ID_LIFE);
+            remember(call, requestId, 0, GENERATED_ID_LIFE, List.of(Repeats.whole(request)));
         }
     }
 

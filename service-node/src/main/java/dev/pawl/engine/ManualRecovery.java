@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.definition.Session;
 import static dev.pawl.v1.Status.ABORTING;
 import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.STOPPING;
@@ -67,11 +68,15 @@ final class ManualRecovery {
         RecoveryPlan.Builder view = RecoveryPlan.newBuilder();
         plan.forEach((path, step) -> {
             if (!path.equals(LiveRun.ROOT)) {
+                boolean keepsSpool = step.action() == Action.RESUME && Planner.keepsSpool(step.task(), run.task(path));
                 view.addStepsBuilder()
+                        .setKeepsSpool(keepsSpool)
+                        .addAllRestartRepeats(
+                                keepsSpool ? Works.repeatedByRestart(run, deployed.workflow(), step.task()) : List.of())
                         .setPath(path)
                         .setStatus(run.task(path).getStatus())
                         .setAction(step.action())
-                        .setReason(step.reason());
+                        .setReason(step.reason() + (readsAgain(step) ? "; its sources are read again" : ""));
             }
         });
         return view.build();
@@ -88,6 +93,13 @@ final class ManualRecovery {
                 .clearSuspensionMailed()
                 .clearExpiryMillis());
         Walk.take(ledger, run, walk -> new Recovery(walk).recover(plan, request));
+    }
+
+    private boolean readsAgain(Step step) {
+        return step.action() == Action.RESET
+                && step.task().body() instanceof Session session
+                && !session.isRealTime()
+                && run.task(step.task().path()).getAttemptsCount() > 0;
     }
 
     private void checkStatus() {
@@ -169,8 +181,7 @@ final class ManualRecovery {
                     + ". Deploy the earlier mapping and recover again, or load anew with the new one: " + restart
                     + " (with --force, once you have removed the rows that it loaded)");
         }
-        RunScope scope = new RunScope(run, deployed.workflow(), before, ledger.now());
-        List<String> twice = Works.notTruncatedBy(List.of(task), before.getHalfLoadedList(), scope);
+        List<String> twice = Works.repeatedByRestart(run, deployed.workflow(), task);
         if (!twice.isEmpty() && !request.getForce()) {
             throw refusal(task.path() + " has half loaded " + String.join(", ", twice) + ", and would start again ("
                     + step.reason() + "), which adds those rows twice. Remove them, or accept that, and add --force");

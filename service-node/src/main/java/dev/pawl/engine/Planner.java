@@ -87,6 +87,17 @@ final class Planner {
                 .anyMatch(Item::getEpilogue);
     }
 
+    /** Whether a session that is resumed loads rows which it has spooled, and does not read them again. */
+    static boolean keepsSpool(Task task, TaskState state) {
+        // An attempt that was lost with its node has said so only by its total.
+        return task.body() instanceof Session session
+                && !session.isRealTime()
+                && task.strategy() == Task.Strategy.RESUME
+                && !isTidyingUp(state)
+                && state.getItemsList().stream()
+                        .anyMatch(item -> item.getSealed() || item.getProgress().getRowsTotal() > 0);
+    }
+
     /** Whether a session would now give other rows than the definition that it began under. */
     static boolean mappingChanged(Catalog catalog, LiveRun run, Task task) {
         String digest = run.task(task.path()).getFolderDigest();
@@ -221,7 +232,7 @@ final class Planner {
             return step.apply(Action.RESET, "its mapping has changed");
         }
         if (task.kind() == Body.Kind.SESSION) {
-            return step.apply(Action.RESUME, "it goes on from its last checkpoint");
+            return step.apply(Action.RESUME, howItResumes(task, state));
         }
         long done = state.getItemsList().stream()
                 .filter(item -> item.getStatus() == SUCCEEDED)
@@ -229,6 +240,19 @@ final class Planner {
         return done == 0
                 ? step.apply(Action.RESET, "it starts again")
                 : step.apply(Action.RESUME, "it goes on with command " + (done + 1));
+    }
+
+    private static String howItResumes(Task task, TaskState state) {
+        if (isTidyingUp(state)) {
+            return "its rows are loaded, and it only tidies up";
+        }
+        if (keepsSpool(task, state)) {
+            return "it goes on from its last checkpoint with the rows that it spooled; their sources are not read again";
+        }
+        return ((Session) task.body()).isRealTime()
+                        || state.getItemsList().stream().anyMatch(Item::getUnreported)
+                ? "it goes on from its last checkpoint"
+                : "nothing was spooled, so its sources are read again";
     }
 
     private boolean isConcerned(String path) {

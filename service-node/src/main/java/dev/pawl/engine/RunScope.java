@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.definition.FieldOwner;
 import static dev.pawl.v1.Status.DISABLED;
 import static dev.pawl.v1.Status.RUNNING;
 
@@ -87,9 +88,9 @@ final class RunScope implements Scope {
 
     @Override
     public Value taskField(String name, TaskField field) {
-        TaskState other = run.task(workflow.resolve(task.getPath(), name)
-                .orElseThrow(() -> new ExpressionException("there is no task " + name))
-                .path());
+        FieldOwner owner = FieldOwner.find(workflow, task.getPath(), name, field)
+                .orElseThrow(() -> new ExpressionException("there is no task " + name));
+        TaskState other = run.task(owner.task().path());
         return switch (field) {
             case STATUS -> status(other.getStatus());
             case PREV_TASK_STATUS ->
@@ -99,11 +100,7 @@ final class RunScope implements Scope {
             case ERROR_CODE, FIRST_ERROR_CODE -> Value.of(other.getErrorCode());
             case ERROR_MSG, FIRST_ERROR_MSG -> Value.of(other.getError());
             case CONDITION -> other.hasCondition() ? Value.of(other.getCondition()) : Value.nullOf(ValueType.BOOLEAN);
-            case SRC_SUCCESS_ROWS -> rows(other, Progress::getRowsRead);
-            case SRC_FAILED_ROWS, TOTAL_TRANS_ERRORS ->
-                rows(other, each -> each.getRowsRejected() - rejectedByTargets(each));
-            case TGT_SUCCESS_ROWS -> rows(other, Progress::getRowsCommitted);
-            case TGT_FAILED_ROWS -> rows(other, RunScope::rejectedByTargets);
+            case SRC_READ_ROWS, SRC_SUCCESS_ROWS, SRC_FAILED_ROWS, TGT_SUCCESS_ROWS, TGT_FAILED_ROWS, REJECTED_ROWS, TOTAL_TRANS_ERRORS -> Value.of(Counts.field(other, owner, field));
         };
     }
 
@@ -128,18 +125,5 @@ final class RunScope implements Scope {
 
     private static Value status(Status status) {
         return Value.of((Statuses.isActive(status) ? RUNNING : status).name());
-    }
-
-    private static Value rows(TaskState task, ToLongFunction<Progress> count) {
-        return Value.of(task.getItemsList().stream()
-                .map(Item::getProgress)
-                .mapToLong(count)
-                .sum());
-    }
-
-    private static long rejectedByTargets(Progress progress) {
-        return progress.getTargetsList().stream()
-                .mapToLong(TargetRows::getRowsRejected)
-                .sum();
     }
 }

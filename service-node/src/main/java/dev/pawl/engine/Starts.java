@@ -53,20 +53,26 @@ record Starts(Ledger ledger) {
     }
 
     long start(Caller caller, StartRunRequest request, Optional<NamedFile> file) {
+        Optional<Long> byCall = new Calls(ledger).outcome(request.getCall());
+        if (byCall.isPresent()) {
+            return byCall.get();
+        }
+        Repeats repeats = new Repeats(ledger, request);
         Optional<Long> answered = answered(request);
+        repeats.check(file, answered.isEmpty());
         if (answered.isPresent()) {
             return answered.get();
         }
         checkMode(caller);
         Optional<LiveRun> earlier = earlier(request);
         long id = earlier.isPresent() ? recover(earlier.get(), request, file) : create(caller, request, file, null);
-        ledger.remember(callOf(request), request.getRequestId(), id, Ledger.CHOSEN_ID_LIFE);
+        repeats.remember(id, file);
         new Calls(ledger).remember(request.getCall(), id);
         return id;
     }
 
     long reset(Caller caller, ResetSourceRequest request) {
-        Optional<Long> answered = ledger.outcomeOf("reset", request.getRequestId());
+        Optional<Long> answered = ledger.outcomeOf("reset", request.getRequestId(), request);
         if (answered.isPresent()) {
             return answered.get();
         }
@@ -100,7 +106,7 @@ record Starts(Ledger ledger) {
                         .setAction(SessionWork.Action.RESET)
                         .putAllResetTokens(request.getTokensMap())
                         .build());
-        ledger.remember("reset", request.getRequestId(), id, Ledger.GENERATED_ID_LIFE);
+        ledger.remember("reset", request.getRequestId(), id, Ledger.GENERATED_ID_LIFE, List.of(Repeats.whole(request)));
         return id;
     }
 
@@ -137,12 +143,7 @@ record Starts(Ledger ledger) {
     }
 
     private Optional<Long> known(StartRunRequest request) {
-        return ledger.outcomeOf(callOf(request), request.getRequestId());
-    }
-
-    /** A scheduler may use one job id for several workflows and tasks. */
-    private static String callOf(StartRunRequest request) {
-        return String.join("\n", request.getWorkflow(), request.getInstance(), request.getOnlyTask());
+        return new Repeats(ledger, request).known();
     }
 
     private boolean wantsRecovery(StartRunRequest request) {
@@ -163,6 +164,7 @@ record Starts(Ledger ledger) {
 
     private long recover(LiveRun run, StartRunRequest request, Optional<NamedFile> file) {
         if (recovers(request, run)) {
+            checkKept(run, request);
             RecoverRunRequest recovery = RecoverRunRequest.newBuilder()
                     .setTask(request.getOnlyTask())
                     .putAllParameters(request.getParametersMap())
@@ -171,6 +173,22 @@ record Starts(Ledger ledger) {
             new ManualRecovery(ledger, run, recovery, file).carryOut();
         }
         return run.id();
+    }
+
+    /** A recovery cannot change where its run began, nor whom it runs as. */
+    private static void checkKept(LiveRun run, StartRunRequest request) {
+        boolean sameStart = request.getFromTask().isEmpty()
+                || run.tasks().stream()
+                        .anyMatch(task -> task.getEntry() && task.getPath().equalsIgnoreCase(request.getFromTask()));
+        boolean sameUser = request.getOsProfile().isEmpty()
+                || request.getOsProfile().equals(run.state().getOsProfile());
+        if (!sameStart || !sameUser) {
+            String option = sameStart ? "--os-profile " + request.getOsProfile() : "--from " + request.getFromTask();
+            throw new Refusal(
+                    Reason.START_REFUSED,
+                    "this start would recover run " + run.id() + ", which was not started with " + option
+                            + "; leave that out, or start a new run with --fresh");
+        }
     }
 
     private long create(Caller caller, StartRunRequest request, Optional<NamedFile> file, @Nullable SessionWork reset) {

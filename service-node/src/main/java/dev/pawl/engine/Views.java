@@ -229,30 +229,22 @@ public final class Views {
             time(attempt.getEndMillis(), each::setEndTime);
         }
         state.getItemsList().forEach(item -> addRows(view, item));
+        if (Statuses.isUnsuccessful(state.getStatus()) && !run.state().getClosed()) {
+            view.setKeepsSpool(Planner.keepsSpool(task, state))
+                    .addAllRestartRepeats(Works.repeatedByRestart(run, ledger.workflow(run), task));
+        }
         return state.getStatus() == WAITING ? view.setWaitingFor(waitingFor(task, state, run)) : view;
     }
 
     private void addRows(dev.pawl.v1.Task.Builder view, Item item) {
         boolean running = item.getStatus() == RUNNING;
         Progress progress = running ? live.progress(item.getToken()).orElse(item.getProgress()) : item.getProgress();
-        view.setRowsRead(view.getRowsRead() + progress.getRowsRead())
-                .setRowsWritten(view.getRowsWritten() + progress.getRowsWritten())
-                .setRowsCommitted(view.getRowsCommitted() + progress.getRowsCommitted())
-                .setRowsRejected(view.getRowsRejected() + progress.getRowsRejected())
-                .setRowsTotal(view.getRowsTotal() + progress.getRowsTotal());
+        Counts.add(view, progress);
         if (running) {
             view.setPhase(progress.getPhase()).setLagMillis(Math.max(view.getLagMillis(), progress.getLagMillis()));
         }
         if (!progress.getCheckpoint().isEmpty()) {
             view.setCheckpoint(progress.getCheckpoint());
-        }
-        for (TargetRows rows : progress.getTargetsList()) {
-            TargetRows.Builder sum = view.getTargetsBuilderList().stream()
-                    .filter(each -> each.getName().equals(rows.getName()))
-                    .findFirst()
-                    .orElseGet(() -> view.addTargetsBuilder().setName(rows.getName()));
-            sum.setRowsCommitted(sum.getRowsCommitted() + rows.getRowsCommitted())
-                    .setRowsRejected(sum.getRowsRejected() + rows.getRowsRejected());
         }
     }
 

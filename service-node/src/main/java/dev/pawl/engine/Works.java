@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.definition.Workflow;
 import static dev.pawl.v1.Status.NOTSTARTED;
 import static dev.pawl.v1.Status.SUCCEEDED;
 
@@ -141,6 +142,13 @@ final class Works {
             }
         }
         return halfLoaded.stream().filter(name -> !truncated.contains(name)).toList();
+    }
+
+    /** The half-loaded targets whose rows a restart of the task would add again. */
+    static List<String> repeatedByRestart(LiveRun run, Workflow workflow, Task task) {
+        TaskState state = run.task(task.path());
+        return notTruncatedBy(
+                List.of(task), state.getHalfLoadedList(), new RunScope(run, workflow, state, state.getStartMillis()));
     }
 
     private static boolean truncates(Target target) {

@@ -11,6 +11,6 @@ public interface Scope {
     /** {@code $PMWorkflowRunId}, {@code SYSDATE} and the like. Times are local to the run's zone. */
     Value builtIn(BuiltIn builtIn);
 
-    /** {@code $task.Field}. The name has dots when it reaches into a worklet. */
+    /** {@code $task.Field}. The name has dots when it reaches into a worklet, or to a source or a target. */
     Value taskField(String task, TaskField field);
 }

@@ -17,10 +17,16 @@ public enum TaskField {
     CONDITION("Condition", ValueType.BOOLEAN),
     FIRST_ERROR_CODE("FirstErrorCode", ValueType.INTEGER),
     FIRST_ERROR_MSG("FirstErrorMsg", ValueType.STRING),
+    /** With those that were then rejected. */
+    SRC_READ_ROWS("SrcReadRows", ValueType.INTEGER),
+    /** Read, and not rejected on the way to the targets. */
     SRC_SUCCESS_ROWS("SrcSuccessRows", ValueType.INTEGER),
+    /** Rejected before any target got them: unreadable, or named by a {@code rejects} query. */
     SRC_FAILED_ROWS("SrcFailedRows", ValueType.INTEGER),
     TGT_SUCCESS_ROWS("TgtSuccessRows", ValueType.INTEGER),
     TGT_FAILED_ROWS("TgtFailedRows", ValueType.INTEGER),
+    /** Every reject, wherever it was found. */
+    REJECTED_ROWS("RejectedRows", ValueType.INTEGER),
     TOTAL_TRANS_ERRORS("TotalTransErrors", ValueType.INTEGER);
 
     private final String key;
@@ -36,6 +42,16 @@ public enum TaskField {
         return Stream.of(values())
                 .filter(each -> each.key.equalsIgnoreCase(name))
                 .findFirst();
+    }
+
+    /** Whether one source can be asked, as in {@code $task.source.Field}. */
+    public boolean isOfSources() {
+        return this == SRC_READ_ROWS || this == SRC_SUCCESS_ROWS || this == SRC_FAILED_ROWS;
+    }
+
+    /** Whether one target can be asked, as in {@code $task.target.Field}. */
+    public boolean isOfTargets() {
+        return this == TGT_SUCCESS_ROWS || this == TGT_FAILED_ROWS;
     }
 
     public String key() {

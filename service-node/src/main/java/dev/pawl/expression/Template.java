@@ -1,5 +1,6 @@
 package dev.pawl.expression;
 
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -13,7 +14,8 @@ public record Template(String text) {
     private static final Pattern NAME = Pattern.compile("\\$\\$\\$\\$"
             + "|\\$\\$(?:\\{(?<braced>\\w+)}|(?<variable>[A-Za-z_]\\w*))"
             + "|\\$\\{(?<enclosed>\\w+)}"
-            + "|\\$(?<name>[A-Za-z_][\\w]*)(?:\\.(?<field>[A-Za-z]+))?");
+            + "|\\$(?<name>[A-Za-z_]\\w*)(?<rest>[\\w.-]*)");
+    private static final Pattern FIELD = Pattern.compile("\\.([A-Za-z]+)");
 
     /** A template that gives exactly this text. */
     public static Template literal(String text) {
@@ -37,14 +39,20 @@ public record Template(String text) {
         if (name == null) {
             return "$$";
         }
-        String field = match.group("field");
+        String rest = Objects.requireNonNullElse(match.group("rest"), "");
         Optional<BuiltIn> builtIn = BuiltIn.find(name);
         if (builtIn.isPresent()) {
-            return scope.builtIn(builtIn.get()).asText() + (field == null ? "" : "." + field);
+            return scope.builtIn(builtIn.get()).asText() + rest;
         }
-        return Optional.ofNullable(field)
-                .flatMap(TaskField::find)
-                .map(known -> scope.taskField(name, known).asText())
+        return FIELD.matcher(rest)
+                .results()
+                .filter(part -> TaskField.find(part.group(1)).isPresent())
+                .reduce((earlier, later) -> later)
+                .map(field -> scope.taskField(
+                                        name + rest.substring(0, field.start()),
+                                        TaskField.find(field.group(1)).orElseThrow())
+                                .asText()
+                        + rest.substring(field.end()))
                 .orElse(match.group());
     }
 

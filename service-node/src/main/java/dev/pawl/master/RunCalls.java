@@ -1,5 +1,7 @@
 package dev.pawl.master;
 
+import com.google.common.base.Throwables;
+import java.util.function.Consumer;
 import static dev.pawl.v1.Status.SUSPENDED;
 
 import dev.pawl.client.Refusal;
@@ -38,22 +40,39 @@ record RunCalls(Loop loop, Engine engine, Views views, Waiters waiters, Paramete
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
     private static final Duration CLEAN_UP_WAIT = Duration.ofSeconds(5);
 
-    /** A start that has happened, or the parameter file that it needs first. */
-    private record Start(long runId, Optional<String> parameterFile) {}
+    /**
+     * A start that has happened, or the parameter file that it needs first.
+     *
+     * @param repeated it will only be answered with its earlier run
+     */
+    private record Start(long runId, Optional<String> parameterFile, boolean repeated, Consumer<Run> check) {}
 
     CompletableFuture<Run> start(Caller caller, StartRunRequest request) {
         Callers.check(caller, request.getWorkflow());
         Supplier<Start> inOneTurn = () -> {
             Optional<String> file = engine.parameterFileFor(request);
-            return new Start(file.isPresent() ? 0 : engine.start(caller, request, Optional.empty()), file);
+            boolean repeated = file.isPresent() && engine.isRepeated(request);
+            Consumer<Run> check = engine.checkOfOldId(request);
+            return new Start(file.isPresent() ? 0 : engine.start(caller, request, Optional.empty()), file, repeated, check);
         };
-        return loop.ask(
-                        inOneTurn,
-                        start -> start.parameterFile().isEmpty()
-                                ? view(caller, start.runId(), "")
-                                : files.read(start.parameterFile(), request.getParameterFile())
-                                        .thenCompose(file -> decide(caller, () -> engine.start(caller, request, file))))
+        return loop.ask(inOneTurn, start -> answer(caller, request, start).thenApply(run -> {
+                    start.check().accept(run);
+                    return run;
+                }))
                 .thenCompose(Function.identity());
+    }
+
+    private CompletableFuture<Run> answer(Caller caller, StartRunRequest request, Start start) {
+        if (start.parameterFile().isEmpty()) {
+            return view(caller, start.runId(), "");
+        }
+        return files.read(start.parameterFile(), request.getParameterFile())
+                .exceptionallyCompose(error -> start.repeated()
+                                && Throwables.getRootCause(error) instanceof Refusal refusal
+                                && refusal.reason() == Reason.PARAMETER_FILE_MISSING
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : CompletableFuture.failedFuture(error))
+                .thenCompose(file -> decide(caller, () -> engine.start(caller, request, file)));
     }
 
     CompletableFuture<Run> reset(Caller caller, ResetSourceRequest request) {

@@ -1,5 +1,7 @@
 package dev.pawl.master;
 
+import dev.pawl.wire.Binding;
+import java.util.function.Function;
 import static dev.pawl.v1.Status.ABORTED;
 import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.STOPPED;
@@ -51,6 +53,13 @@ final class SimulatedWork {
     final Set<String> spools = new HashSet<>();
     /** By run and task. */
     final Map<TaskKey, Integer> rows = new HashMap<>();
+
+    /** What a session's `set` gives, by task, from what it was dispatched with. */
+    final Map<String, Function<Dispatch, Binding>> sets = new HashMap<>();
+    /** Sessions that fail before they have spooled a row. */
+    final Set<String> unreadable = new HashSet<>();
+    /** What the item of a load reports besides its committed rows. */
+    Progress figures = Progress.getDefaultInstance();
 
     boolean fenced = true;
     int longestStepMillis = 20;
@@ -137,8 +146,11 @@ final class SimulatedWork {
                     Result.newBuilder().setToken(dispatch.getToken()).setStatus(status);
             if (load != null) {
                 result.setProgress(progress());
+                if (status == SUCCEEDED && sets.containsKey(dispatch.getTask())) {
+                    result.addAssignments(sets.get(dispatch.getTask()).apply(dispatch));
+                }
             }
-            return status != SUCCEEDED && commits > 0 ? result.addTouchedTargets(0) : result;
+            return status != SUCCEEDED && commits > 0 ? result.addTouchedTargets(0).setSealed(true) : result;
         }
 
         void end(Result.Builder result) {
@@ -198,6 +210,8 @@ final class SimulatedWork {
         private void loadSome() {
             if (fenced && load.token != dispatch.getToken()) {
                 end(result(TERMINATED).setError("a later attempt holds the target"));
+            } else if (commits == 0 && isIn(unreadable)) {
+                end(result(FAILED).setError("the file is missing"));
             } else if (commits * ROWS_PER_COMMIT == ROWS && !isRealTime()) {
                 end(
                         step.isEmpty()
@@ -218,7 +232,7 @@ final class SimulatedWork {
         }
 
         private Progress.Builder progress() {
-            return Progress.newBuilder()
+            return figures.toBuilder()
                     .setToken(dispatch.getToken())
                     .setRowsCommitted((long) commits * ROWS_PER_COMMIT);
         }

@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import java.util.function.UnaryOperator;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -83,10 +84,12 @@ final class Simulator {
         replaceMaster();
     }
 
-    /** As a failover, to a node that has read no folder yet. */
-    void restart() {
+    /** The cluster stops, and starts with no folder read and its journal as an earlier release would have left it. */
+    void restartWith(UnaryOperator<Entry> stored) {
+        master.die();
         folders.keep(Set.of());
-        failOver();
+        world.journal.replaceAll(stored);
+        master = elect();
     }
 
     /** The master is replaced while it is frozen, and then goes on as if it still led. */

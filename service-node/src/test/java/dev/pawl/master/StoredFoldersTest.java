@@ -66,6 +66,6 @@ class StoredFoldersTest {
             files.replaceAll((name, text) -> text.replace("$N", "$$N"));
             return files;
         });
-        operator.cluster.restart();
+        operator.cluster.restartWith(entry -> entry);
     }
 }

@@ -1,5 +1,8 @@
 package dev.pawl.client.cli;
 
+import java.util.Comparator;
+import dev.pawl.v1.RecoveryPlan;
+import dev.pawl.v1.Status;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Task;
@@ -9,7 +12,21 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The commands that a person is likely to want after seeing a run. */
-final class NextSteps {
+public final class NextSteps {
+    /** The options of a recovery that has a session read its sources again, and what comes of them. */
+    private record Restart(String options, String effect) {
+        static Restart of(String path, List<String> repeats) {
+            String options = " --restart-task " + quoted(path);
+            String effect = "read its sources again, as after mending a row";
+            return repeats.isEmpty()
+                    ? new Restart(options, effect)
+                    : new Restart(
+                            options + " --force",
+                            effect + "; first remove the rows that it put into "
+                                    + Table.oneLine(String.join(", ", repeats)) + ", or they are added twice");
+        }
+    }
+
     private NextSteps() {}
 
     /** {@code suffix} is added to each command. */
@@ -23,7 +40,8 @@ final class NextSteps {
             steps.put("rejects" + id, "see the rejected rows");
         }
         if (run.getRecoverable()) {
-            steps.put("recover" + id, "go on, keeping finished work (--dry-run shows the plan)");
+            steps.put("recover" + id, goOn(run) + " (--dry-run shows the plan)");
+            restart(run).ifPresent(restart -> steps.put("recover" + id + restart.options(), restart.effect()));
             culprit.ifPresent(task ->
                     steps.put("recover" + id + " --skip-task " + quoted(task.getPath()), "go on without that task"));
             steps.put("discard" + id, "give the run up");
@@ -31,9 +49,66 @@ final class NextSteps {
             steps.put("wait" + id, "wait for its end");
             steps.put("logs" + id + " --follow", "follow its logs");
         }
+        return lines(steps, "pawl ", suffix);
+    }
+
+    /**
+     * The same for {@code pawl run}.
+     *
+     * @param typed the command as far as its file and its home
+     */
+    public static List<String> afterLocal(Run run, String typed) {
+        Map<String, String> steps = new LinkedHashMap<>();
+        steps.put(" -- logs " + run.getId(), "read the logs");
+        if (run.getTasksList().stream().anyMatch(task -> task.getRowsRejected() > 0)) {
+            steps.put(" -- rejects " + run.getId(), "see the rejected rows");
+        }
+        if (run.getRecoverable() && run.getStatus() != Status.SUCCEEDED) {
+            steps.put(localRecover(run), goOn(run));
+        }
+        restart(run).ifPresent(restart -> steps.put(localRecover(run) + restart.options(), restart.effect()));
+        return lines(steps, typed, "");
+    }
+
+    /** What to type instead if the plan keeps spools, and their sources have been mended. */
+    static List<String> insteadOf(RecoveryPlan plan, long runId, String suffix) {
+        Map<String, String> steps = new LinkedHashMap<>();
+        plan.getStepsList().stream()
+                .filter(RecoveryPlan.Step::getKeepsSpool)
+                .map(step -> Restart.of(step.getPath(), step.getRestartRepeatsList()))
+                .forEach(restart -> steps.put("recover " + runId + restart.options(), restart.effect()));
+        return lines(steps, "pawl ", suffix);
+    }
+
+    private static String localRecover(Run run) {
+        return (run.getInstance().isEmpty() ? "" : " --instance " + quoted(run.getInstance()))
+                + (run.getOnlyTask().isEmpty() ? "" : " --only " + quoted(run.getOnlyTask())) + " --recover";
+    }
+
+    private static String goOn(Run run) {
+        if (RunPrinter.culprits(run).anyMatch(Task::getKeepsSpool)) {
+            return "go on with the rows already spooled; their sources are not read again";
+        }
+        boolean unspooled = RunPrinter.culprits(run)
+                .anyMatch(task -> task.getType().equals("session")
+                        && task.getStatus() == Status.FAILED
+                        && task.getRowsCommitted() == 0
+                        && task.getRowsTotal() == 0);
+        return "go on, keeping finished work" + (unspooled ? "; the failed session's sources are read again" : "");
+    }
+
+    /** For the first session that a plain recovery would not let read its sources. */
+    private static Optional<Restart> restart(Run run) {
+        return RunPrinter.culprits(run)
+                .filter(Task::getKeepsSpool)
+                .min(Comparator.comparing(task -> task.getStatus() != Status.FAILED))
+                .map(task -> Restart.of(task.getPath(), task.getRestartRepeatsList()));
+    }
+
+    private static List<String> lines(Map<String, String> steps, String prefix, String suffix) {
         int width = steps.keySet().stream().mapToInt(String::length).max().orElse(0);
         return steps.entrySet().stream()
-                .map(step -> "pawl " + step.getKey() + suffix
+                .map(step -> prefix + step.getKey() + suffix
                         + " ".repeat(width - step.getKey().length()) + "  # " + step.getValue())
                 .toList();
     }

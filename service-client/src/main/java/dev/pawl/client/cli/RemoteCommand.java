@@ -63,11 +63,14 @@ abstract class RemoteCommand implements Callable<Integer> {
         return Pawl.DONE;
     }
 
-    /** For commands that the user is told to type: they must reach the same cluster. */
     final RunPrinter printer(PawlClient client) {
-        String suffix = (profile == null ? "" : " --profile " + NextSteps.quoted(profile.toString()))
+        return new RunPrinter(client, output, run -> NextSteps.after(run, suffix()));
+    }
+
+    /** For commands that the user is told to type: they must reach the same cluster. */
+    final String suffix() {
+        return (profile == null ? "" : " --profile " + NextSteps.quoted(profile.toString()))
                 + (addresses.isEmpty() ? "" : " --address " + String.join(",", addresses));
-        return new RunPrinter(client, output, run -> NextSteps.after(run, suffix));
     }
 
     private Profile profile() {

@@ -1,5 +1,6 @@
 package dev.pawl.client.cli;
 
+import java.util.List;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.EndRunRequest;
@@ -88,7 +89,10 @@ final class RunCommands {
                 plan.getStepsList()
                         .forEach(step ->
                                 table.add(step.getPath(), step.getStatus(), step.getAction(), step.getReason()));
-                return show(plan, table::toString);
+                List<String> instead = NextSteps.insteadOf(plan, runId, suffix());
+                return show(
+                        plan,
+                        () -> table + (instead.isEmpty() ? "" : "\nInstead:\n  " + String.join("\n  ", instead)));
             }
             Run run = client.recoverRun(request);
             return wait ? printer(client).await(runId, task) : show(run, () -> RunPrinter.headline(run));

@@ -1,5 +1,7 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.v1.SourceRows;
+import dev.pawl.client.RowCounts;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.Attempt;
@@ -83,7 +85,8 @@ public final class RunPrinter {
                 .append(run.getFailoversCount() == 0 ? "" : "; failovers: " + run.getFailoversCount())
                 .append(run.getRecoveriesCount() == 0 ? "" : "; recoveries: " + run.getRecoveriesCount())
                 .append("\n\n")
-                .append(tasks(run));
+                .append(tasks(run))
+                .append(rows(run));
         List<Task> culprits = culprits(run).limit(MOST_CULPRITS).toList();
         if (!run.getError().isEmpty()
                 && culprits.stream()
@@ -108,6 +111,36 @@ public final class RunPrinter {
 
     private static String indented(String error) {
         return error.lines().map(Table::oneLine).collect(Collectors.joining("\n  "));
+    }
+
+    /** Each source and target of each session that has begun. */
+    private static String rows(Run run) {
+        Table table = new Table("SESSION", "SOURCE OR TARGET", "READ", "WRITTEN", "REJECTED");
+        for (Task task : run.getTasksList()) {
+            long untraced = RowCounts.sourceFailed(task);
+            for (SourceRows source : task.getSourcesList()) {
+                table.add(
+                        task.getPath(),
+                        "from " + source.getName(),
+                        Table.count(source.getRowsRead()),
+                        "",
+                        Table.count(source.getRowsRejected()));
+                untraced -= source.getRowsRejected();
+            }
+            if (untraced > 0) {
+                table.add(task.getPath(), "before the targets", "", "", Table.count(untraced));
+            }
+            task.getTargetsList().stream()
+                    .filter(target -> !target.getName().isEmpty())
+                    .forEach(target -> table.add(
+                            task.getPath(),
+                            "to " + target.getName(),
+                            "",
+                            Table.count(target.getRowsCommitted()),
+                            Table.count(target.getRowsRejected())));
+        }
+        String text = table.or("");
+        return text.isEmpty() ? "" : "\n" + text;
     }
 
     private static String tasks(Run run) {

@@ -1,5 +1,6 @@
 package dev.pawl.client.pmcmd;
 
+import dev.pawl.client.RowCounts;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Statuses;
@@ -57,7 +58,11 @@ final class Details {
         session(run, task);
         screen.status("Task run status", task.getStatus());
         screen.line("-".repeat(60));
-        transformation(task, "Source", task.getRowsRead(), 0);
+        if (task.getSourcesCount() == 0) {
+            transformation(task, "Source", task.getRowsRead(), RowCounts.sourceFailed(task));
+        }
+        task.getSourcesList()
+                .forEach(rows -> transformation(task, rows.getName(), RowCounts.success(rows), rows.getRowsRejected()));
         task.getTargetsList()
                 .forEach(rows -> transformation(task, rows.getName(), rows.getRowsCommitted(), rows.getRowsRejected()));
     }
@@ -175,17 +180,14 @@ final class Details {
     }
 
     private void session(Run run, Task task) {
-        long refusedByTargets = task.getTargetsList().stream()
-                .mapToLong(TargetRows::getRowsRejected)
-                .sum();
         screen.field("Mapping", task.getPath());
         screen.field("Session log file", "pawl logs " + run.getId() + " --task " + task.getPath());
         screen.field("First error code", errorCode(task));
         screen.field("First error message", task.getError().isEmpty() ? "No errors encountered." : task.getError());
-        screen.field("Source success rows", task.getRowsRead());
-        screen.field("Source failed rows", Math.max(0, task.getRowsRejected() - refusedByTargets));
+        screen.field("Source success rows", RowCounts.sourceSuccess(task));
+        screen.field("Source failed rows", RowCounts.sourceFailed(task));
         screen.field("Target success rows", task.getRowsCommitted());
-        screen.field("Target failed rows", refusedByTargets);
+        screen.field("Target failed rows", RowCounts.targetFailed(task));
         screen.field("Number of transformation errors", 0);
     }
 
