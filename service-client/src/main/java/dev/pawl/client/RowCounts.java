@@ -22,7 +22,9 @@ public final class RowCounts {
     public static long sourceRead(TaskOrBuilder task) {
         return task.getSourcesCount() == 0
                 ? task.getRowsRead()
-                : task.getSourcesList().stream().mapToLong(SourceRows::getRowsRead).sum();
+                : task.getSourcesList().stream()
+                        .mapToLong(SourceRows::getRowsRead)
+                        .sum();
     }
 
     /** Every reject that is no target's, also one that cannot be traced to a single source. */
@@ -31,6 +33,8 @@ public final class RowCounts {
     }
 
     public static long targetFailed(TaskOrBuilder task) {
-        return task.getTargetsList().stream().mapToLong(TargetRows::getRowsRejected).sum();
+        return task.getTargetsList().stream()
+                .mapToLong(TargetRows::getRowsRejected)
+                .sum();
     }
 }

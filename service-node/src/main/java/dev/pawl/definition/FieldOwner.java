@@ -58,7 +58,8 @@ public record FieldOwner(Task task, OptionalInt part) {
     private static String name(Target target) {
         return switch (target.kind()) {
             case TABLE -> ((Target.Table) target).table().text().replaceAll("^.*\\.|[\"`\\[\\]]", "");
-            case FILE -> ((Target.File) target).path().text().replaceFirst("^.*/", "").replaceFirst("\\..*", "");
+            case FILE ->
+                ((Target.File) target).path().text().replaceFirst("^.*/", "").replaceFirst("\\..*", "");
             case QUEUE -> ((Target.Queue) target).destination().replaceFirst("^.*\\.", "");
         };
     }

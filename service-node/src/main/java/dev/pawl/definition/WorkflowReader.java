@@ -122,10 +122,10 @@ final class WorkflowReader {
                 if (when.positiveDuration().toSeconds() < 1) {
                     when.error("every must be 1s or longer");
                 }
-                LocalDateTime first =
-                        from.map(value -> time(value, ValueType.TIMESTAMP)).orElse(FIRST_INTERVAL);
+                Value first =
+                        from.map(value -> time(value, ValueType.TIMESTAMP)).orElse(Value.of(FIRST_INTERVAL));
                 yield new Schedule.Every(
-                        when.positiveDuration(), first.atZone(zone).toInstant());
+                        when.positiveDuration(), first.asMoment(zone).toInstant());
             }
             default -> {
                 if (!when.flag()) {
@@ -138,15 +138,16 @@ final class WorkflowReader {
                 trigger,
                 zone,
                 Set.copyOf(fields.list(
-                        "holidays", value -> time(value, ValueType.DATE).toLocalDate())),
+                        "holidays",
+                        value -> time(value, ValueType.DATE).asTime().toLocalDate())),
                 fields.flag("enabled", true),
                 fields.choice("missed", Schedule.Missed.ONCE));
     }
 
-    private static LocalDateTime time(Yaml value, ValueType type) {
+    private static Value time(Yaml value, ValueType type) {
         value.text();
         Value time = value.value(type);
-        return time.isNull() ? FIRST_INTERVAL : time.asTime();
+        return time.isNull() ? Value.of(FIRST_INTERVAL) : time;
     }
 
     private static Schedule.Trigger cron(Yaml line, ZoneId zone) {

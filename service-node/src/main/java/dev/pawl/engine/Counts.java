@@ -65,7 +65,8 @@ final class Counts {
         int position = owner.part().orElseThrow();
         Task.Builder part = Task.newBuilder();
         if (field.isOfSources()) {
-            String name = ((Session) owner.task().body()).sources().get(position).name();
+            String name =
+                    ((Session) owner.task().body()).sources().get(position).name();
             all.getSourcesList().stream()
                     .filter(source -> source.getName().equalsIgnoreCase(name))
                     .forEach(source -> part.addSources(source).setRowsRejected(source.getRowsRejected()));

@@ -1,6 +1,5 @@
 package dev.pawl.engine;
 
-import dev.pawl.v1.Run;
 import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUSPENDED;
 
@@ -9,13 +8,13 @@ import dev.pawl.definition.Durations;
 import dev.pawl.definition.Notification;
 import dev.pawl.definition.Task;
 import dev.pawl.engine.Obligations.Alarm;
-import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.ResetSourceRequest;
+import dev.pawl.v1.Run;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.SetVariablesRequest;
@@ -45,6 +44,9 @@ import java.util.function.Supplier;
  * <p>A {@link Refusal} is thrown before the input has written anything.
  */
 public final class Engine {
+    /** The files that one wait deletes are listed in the journal. */
+    public static final int MOST_FILES_TO_DELETE = 10_000;
+
     private final Ledger ledger;
     private final Grid grid;
 
@@ -115,18 +117,20 @@ public final class Engine {
             throw new Refusal(Reason.BAD_REQUEST, "the mode is NORMAL or SAFE");
         }
         ledger.once(
-                "mode", request.getRequestId(), request, () -> new Takeover(ledger).setSafeMode(request.getMode() == Mode.SAFE));
+                "mode",
+                request.getRequestId(),
+                request,
+                () -> new Takeover(ledger).setSafeMode(request.getMode() == Mode.SAFE));
     }
 
     /** Makes a version that the catalog has the newest of its folder, and gives its number. */
-    public int deploy(DeployRequest request, String digest) {
-        return new Deployments(ledger)
-                .deploy(
-                        request.getRequestId(),
-                        FolderState.newBuilder()
-                                .setName(request.getFolder())
-                                .setDigest(digest)
-                                .setWorkDir(request.getWorkDir()));
+    public int deploy(String requestId, FolderState next) {
+        return new Deployments(ledger).deploy(requestId, next.toBuilder());
+    }
+
+    /** The newest version of a folder. */
+    public Optional<FolderState> folder(String name) {
+        return ledger.state().folder(name);
     }
 
     public void setVariables(SetVariablesRequest request) {
@@ -138,15 +142,17 @@ public final class Engine {
     }
 
     /**
-     * The parameter file that must be read before this start. A retried call needs none, a request id that is sent again
-     * only the one that it names, and a recovery does not read the workflow's own again.
+     * The parameter file that must be read before this start. A retried call needs none, a request id that is sent
+     * again only the one that it names, and a recovery does not read the workflow's own again.
      */
     public Optional<String> parameterFileFor(StartRunRequest request) {
         Starts starts = new Starts(ledger);
         if (new Calls(ledger).outcome(request.getCall()).isPresent()
                 || (isRepeated(request)
                         && (!request.hasParameterFile()
-                                || new Deployments(ledger).find(request.getWorkflow()).isEmpty()))) {
+                                || new Deployments(ledger)
+                                        .find(request.getWorkflow())
+                                        .isEmpty()))) {
             return Optional.empty();
         }
         Deployments.Deployed deployed = new Deployments(ledger).get(request.getWorkflow());
@@ -280,13 +286,13 @@ public final class Engine {
         return ledger.state().obligations().files();
     }
 
-    /** @param error empty when the file has appeared, or has been deleted */
-    public void fileAnswered(TaskKey task, Wait wait, String error) {
+    /** @param error empty when the files have appeared, or have been deleted */
+    public void fileAnswered(TaskKey task, Wait wait, List<String> seen, String error) {
         if (Objects.equals(wait, fileWaits().get(task))) {
             Walk.take(
                     ledger,
                     ledger.state().run(task.runId()),
-                    walk -> new Waits(walk).fileAnswered(walk.task(task.path()), error));
+                    walk -> new Waits(walk).fileAnswered(walk.task(task.path()), seen, error));
         }
     }
 

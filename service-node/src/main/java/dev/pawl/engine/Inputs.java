@@ -3,6 +3,7 @@ package dev.pawl.engine;
 import dev.pawl.client.Refusal;
 import dev.pawl.definition.ParameterFile;
 import dev.pawl.definition.Task;
+import dev.pawl.definition.UnusedLines;
 import dev.pawl.definition.Variable;
 import dev.pawl.definition.Workflow;
 import dev.pawl.expression.ExpressionException;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
  * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
@@ -87,7 +89,18 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                 .map(each -> given(each.getKey(), each.getValue()))
                 .toList();
         Values overrides = new Values(typed);
+        if (!overrides.list().containsAll(typed)) {
+            throw new Refusal(Reason.BAD_REQUEST, "a name is given two values, in two spellings: " + given.keySet());
+        }
         file.ifPresent(read -> {
+            new UnusedLines(read.name(), read.content(), folder, workflow)
+                            .warnings(
+                                    ledger.settings().service(),
+                                    name -> new Deployments(ledger).find(name).isPresent())
+                            .stream()
+                            .map(Limits::shorten)
+                            .filter(warning -> !run.getWarningsList().contains(warning))
+                            .forEach(run::addWarnings);
             values.putAll(bind(
                     read, read.content().forWorkflow(ledger.settings().service(), folder, workflow.name()), overrides));
             for (Task task : workflow.allTasks()) {
@@ -149,7 +162,10 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
             throw new Refusal(
                     Reason.PARAMETER_MISSING,
                     deployed.name() + " needs a value for " + String.join(", ", missing) + "; give it with --param "
-                            + missing.get(0) + "=VALUE, or in a parameter file");
+                            + missing.get(0) + "=VALUE, or in a parameter file"
+                            + run.getWarningsList().stream()
+                                    .map("\nWarning: "::concat)
+                                    .collect(Collectors.joining()));
         }
     }
 }

@@ -83,7 +83,10 @@ record Items(Walk walk) implements Behaviour {
             item.clearTouchedTargets().addAllTouchedTargets(result.getTouchedTargetsList());
         }
         item.setUnreported(!reported).setSealed(result.getSealed() || (!reported && item.getSealed()));
-        if (result.getStatus() == SUCCEEDED) {
+        if (result.getStatus() == SUCCEEDED && item.getWork().hasCommand() && item.getSignal() == Signal.Kind.KILL) {
+            // An exit code proves nothing once the command was told to die. A session's success is in its targets.
+            fell(task, state, item, result.toBuilder().setStatus(ABORTED).build());
+        } else if (result.getStatus() == SUCCEEDED) {
             item.setStatus(SUCCEEDED);
             int nextStage = state.getItems(state.getItemsCount() - 1).getStage() + 1;
             state.addAllAssignments(result.getAssignmentsList())

@@ -1,11 +1,11 @@
 package dev.pawl.engine;
 
-import dev.pawl.v1.Reason;
-import dev.pawl.client.Refusal;
-import dev.pawl.wire.Asked;
 import com.google.protobuf.Message;
+import dev.pawl.client.Refusal;
 import dev.pawl.definition.Workflow;
+import dev.pawl.v1.Reason;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Asked;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.FolderState;
@@ -166,7 +166,9 @@ final class Ledger {
 
     /** What the request asked for; nothing if it is unknown, or if release 0.1.0 stored it. */
     List<Asked> askedBy(String call, String requestId) {
-        return state.request(call + " " + requestId).map(RequestState::getAskedList).orElse(List.of());
+        return state.request(call + " " + requestId)
+                .map(RequestState::getAskedList)
+                .orElse(List.of());
     }
 
     /** As {@link #outcomeOf(String, String)}, and refuses an id that came with another request. */
@@ -174,7 +176,8 @@ final class Ledger {
         if (askedBy(call, requestId).stream().anyMatch(asked -> !asked.equals(Repeats.whole(request)))) {
             throw new Refusal(
                     Reason.BAD_REQUEST,
-                    "the request id " + requestId + " was used for another " + call + " request; give this one its own");
+                    "the request id " + requestId + " was used for another " + call
+                            + " request; give this one its own");
         }
         return outcomeOf(call, requestId);
     }

@@ -1,12 +1,12 @@
 package dev.pawl.engine;
 
-import dev.pawl.definition.Session;
 import static dev.pawl.v1.Status.ABORTING;
 import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.STOPPING;
 import static dev.pawl.v1.Status.SUCCEEDED;
 
 import dev.pawl.client.Refusal;
+import dev.pawl.definition.Session;
 import dev.pawl.definition.Task;
 import dev.pawl.engine.Planner.Step;
 import dev.pawl.v1.Reason;

@@ -247,7 +247,7 @@ final class Planner {
             return "its rows are loaded, and it only tidies up";
         }
         if (keepsSpool(task, state)) {
-            return "it goes on from its last checkpoint with the rows that it spooled; their sources are not read again";
+            return "it goes on from its last checkpoint with its spooled rows; their sources are not read again";
         }
         return ((Session) task.body()).isRealTime()
                         || state.getItemsList().stream().anyMatch(Item::getUnreported)

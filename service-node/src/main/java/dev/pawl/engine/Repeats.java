@@ -60,8 +60,7 @@ record Repeats(Ledger ledger, StartRunRequest request) {
                 || (request.getToRecover()
                         && ledger.state()
                                 .findRun(runId)
-                                .filter(run -> run.state().getHeld()
-                                        || Statuses.isUnsuccessful(run.status()))
+                                .filter(run -> run.state().getHeld() || Statuses.isUnsuccessful(run.status()))
                                 .isPresent());
         Asked now = asked(file);
         boolean fileGone = request.hasParameterFile() && file.isEmpty();
@@ -104,7 +103,11 @@ record Repeats(Ledger ledger, StartRunRequest request) {
                 asked.add(asked(file));
             }
             ledger.remember(
-                    call(), request.getRequestId(), runId, Ledger.CHOSEN_ID_LIFE, asked.stream().distinct().toList());
+                    call(),
+                    request.getRequestId(),
+                    runId,
+                    Ledger.CHOSEN_ID_LIFE,
+                    asked.stream().distinct().toList());
         }
     }
 
@@ -129,7 +132,8 @@ record Repeats(Ledger ledger, StartRunRequest request) {
         Optional<Workflow> workflow = workflow();
         if (request.hasParameterFile() && file.isPresent() && workflow.isPresent()) {
             ParameterFile content = file.get().content();
-            String folder = request.getWorkflow().substring(0, request.getWorkflow().indexOf('/'));
+            String folder =
+                    request.getWorkflow().substring(0, request.getWorkflow().indexOf('/'));
             String name = workflow.get().name();
             asked.putAllValues(values(content.forWorkflow(ledger.settings().service(), folder, name)));
             Map<String, Map<String, String>> ofTasks = new TreeMap<>();
@@ -194,8 +198,9 @@ record Repeats(Ledger ledger, StartRunRequest request) {
                     .map(value -> shortened(value.asText()))
                     .orElse("");
             // With no value for a required parameter, a request can mean no other run.
-            boolean required = variable.filter(each -> each.defaultValue() == null).isPresent()
-                    && workflow().map(Workflow::parameterFile).isEmpty();
+            boolean required =
+                    variable.filter(each -> each.defaultValue() == null).isPresent()
+                            && workflow().map(Workflow::parameterFile).isEmpty();
             String was = before.getValuesOrDefault(name, otherwise);
             differ(
                     variable.map(Variable::name).orElse(name),
@@ -232,7 +237,10 @@ record Repeats(Ledger ledger, StartRunRequest request) {
     }
 
     private static String digest(String text) {
-        return Hashing.sha256().hashString(text, StandardCharsets.UTF_8).toString().substring(0, 24);
+        return Hashing.sha256()
+                .hashString(text, StandardCharsets.UTF_8)
+                .toString()
+                .substring(0, 24);
     }
 
     private static String fold(String name) {

@@ -1,9 +1,9 @@
 package dev.pawl.engine;
 
-import dev.pawl.definition.FieldOwner;
 import static dev.pawl.v1.Status.DISABLED;
 import static dev.pawl.v1.Status.RUNNING;
 
+import dev.pawl.definition.FieldOwner;
 import dev.pawl.definition.Workflow;
 import dev.pawl.expression.BuiltIn;
 import dev.pawl.expression.ExpressionException;
@@ -12,11 +12,8 @@ import dev.pawl.expression.TaskField;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.v1.Status;
-import dev.pawl.v1.TargetRows;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
-import dev.pawl.wire.Item;
-import dev.pawl.wire.Progress;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.time.Instant;
@@ -24,7 +21,6 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** What expressions, templates and dispatches see from one place in a run. */
@@ -57,11 +53,16 @@ final class RunScope implements Scope {
                 .toList();
     }
 
-    long millisOf(LocalDateTime time) {
-        if (Math.abs(time.getYear()) > LAST_YEAR) {
-            throw new ExpressionException(time + " is beyond the year " + LAST_YEAR);
+    long millisOf(Value time) {
+        if (Math.abs(time.asTime().getYear()) > LAST_YEAR) {
+            throw new ExpressionException(time.asText() + " is beyond the year " + LAST_YEAR);
         }
-        return time.atZone(ZoneId.of(run.state().getZone())).toInstant().toEpochMilli();
+        return time.asMoment(zone()).toInstant().toEpochMilli();
+    }
+
+    @Override
+    public ZoneId zone() {
+        return ZoneId.of(run.state().getZone());
     }
 
     @Override
@@ -100,7 +101,13 @@ final class RunScope implements Scope {
             case ERROR_CODE, FIRST_ERROR_CODE -> Value.of(other.getErrorCode());
             case ERROR_MSG, FIRST_ERROR_MSG -> Value.of(other.getError());
             case CONDITION -> other.hasCondition() ? Value.of(other.getCondition()) : Value.nullOf(ValueType.BOOLEAN);
-            case SRC_READ_ROWS, SRC_SUCCESS_ROWS, SRC_FAILED_ROWS, TGT_SUCCESS_ROWS, TGT_FAILED_ROWS, REJECTED_ROWS, TOTAL_TRANS_ERRORS -> Value.of(Counts.field(other, owner, field));
+            case SRC_READ_ROWS,
+                    SRC_SUCCESS_ROWS,
+                    SRC_FAILED_ROWS,
+                    TGT_SUCCESS_ROWS,
+                    TGT_FAILED_ROWS,
+                    REJECTED_ROWS,
+                    TOTAL_TRANS_ERRORS -> Value.of(Counts.field(other, owner, field));
         };
     }
 
@@ -119,8 +126,7 @@ final class RunScope implements Scope {
     private Value time(long millis) {
         return millis == 0
                 ? Value.nullOf(ValueType.TIMESTAMP)
-                : Value.of(LocalDateTime.ofInstant(
-                        Instant.ofEpochMilli(millis), ZoneId.of(run.state().getZone())));
+                : Value.of(LocalDateTime.ofInstant(Instant.ofEpochMilli(millis), zone()));
     }
 
     private static Value status(Status status) {

@@ -19,7 +19,6 @@ import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Parameter;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
-import dev.pawl.v1.TargetRows;
 import dev.pawl.v1.Variables;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.wire.AttemptState;

@@ -8,6 +8,7 @@ import static dev.pawl.v1.Status.WAITING;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Task;
 import dev.pawl.expression.Expression;
+import dev.pawl.expression.ExpressionException;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
 import java.util.List;
@@ -44,15 +45,22 @@ record Waits(Walk walk) implements Behaviour {
         }
     }
 
-    /** What the wait asked for has happened: the file is there, or has been deleted, or cannot be. */
-    void fileAnswered(Task task, String error) {
+    /** What the wait asked for has happened: the files are there, or have been deleted, or cannot be. */
+    void fileAnswered(Task task, List<String> seen, String error) {
         TaskState.Builder state = walk.edit(task);
-        if (error.isEmpty() && state.getWait().hasFile() && ((Body.FileWait) task.body()).delete()) {
-            walk.ledger()
-                    .write(state.setWait(
-                            Wait.newBuilder().setFileToDelete(state.getWait().getFile())));
-        } else {
+        String file = state.getWait().getFile();
+        if (!error.isEmpty() || file.isEmpty() || !((Body.FileWait) task.body()).delete()) {
             walk.finish(task, state, error.isEmpty() ? SUCCEEDED : FAILED, error);
+        } else if (seen.size() > Engine.MOST_FILES_TO_DELETE) {
+            walk.finish(
+                    task,
+                    state,
+                    FAILED,
+                    file + " matches more files than the limit of " + Engine.MOST_FILES_TO_DELETE
+                            + " that a wait deletes; delete them with a command");
+        } else {
+            walk.ledger()
+                    .write(state.setWait(Wait.newBuilder().setFileToDelete(file).addAllMatches(seen)));
         }
     }
 
@@ -132,11 +140,15 @@ record Waits(Walk walk) implements Behaviour {
             return now + Objects.requireNonNull(timer.delay()).toMillis();
         }
         RunScope scope = walk.scope(state);
-        return Math.max(now, scope.millisOf(until.evaluate(scope).asTime()));
+        return Math.max(now, scope.millisOf(until.evaluate(scope)));
     }
 
     private String file(Body.FileWait wait, TaskState.Builder state) {
         String file = wait.file().render(walk.scope(state));
+        // The directory is there already, so the wait would end at once.
+        if (file.isBlank() || (file.endsWith("/") && !wait.file().text().endsWith("/"))) {
+            throw new ExpressionException(wait.file().text() + " names no file, since a value in it is empty");
+        }
         return file.startsWith("/") ? file : walk.run().state().getFolder().getWorkDir() + "/" + file;
     }
 

@@ -1,6 +1,5 @@
 package dev.pawl.engine;
 
-import dev.pawl.definition.Workflow;
 import static dev.pawl.v1.Status.NOTSTARTED;
 import static dev.pawl.v1.Status.SUCCEEDED;
 
@@ -8,6 +7,7 @@ import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
 import dev.pawl.definition.Task;
+import dev.pawl.definition.Workflow;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.expression.Scope;
 import dev.pawl.expression.Template;

@@ -3,10 +3,15 @@ package dev.pawl.expression;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.util.List;
 
-/** The values given to a function, converted as the function asks for them. */
-record Arguments(List<Value> all) {
+/**
+ * The values given to a function, converted as the function asks for them.
+ *
+ * @param zone of the times that have no offset
+ */
+record Arguments(List<Value> all, ZoneId zone) {
     Value get(int position) {
         return all.get(position);
     }

@@ -4,12 +4,16 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAdjusters;
 import java.util.Optional;
 
-/** Functions of dates. Any NULL gives NULL. */
+/**
+ * Functions of dates. Any NULL gives NULL. A time that is moved keeps its offset, but a day that is picked from the
+ * calendar has none, since the clocks may have changed in between.
+ */
 final class DateFunctions {
     private static final double NANOS_IN_DAY = 86_400e9;
 
@@ -21,20 +25,29 @@ final class DateFunctions {
         }
         return switch (operation) {
             case TO_DATE ->
-                Value.of(read(given)
-                        .orElseThrow(() -> new ExpressionException("'" + given.text(0)
-                                + "' is not a date in the format " + given.text(1, DateFormat.DEFAULT.toString()))));
+                given.get(0).hasOffset()
+                        ? given.get(0)
+                        : Value.of(read(given)
+                                .orElseThrow(() ->
+                                        new ExpressionException("'" + given.text(0) + "' is not a date in the format "
+                                                + given.text(1, DateFormat.DEFAULT.toString()))));
             case IS_DATE -> Value.of(read(given).isPresent());
             case ADD_TO_DATE ->
-                Value.of(given.time(0)
-                        .plus(
-                                given.number(2).setScale(0, RoundingMode.DOWN).longValueExact(),
-                                DateFormat.unit(given.text(1))));
+                given.get(0)
+                        .withClock(given.time(0)
+                                .plus(
+                                        given.number(2)
+                                                .setScale(0, RoundingMode.DOWN)
+                                                .longValueExact(),
+                                        DateFormat.unit(given.text(1))));
             case LAST_DAY -> Value.of(given.time(0).with(TemporalAdjusters.lastDayOfMonth()));
             case DATE_DIFF ->
-                Value.of(BigDecimal.valueOf(difference(given.time(0), given.time(1), DateFormat.unit(given.text(2))))
+                Value.of(BigDecimal.valueOf(difference(
+                                given.time(0),
+                                clockOf(given.get(1), given.get(0), given.zone()),
+                                DateFormat.unit(given.text(2))))
                         .stripTrailingZeros());
-            case DATE_COMPARE -> Value.of(Integer.signum(given.time(0).compareTo(given.time(1))));
+            case DATE_COMPARE -> Value.of(Integer.signum(given.get(0).compareTime(given.get(1), given.zone())));
             case GET_DATE_PART -> Value.of(given.time(0).getLong(field(given.text(1))));
             case SET_DATE_PART -> Value.of(set(given.time(0), field(given.text(1)), given.integer(2)));
             case MAKE_DATE_TIME ->
@@ -45,10 +58,23 @@ final class DateFunctions {
                         given.integer(3, 0),
                         given.integer(4, 0),
                         given.integer(5, 0)));
-            case TRUNC -> Value.of(truncate(given.time(0), DateFormat.unit(given.text(1, "DD"))));
-            case ROUND -> Value.of(round(given.time(0), DateFormat.unit(given.text(1, "DD"))));
+            case TRUNC, ROUND -> {
+                ChronoUnit unit = DateFormat.unit(given.text(1, "DD"));
+                LocalDateTime clock =
+                        operation == Operation.TRUNC ? truncate(given.time(0), unit) : round(given.time(0), unit);
+                yield unit.isTimeBased() ? given.get(0).withClock(clock) : Value.of(clock);
+            }
             default -> throw new IllegalArgumentException(operation.name());
         };
+    }
+
+    /** The time as the other's clock shows it. */
+    private static LocalDateTime clockOf(Value time, Value other, ZoneId zone) {
+        return time.hasOffset() || other.hasOffset()
+                ? time.asMoment(zone)
+                        .withOffsetSameInstant(other.asMoment(zone).getOffset())
+                        .toLocalDateTime()
+                : time.asTime();
     }
 
     private static Optional<LocalDateTime> read(Arguments given) {

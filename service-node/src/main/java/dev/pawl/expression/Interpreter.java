@@ -107,7 +107,7 @@ final class Interpreter implements Term.Visitor<Value> {
         for (Term argument : arguments) {
             values.add(argument.accept(this));
         }
-        return new Arguments(values);
+        return new Arguments(values, scope.zone());
     }
 
     private Value logic(Operation operation, List<Term> arguments) {
@@ -129,7 +129,7 @@ final class Interpreter implements Term.Visitor<Value> {
                         : rest.size() > 1 ? rest.get(1).accept(this) : missingElse(rest.get(0));
             case DECODE -> decode(first, rest);
             case CHOOSE -> {
-                int index = first.isNull() ? 0 : new Arguments(List.of(first)).integer(0);
+                int index = first.isNull() ? 0 : new Arguments(List.of(first), scope.zone()).integer(0);
                 yield index < 1 || index > rest.size()
                         ? Value.NULL
                         : rest.get(index - 1).accept(this);
@@ -177,7 +177,7 @@ final class Interpreter implements Term.Visitor<Value> {
         return cases.size() % 2 == 1 ? cases.get(cases.size() - 1).accept(this) : Value.NULL;
     }
 
-    private static Value among(Operation operation, Value first, List<Value> rest) {
+    private Value among(Operation operation, Value first, List<Value> rest) {
         if (first.isNull()) {
             return first;
         }
@@ -200,12 +200,12 @@ final class Interpreter implements Term.Visitor<Value> {
         return best;
     }
 
-    private static int compare(Value left, Value right, boolean exact) {
+    private int compare(Value left, Value right, boolean exact) {
         if (left.type().isNumber()) {
             return left.asNumber().compareTo(right.asNumber());
         }
         if (left.type().isTime()) {
-            return left.asTime().compareTo(right.asTime());
+            return left.compareTime(right, scope.zone());
         }
         return exact ? left.asText().compareTo(right.asText()) : left.asText().compareToIgnoreCase(right.asText());
     }

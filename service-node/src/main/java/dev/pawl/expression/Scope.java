@@ -1,5 +1,8 @@
 package dev.pawl.expression;
 
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+
 /**
  * Everything that an expression or a template reads. Names arrive as the user wrote them, without dollar signs, and
  * match in any letter case. A method throws {@link ExpressionException} for a name that it does not know.
@@ -10,6 +13,11 @@ public interface Scope {
 
     /** {@code $PMWorkflowRunId}, {@code SYSDATE} and the like. Times are local to the run's zone. */
     Value builtIn(BuiltIn builtIn);
+
+    /** Of the times that have no offset, where they meet one that has. */
+    default ZoneId zone() {
+        return ZoneOffset.UTC;
+    }
 
     /** {@code $task.Field}. The name has dots when it reaches into a worklet, or to a source or a target. */
     Value taskField(String task, TaskField field);

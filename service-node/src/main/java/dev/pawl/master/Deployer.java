@@ -84,7 +84,13 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
         return loop.offLoop(() -> outside.storeFolder(request.getFilesMap()))
                 .thenCompose(digest -> loop.ask(() -> {
                     folders.put(digest, folder);
-                    int version = engine.deploy(request, digest);
+                    int version = engine.deploy(
+                            request.getRequestId(),
+                            dev.pawl.wire.FolderState.newBuilder()
+                                    .setName(request.getFolder())
+                                    .setDigest(digest)
+                                    .setWorkDir(request.getWorkDir())
+                                    .build());
                     folders.keep(engine.digests());
                     return version;
                 }));

@@ -4,11 +4,14 @@ import dev.pawl.engine.Engine;
 import dev.pawl.engine.TaskKey;
 import dev.pawl.wire.Wait;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemLoopException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Looks for the files that tasks wait for, and deletes those that the journal has seen. */
 final class FileWatch implements Loop.Duty {
@@ -16,7 +19,9 @@ final class FileWatch implements Loop.Duty {
     /** So that looking takes a small share of the time, however many wait. */
     private static final int REST_FOR_EACH_MILLI = 10;
 
-    private record Answer(TaskKey task, Wait question, String error) {}
+    private record Answer(TaskKey task, Wait question, Finding finding) {}
+
+    private record Finding(List<String> files, String error) {}
 
     private final Loop loop;
     private final Engine engine;
@@ -43,7 +48,11 @@ final class FileWatch implements Loop.Duty {
         long began = outside.steadyMillis();
         loop.offLoop("look for files", () -> answers(waits), found -> {
             List<Answer> answers = found.orElse(List.of());
-            answers.forEach(answer -> engine.fileAnswered(answer.task(), answer.question(), answer.error()));
+            answers.forEach(answer -> engine.fileAnswered(
+                    answer.task(),
+                    answer.question(),
+                    answer.finding().files(),
+                    answer.finding().error()));
             long now = outside.steadyMillis();
             next = answers.isEmpty()
                     ? now + Math.min(20 * PERIOD_MILLIS, Math.max(PERIOD_MILLIS, (now - began) * REST_FOR_EACH_MILLI))
@@ -53,24 +62,41 @@ final class FileWatch implements Loop.Duty {
     }
 
     private List<Answer> answers(Map<TaskKey, Wait> waits) {
-        Map<String, Boolean> seen = new HashMap<>();
+        Map<String, Optional<Finding>> seen = new HashMap<>();
         List<Answer> answers = new ArrayList<>();
         waits.forEach((task, wait) -> {
-            if (wait.hasFileToDelete()) {
-                answers.add(new Answer(task, wait, delete(wait.getFileToDelete())));
-            } else if (seen.computeIfAbsent(wait.getFile(), outside::exists)) {
-                answers.add(new Answer(task, wait, ""));
-            }
+            Optional<Finding> finding = wait.hasFileToDelete()
+                    ? Optional.of(new Finding(List.of(), delete(wait)))
+                    : seen.computeIfAbsent(wait.getFile(), this::find);
+            finding.ifPresent(found -> answers.add(new Answer(task, wait, found)));
         });
         return answers;
     }
 
-    private String delete(String file) {
+    /** Empty while the wait goes on. */
+    private Optional<Finding> find(String pattern) {
         try {
-            outside.delete(file);
-            return "";
+            List<String> files = outside.matching(pattern, Engine.MOST_FILES_TO_DELETE + 1);
+            return files.isEmpty() ? Optional.empty() : Optional.of(new Finding(files, ""));
+        } catch (IllegalArgumentException e) {
+            return Optional.of(new Finding(List.of(), String.valueOf(e.getMessage())));
+        } catch (AccessDeniedException | FileSystemLoopException e) {
+            return Optional.of(new Finding(List.of(), pattern + " cannot be searched for: " + e));
         } catch (IOException e) {
-            return file + " has appeared, but cannot be deleted: " + e;
+            // A file that is renamed while its directory is listed does this, as does storage that is away.
+            return Optional.empty();
         }
+    }
+
+    /** Gives the error, if any. A record of release 0.1.0 lists no matches, and names its one file. */
+    private String delete(Wait wait) {
+        for (String file : wait.getMatchesCount() == 0 ? List.of(wait.getFileToDelete()) : wait.getMatchesList()) {
+            try {
+                outside.delete(file);
+            } catch (IOException e) {
+                return file + " has appeared, but cannot be deleted: " + e;
+            }
+        }
+        return "";
     }
 }

@@ -44,7 +44,12 @@ interface Outside {
     /** The start of a user's file. */
     byte[] read(String file, int mostBytes) throws IOException;
 
-    boolean exists(String file);
+    /**
+     * The file or directory of this name, or else at most so many files that it matches as a pattern.
+     *
+     * @throws IllegalArgumentException if it is a pattern that nothing could match; the message is for users
+     */
+    List<String> matching(String pattern, int most) throws IOException;
 
     void delete(String file) throws IOException;
 

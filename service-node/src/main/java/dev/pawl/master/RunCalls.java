@@ -1,9 +1,8 @@
 package dev.pawl.master;
 
-import com.google.common.base.Throwables;
-import java.util.function.Consumer;
 import static dev.pawl.v1.Status.SUSPENDED;
 
+import com.google.common.base.Throwables;
 import dev.pawl.client.Refusal;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.NamedFile;
@@ -31,6 +30,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -53,12 +53,15 @@ record RunCalls(Loop loop, Engine engine, Views views, Waiters waiters, Paramete
             Optional<String> file = engine.parameterFileFor(request);
             boolean repeated = file.isPresent() && engine.isRepeated(request);
             Consumer<Run> check = engine.checkOfOldId(request);
-            return new Start(file.isPresent() ? 0 : engine.start(caller, request, Optional.empty()), file, repeated, check);
+            return new Start(
+                    file.isPresent() ? 0 : engine.start(caller, request, Optional.empty()), file, repeated, check);
         };
-        return loop.ask(inOneTurn, start -> answer(caller, request, start).thenApply(run -> {
-                    start.check().accept(run);
-                    return run;
-                }))
+        return loop.ask(
+                        inOneTurn,
+                        start -> answer(caller, request, start).thenApply(run -> {
+                            start.check().accept(run);
+                            return run;
+                        }))
                 .thenCompose(Function.identity());
     }
 

@@ -1,11 +1,13 @@
 package dev.pawl.master;
 
 import dev.pawl.definition.Fault;
+import dev.pawl.definition.FilePattern;
 import dev.pawl.storage.Journal;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Result;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -97,7 +99,7 @@ final class Surroundings implements Outside {
     @Override
     public byte[] read(String file, int mostBytes) throws IOException {
         // A pipe or a device would hold the thread for ever.
-        if (!exists(file) || !Files.isRegularFile(Path.of(file))) {
+        if (!new File(file).exists() || !Files.isRegularFile(Path.of(file))) {
             throw new NoSuchFileException(file);
         }
         try (InputStream content = Files.newInputStream(Path.of(file))) {
@@ -106,8 +108,12 @@ final class Surroundings implements Outside {
     }
 
     @Override
-    public boolean exists(String file) {
-        return new java.io.File(file).exists();
+    public List<String> matching(String pattern, int most) throws IOException {
+        return new File(pattern).exists()
+                ? List.of(pattern)
+                : FilePattern.matching(Path.of(pattern), most).stream()
+                        .map(Path::toString)
+                        .toList();
     }
 
     @Override

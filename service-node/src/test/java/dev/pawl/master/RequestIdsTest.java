@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.wire.Entry;

@@ -3,6 +3,7 @@ package dev.pawl.master;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
+
 import dev.pawl.client.cli.NextSteps;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
@@ -40,13 +41,15 @@ class RowCountsTest {
         figures.addTargetsBuilder().setName("out/bad.csv.gz").setRowsCommitted(10);
         operator.work.figures = figures.build();
         operator.deploy(SESSION
-                + mail("S.orders.SrcReadRows S.orders.SrcSuccessRows S.ORDERS.SrcFailedRows S.status.SrcReadRows,"
+                + mail("S.orders.SrcReadRows S.orders.SrcSuccessRows S.Orders.SrcFailedRows S.status.SrcReadRows,"
                         + " S.1.TgtSuccessRows S.2.TgtFailedRows S.bad.TgtSuccessRows."
                         + " S.SrcReadRows S.SrcSuccessRows S.SrcFailedRows S.TgtFailedRows S.RejectedRows"));
 
         Run run = operator.run();
 
-        assertThat(operator.work.mails).extracting(Mail::getBody).containsExactly("900 885 15 21, 600 9 30. 921 906 18 9 27");
+        assertThat(operator.work.mails)
+                .extracting(Mail::getBody)
+                .containsExactly("900 885 15 21, 600 9 30. 921 906 18 9 27");
         assertThat(Operator.task(run, "w.s-partitioned").getSourcesList())
                 .extracting(SourceRows::getName, SourceRows::getRowsRead, SourceRows::getRowsRejected)
                 .containsExactly(tuple("orders", 900L, 15L), tuple("status", 21L, 0L));
@@ -63,7 +66,8 @@ class RowCountsTest {
                         "S.4.TgtSuccessRows", "has no target 4",
                         "S.facts.TgtSuccessRows", "more than one target facts",
                         "S.orders.ErrorMsg", "only the whole session has ErrorMsg")
-                .forEach((name, fault) -> assertThatThrownBy(() -> Operator.undisturbed().deploy(SESSION + mail(name)))
+                .forEach((name, fault) -> assertThatThrownBy(
+                                () -> Operator.undisturbed().deploy(SESSION + mail(name)))
                         .hasMessageContaining(fault));
     }
 
@@ -104,7 +108,7 @@ class RowCountsTest {
     }
 
     private static String mail(String body) {
-        return "  m: {after: w, email: {to: a@example.com, subject: x, body: '" + body.replace("S.", "$w.s-partitioned.")
-                + "'}}";
+        return "  m: {after: w, email: {to: a@example.com, subject: x, body: '"
+                + body.replace("S.", "$w.s-partitioned.") + "'}}";
     }
 }

@@ -9,7 +9,10 @@ import dev.pawl.wire.Member;
 import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.FileSystems;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -171,15 +174,20 @@ final class SimulatedMaster implements Outside {
 
     @Override
     public byte[] read(String file, int mostBytes) throws IOException {
-        if (!exists(file)) {
+        if (!world.files.containsKey(file)) {
             throw new NoSuchFileException(file);
         }
         return world.files.get(file);
     }
 
     @Override
-    public boolean exists(String file) {
-        return world.files.containsKey(file);
+    public List<String> matching(String pattern, int most) {
+        PathMatcher glob = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+        return world.files.keySet().stream()
+                .filter(file -> glob.matches(Path.of(file)))
+                .sorted()
+                .limit(most)
+                .toList();
     }
 
     @Override

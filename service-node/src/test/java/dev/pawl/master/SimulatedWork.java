@@ -1,7 +1,5 @@
 package dev.pawl.master;
 
-import dev.pawl.wire.Binding;
-import java.util.function.Function;
 import static dev.pawl.v1.Status.ABORTED;
 import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.STOPPED;
@@ -12,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.ByteString;
 import dev.pawl.engine.TaskKey;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Mail;
 import dev.pawl.wire.Progress;
@@ -28,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * What dispatched work does in a simulation. A command takes a moment and succeeds. A session commits three times
@@ -150,7 +150,9 @@ final class SimulatedWork {
                     result.addAssignments(sets.get(dispatch.getTask()).apply(dispatch));
                 }
             }
-            return status != SUCCEEDED && commits > 0 ? result.addTouchedTargets(0).setSealed(true) : result;
+            return status != SUCCEEDED && commits > 0
+                    ? result.addTouchedTargets(0).setSealed(true)
+                    : result;
         }
 
         void end(Result.Builder result) {
@@ -232,9 +234,7 @@ final class SimulatedWork {
         }
 
         private Progress.Builder progress() {
-            return figures.toBuilder()
-                    .setToken(dispatch.getToken())
-                    .setRowsCommitted((long) commits * ROWS_PER_COMMIT);
+            return figures.toBuilder().setToken(dispatch.getToken()).setRowsCommitted((long) commits * ROWS_PER_COMMIT);
         }
 
         private Stage.Builder stage(String name, int... partitions) {

@@ -1,6 +1,5 @@
 package dev.pawl.master;
 
-import java.util.function.UnaryOperator;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -24,6 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.slf4j.LoggerFactory;
 
 /**

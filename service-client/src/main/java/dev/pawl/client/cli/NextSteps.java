@@ -1,11 +1,11 @@
 package dev.pawl.client.cli;
 
-import java.util.Comparator;
-import dev.pawl.v1.RecoveryPlan;
-import dev.pawl.v1.Status;
 import dev.pawl.client.Statuses;
+import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package dev.pawl.client.cli;
 
-import java.util.List;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.EndRunRequest;
@@ -9,6 +8,7 @@ import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.WaitRunRequest;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -53,6 +53,7 @@ final class RunCommands {
         @Override
         int run(PawlClient client) {
             Run run = client.startRun(options.request(workflow, inputs));
+            RunPrinter.warn(run, output);
             if (!wait) {
                 return show(run, () -> RunPrinter.headline(run));
             }
@@ -91,10 +92,10 @@ final class RunCommands {
                                 table.add(step.getPath(), step.getStatus(), step.getAction(), step.getReason()));
                 List<String> instead = NextSteps.insteadOf(plan, runId, suffix());
                 return show(
-                        plan,
-                        () -> table + (instead.isEmpty() ? "" : "\nInstead:\n  " + String.join("\n  ", instead)));
+                        plan, () -> table + (instead.isEmpty() ? "" : "\nInstead:\n  " + String.join("\n  ", instead)));
             }
             Run run = client.recoverRun(request);
+            RunPrinter.warn(run, output);
             return wait ? printer(client).await(runId, task) : show(run, () -> RunPrinter.headline(run));
         }
     }

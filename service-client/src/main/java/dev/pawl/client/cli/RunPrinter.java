@@ -1,11 +1,11 @@
 package dev.pawl.client.cli;
 
-import dev.pawl.v1.SourceRows;
-import dev.pawl.client.RowCounts;
 import dev.pawl.client.PawlClient;
+import dev.pawl.client.RowCounts;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -24,9 +25,17 @@ public final class RunPrinter {
     private final PawlClient client;
     private final Output output;
     private final Function<Run, List<String>> nextSteps;
+    private final UnaryOperator<String> wording;
 
     /** {@code nextSteps} gives the commands to suggest, one a line. */
     public RunPrinter(PawlClient client, Output output, Function<Run, List<String>> nextSteps) {
+        this(client, output, nextSteps, UnaryOperator.identity());
+    }
+
+    /** {@code wording} adapts the commands that a warning names. */
+    public RunPrinter(
+            PawlClient client, Output output, Function<Run, List<String>> nextSteps, UnaryOperator<String> wording) {
+        this.wording = wording;
         this.client = client;
         this.output = output;
         this.nextSteps = nextSteps;
@@ -55,6 +64,11 @@ public final class RunPrinter {
 
     public void print(Run run) {
         output.print(run, () -> report(run));
+    }
+
+    /** Shows a run's warnings as it starts, while there is time to stop it. */
+    public static void warn(Run run, Output output) {
+        run.getWarningsList().forEach(warning -> output.note("Warning: " + Table.oneLine(warning)));
     }
 
     static String headline(Run run) {
@@ -100,7 +114,9 @@ public final class RunPrinter {
                     .append('\n');
         }
         run.getWarningsList()
-                .forEach(warning -> text.append("\nWarning: ").append(warning).append('\n'));
+                .forEach(warning -> text.append("\nWarning: ")
+                        .append(wording.apply(warning))
+                        .append('\n'));
         List<String> steps = nextSteps.apply(run);
         if (!steps.isEmpty()) {
             text.append("\nNext:\n");

@@ -1,8 +1,8 @@
 package dev.pawl.client.pmcmd;
 
-import dev.pawl.client.RowCounts;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.client.PawlClient;
+import dev.pawl.client.RowCounts;
 import dev.pawl.client.Statuses;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.ListRunsRequest;
@@ -10,7 +10,6 @@ import dev.pawl.v1.ListWorkflowsRequest;
 import dev.pawl.v1.Node;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
-import dev.pawl.v1.TargetRows;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.Workflow;
 import java.util.ArrayList;

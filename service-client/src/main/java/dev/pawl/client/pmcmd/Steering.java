@@ -117,6 +117,7 @@ final class Steering {
     }
 
     private Exit follow(Run run, boolean wait, String verb) {
+        run.getWarningsList().forEach(warning -> screen.line("WARNING: " + warning));
         Exit exit = wait ? report(await(run, true)) : Exit.DONE;
         screen.line("Workflow %s with run instance name [%s] and run id [%s] %s successfully."
                 .formatted(target.name, run.getInstance(), run.getId(), verb));
