@@ -6,6 +6,7 @@ import dev.pawl.definition.Target;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.Conversion;
@@ -14,18 +15,15 @@ import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.rows.ValueWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -40,13 +38,12 @@ public final class Mapping implements Closeable {
     private final Context context;
     private final Session session;
     private final Engine engine;
-    private final Map<Sql, Bound> queries = new LinkedHashMap<>();
+    private final SessionSql sql;
+    private final TextOrigins origins = new TextOrigins();
     private final Map<Value, String> variables = new HashMap<>();
     private final Map<String, List<String>> suppliedColumns = new LinkedHashMap<>();
     private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private boolean macrosMade;
-
-    private record Bound(String text, ParsedQuery parsed) {}
 
     /** Parses every query, so that a mistake shows before any source is read. */
     public Mapping(Context context, Session session) throws IOException {
@@ -60,12 +57,16 @@ public final class Mapping implements Closeable {
                 () -> context.supervisor().isStopping() && !session.isRealTime());
         try {
             engine.confine();
-            for (Session.Query macro : session.macros()) {
-                parse(macro.sql(), "SELECT ");
+            sql = new SessionSql(new Grammar(engine), session, this::bind);
+            if (!sql.faults.isEmpty()) {
+                throw new SessionException(sql.faults.get(0).toString());
             }
-            for (Sql sql : uses()) {
-                parse(sql, "");
+            for (Map.Entry<Value, String> variable : variables.entrySet()) {
+                Value value = variable.getKey();
+                engine.ask(
+                        "SET VARIABLE %s = CAST(? AS %s)".formatted(variable.getValue(), sqlType(value)), value.text());
             }
+            sql.all().forEach(query -> mentioned.addAll(query.columns));
         } catch (IOException | RuntimeException e) {
             engine.close();
             throw e;
@@ -90,6 +91,39 @@ public final class Mapping implements Closeable {
         return List.copyOf(mentioned);
     }
 
+    /** Whether some query names the column, or uses all columns. */
+    public boolean mayUse(String column) {
+        return mentioned.contains(column) || sql.all().stream().anyMatch(query -> query.usesAllColumns);
+    }
+
+    /**
+     * Empty only if it is certain that running the mapping on parts of the source, each with all of the other sources,
+     * gives the rows and rejects of one run, and {@code set} values that join to its values. No rows are needed.
+     */
+    public Optional<String> whyNotSplittable(String source) {
+        return new Splitting(sql, source).obstacle();
+    }
+
+    /**
+     * For each of a target's columns, once the steps have run, the sources whose text may reach it; none if it is not
+     * text. The empty name stands for text that the SQL made or respelled.
+     */
+    public List<Set<String>> origins(Target target) throws IOException {
+        return origins(sql.sqlOf(target));
+    }
+
+    private List<Set<String>> origins(Sql query) throws IOException {
+        List<Field> fields = describe(query);
+        List<Set<String>> found = origins.ofColumns(sql.of(query).tree(), fields.size());
+        return IntStream.range(0, fields.size())
+                .mapToObj(at -> fields.get(at).type().kind() == DataType.Kind.TEXT ? found.get(at) : Set.<String>of())
+                .toList();
+    }
+
+    private List<Field> describe(Sql query) throws IOException {
+        return explained(() -> engine.describe(query.place().toString(), sql.of(query).sql));
+    }
+
     /** Makes rows the table of a source, in place of any that it had. They are read now, and not closed. */
     public void supply(String source, RowStream rows) throws IOException {
         RowStream used = usedColumns(source, rows);
@@ -103,7 +137,7 @@ public final class Mapping implements Closeable {
      * @param expectedRows for planning joins with other sources; 0 where there are none
      */
     public void stream(String source, RowStream rows, long expectedRows) throws IOException {
-        if (reads(source) > 1 || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
+        if (sql.reads(source) > 1 || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
             supply(source, rows);
             return;
         }
@@ -122,26 +156,30 @@ public final class Mapping implements Closeable {
     /** A step that is read more than once is stored, so that all who read it see the same rows. */
     public void runSteps() throws IOException {
         for (Session.Query macro : macrosMade ? List.<Session.Query>of() : session.macros()) {
-            String body = bound(macro.sql()).text().substring("SELECT ".length());
+            String body = sql.body(macro).sql.substring("SELECT ".length());
             engine.execute(macro.sql().place().toString(), "CREATE MACRO " + macro.name() + " AS (" + body + "\n)");
         }
         macrosMade = true;
         for (Session.Query step : session.steps()) {
-            String form = reads(step.name()) > 1 || bound(step.sql()).parsed().opaque ? "TABLE" : "VIEW";
-            String create = "CREATE OR REPLACE %s %s AS %s"
-                    .formatted(
-                            form, Engine.quote(step.name()), bound(step.sql()).text());
+            String form = sql.reads(step.name()) > 1 || sql.of(step.sql()).opaque ? "TABLE" : "VIEW";
+            String create =
+                    "CREATE OR REPLACE %s %s AS %s".formatted(form, Engine.quote(step.name()), sql.of(step.sql()).sql);
             explained(() -> {
                 engine.execute(step.sql().place() + ": step " + step.name(), create);
                 return true;
             });
+            List<Field> fields = engine.describe("step " + step.name(), "FROM " + Engine.quote(step.name()));
+            origins.define(
+                    step.name(),
+                    Field.names(fields),
+                    origins.ofColumns(sql.of(step.sql()).tree(), fields.size()));
         }
     }
 
     /** Fails for a query that names what is not there, without running any. */
     public void bindAll() throws IOException {
-        for (Sql sql : uses()) {
-            explained(() -> engine.describe(sql.place().toString(), bound(sql).text()));
+        for (Sql query : sql.uses()) {
+            describe(query);
         }
     }
 
@@ -197,7 +235,8 @@ public final class Mapping implements Closeable {
                 : type == ValueType.INTEGER
                         ? DataType.BIGINT
                         : DataType.parse(type.key()).orElseThrow();
-        Column value = new Conversion(List.of(new Field(query.name(), wanted)), TextStyle.in(context.zone()))
+        SourceStyles styles = new SourceStyles(context, session, origins(query.sql()));
+        Column value = new Conversion(List.of(new Field(query.name(), wanted)), styles, position -> position)
                 .apply(row.get(), RejectSink.NONE)
                 .column(0);
         return type.parse(ValueWriter.PLAIN.text(value, 0));
@@ -205,13 +244,13 @@ public final class Mapping implements Closeable {
 
     /** The function that gives the value of a {@code set} query, such as {@code max}; empty if none does. */
     public String aggregate(Session.Query query) {
-        return bound(query.sql()).parsed().aggregate();
+        return sql.of(query.sql()).aggregate();
     }
 
     /** A target's rows, in the order of its query. With no ORDER BY, join or grouping that is the source's. */
     public RowStream rows(Target target, String name) throws IOException {
-        Sql sql = sqlOf(target);
-        return rows(sql, sql.place().toString(), "target " + name + ", row ");
+        Sql query = sql.sqlOf(target);
+        return rows(query, query.place().toString(), "target " + name + ", row ");
     }
 
     @Override
@@ -219,8 +258,8 @@ public final class Mapping implements Closeable {
         engine.close();
     }
 
-    private RowStream rows(Sql sql, String place, String origin) throws IOException {
-        return explained(() -> engine.query(place, bound(sql).text(), origin));
+    private RowStream rows(Sql query, String place, String origin) throws IOException {
+        return explained(() -> engine.query(place, sql.of(query).sql, origin));
     }
 
     private Optional<Batch> onlyRow(Session.Query query, String role) throws IOException {
@@ -237,53 +276,12 @@ public final class Mapping implements Closeable {
         return query.sql().place() + ": " + role + " " + query.name();
     }
 
-    /** Each query, once for every time that it is run. */
-    private List<Sql> uses() {
-        List<Sql> uses = new ArrayList<>();
-        Stream.of(session.steps(), session.checks(), session.rejects(), session.set())
-                .flatMap(List::stream)
-                .forEach(query -> uses.add(query.sql()));
-        session.targets().stream().filter(Target::takesRows).forEach(target -> uses.add(sqlOf(target)));
-        return uses;
-    }
-
-    private Sql sqlOf(Target target) {
-        Sql given = target.sql();
-        return given != null
-                ? given
-                : new Sql("FROM " + Engine.quote(session.sources().get(0).name()), target.place());
-    }
-
-    private int reads(String table) {
-        // A macro may be called any number of times.
-        return uses().stream().mapToInt(sql -> bound(sql).parsed().reads(table)).sum()
-                + session.macros().stream()
-                        .mapToInt(macro -> 2 * bound(macro.sql()).parsed().reads(table))
-                        .sum();
-    }
-
-    private Bound bound(Sql sql) {
-        return Objects.requireNonNull(queries.get(sql));
-    }
-
-    private void parse(Sql sql, String prefix) throws IOException {
-        Map<Value, String> added = new LinkedHashMap<>();
-        String text = prefix
-                + context.values().bind(sql.text(), value -> {
-                    String name = variables.computeIfAbsent(value, key -> "value" + variables.size());
-                    added.put(value, name);
-                    return "getvariable('" + name + "')";
-                });
-        for (Map.Entry<Value, String> variable : added.entrySet()) {
-            Value value = variable.getKey();
-            engine.ask("SET VARIABLE %s = CAST(? AS %s)".formatted(variable.getValue(), sqlType(value)), value.text());
-        }
-        ParsedQuery parsed = new ParsedQuery(engine, text);
-        parsed.fault(sql.place()).ifPresent(fault -> {
-            throw new SessionException(fault.toString());
-        });
-        mentioned.addAll(parsed.columns);
-        queries.put(sql, new Bound(text, parsed));
+    private String bind(String text) {
+        return context.values()
+                .bind(
+                        text,
+                        value -> "getvariable('" + variables.computeIfAbsent(value, key -> "value" + variables.size())
+                                + "')");
     }
 
     private static String sqlType(Value value) {
@@ -308,12 +306,10 @@ public final class Mapping implements Closeable {
             throw new SessionException(
                     "source " + source + " has no rows to show its columns; declare them in columns");
         }
-        boolean all = queries.values().stream().anyMatch(query -> query.parsed().usesAllColumns);
         int[] used = IntStream.range(0, fields.size())
-                .filter(position -> all
-                        || position == 0
-                        || mentioned.contains(fields.get(position).name()))
+                .filter(position -> position == 0 || mayUse(fields.get(position).name()))
                 .toArray();
+        origins.source(source, IntStream.of(used).mapToObj(fields::get).toList());
         return rows.map(IntStream.of(used).mapToObj(fields::get).toList(), batch -> batch.project(used));
     }
 

@@ -1,11 +1,9 @@
 package dev.pawl.session.mapping;
 
-import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
 import dev.pawl.definition.Fault;
 import dev.pawl.definition.Place;
-import java.io.IOException;
+import dev.pawl.session.rows.SessionException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What DuckDB's parser says about a query: whether it is one, and which tables and columns it names. */
 final class ParsedQuery {
+    final String sql;
     /** Once for each time that it is named, in lower case. */
     final List<String> tables = new ArrayList<>();
 
@@ -30,22 +29,21 @@ final class ParsedQuery {
     private final Set<String> rowNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> bareNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
+    private JsonObject root = new JsonObject();
     private String aggregate = "";
     private @Nullable String fault;
     private int faultLinesIn;
 
-    ParsedQuery(Engine engine, String sql) throws IOException {
-
-        JsonObject tree = JsonParser.parseString(engine.ask(
-                        "SELECT json_serialize_sql(CAST(? AS VARCHAR), skip_null := true, skip_empty := true)", sql))
-                .getAsJsonObject();
-        if (text(tree, "error_type").equals("parser")) {
+    ParsedQuery(Grammar grammar, MacroCalls macros, String sql) {
+        this.sql = sql;
+        JsonObject tree = grammar.answer(sql);
+        if (Syntax.text(tree, "error_type").equals("parser")) {
             int offset = Math.min(tree.has("position") ? tree.get("position").getAsInt() : 0, sql.length());
             faultLinesIn = (int) sql.substring(0, offset)
                     .chars()
                     .filter(each -> each == '\n')
                     .count();
-            fault = text(tree, "error_message");
+            fault = Syntax.text(tree, "error_message");
         } else if (!tree.has("statements") && sql.toLowerCase(Locale.ROOT).contains("pivot")) {
             // A PIVOT that finds its own columns is several statements inside.
             opaque = true;
@@ -54,17 +52,31 @@ final class ParsedQuery {
         } else if (!tree.has("statements") || tree.getAsJsonArray("statements").size() != 1) {
             fault = "this must be one query; statements for a database go in pre-sql or post-sql";
         } else {
-            visit(tree);
-            usesAllColumns |= bareNames.stream().anyMatch(rowNames::contains);
-            JsonObject node =
-                    tree.getAsJsonArray("statements").get(0).getAsJsonObject().getAsJsonObject("node");
-            if (node.has("select_list")) {
-                JsonObject first = node.getAsJsonArray("select_list").get(0).getAsJsonObject();
-                aggregate = first.has("distinct") && first.get("distinct").getAsBoolean()
-                        ? ""
-                        : text(first, "function_name");
-            }
+            read(Syntax.child(Syntax.list(tree, "statements").get(0), "node"), macros);
         }
+    }
+
+    private void read(JsonObject written, MacroCalls macros) {
+        try {
+            root = macros.expanded(written).deepCopy();
+        } catch (SessionException e) {
+            fault = e.getMessage();
+            return;
+        }
+        tables.addAll(Syntax.tables(root));
+        Syntax.all(root).forEach(this::note);
+        usesAllColumns |= bareNames.stream().anyMatch(rowNames::contains);
+        aggregate = Syntax.list(root, "select_list").stream()
+                .limit(1)
+                .filter(first -> Syntax.isClass(first, "FUNCTION") && !Syntax.flag(first, "distinct"))
+                .map(Syntax::function)
+                .findFirst()
+                .orElse("");
+    }
+
+    /** With macros' bodies in the place of their calls. It is empty for a PIVOT that finds its own columns. */
+    JsonObject tree() {
+        return root;
     }
 
     /** @param place of the query's first line */
@@ -85,21 +97,11 @@ final class ParsedQuery {
         return opaque ? 2 : mayRepeat ? 2 * named : named;
     }
 
-    private void visit(JsonElement element) {
-        if (element.isJsonArray()) {
-            element.getAsJsonArray().forEach(this::visit);
-        } else if (element.isJsonObject()) {
-            note(element.getAsJsonObject());
-            element.getAsJsonObject().asMap().values().forEach(this::visit);
-        }
-    }
-
     private void note(JsonObject node) {
-        String type = text(node, "type");
-        String kind = text(node, "class");
+        String type = Syntax.text(node, "type");
+        String kind = Syntax.text(node, "class");
         if (type.equals("BASE_TABLE")) {
-            tables.add(text(node, "table_name").toLowerCase(Locale.ROOT));
-            rowNames.addAll(List.of(text(node, "table_name"), text(node, "alias")));
+            rowNames.addAll(List.of(Syntax.text(node, "table_name"), Syntax.text(node, "alias")));
         }
         for (String list : List.of("column_names", "using_columns")) {
             if (node.has(list)) {
@@ -109,18 +111,15 @@ final class ParsedQuery {
         if (node.has("column_names") && node.getAsJsonArray("column_names").size() == 1) {
             bareNames.add(node.getAsJsonArray("column_names").get(0).getAsString());
         }
-        opaque |= type.equals("TABLE_FUNCTION") && node.toString().contains("\"function_name\":\"query");
+        opaque |= type.equals("TABLE_FUNCTION")
+                && Syntax.function(Syntax.child(node, "function")).startsWith("query");
         usesAllColumns |= opaque
                 || Set.of("STAR", "POSITIONAL_REFERENCE", "PIVOT", "SHOW_REF").contains(type)
-                || text(node, "ref_type").equals("NATURAL")
+                || Syntax.text(node, "ref_type").equals("NATURAL")
                 || node.has("column_name_alias");
         mayRepeat |= kind.equals("WINDOW")
                 || kind.equals("SUBQUERY")
                 || type.equals("PIVOT")
                 || (node.has("cte_map") && !node.getAsJsonObject("cte_map").isEmpty());
-    }
-
-    private static String text(JsonObject node, String key) {
-        return node.has(key) && node.get(key).isJsonPrimitive() ? node.get(key).getAsString() : "";
     }
 }

@@ -26,7 +26,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The faults of a folder's sessions that validation cannot find by itself. It opens no file and no database. */
 public final class SqlCheck {
@@ -34,10 +33,12 @@ public final class SqlCheck {
 
     /** Whether {@link #faults} would load DuckDB, which a node must not. */
     public static boolean needsEngine(Folder folder) {
-        return !queries(folder).isEmpty();
+        return folder.workflows().values().stream()
+                .flatMap(SqlCheck::sessions)
+                .anyMatch(session -> queries(session).findAny().isPresent());
     }
 
-    /** SQL that does not parse, and column types and date formats that do not exist. */
+    /** SQL that does not parse or names what is not there, and column types and date formats that do not exist. */
     public static List<Fault> faults(Folder folder) throws IOException {
         List<Fault> faults = new ArrayList<>();
         folder.workflows().values().stream()
@@ -47,8 +48,9 @@ public final class SqlCheck {
             Settings settings = Settings.ofProcess();
             try (Engine engine = new Engine(settings, settings.mappingMemory(), ZoneOffset.UTC, () -> false)) {
                 engine.confine();
-                for (Sql sql : queries(folder)) {
-                    new ParsedQuery(engine, sql.text()).fault(sql.place()).ifPresent(faults::add);
+                Grammar grammar = new Grammar(engine);
+                for (Workflow workflow : folder.workflows().values()) {
+                    sessions(workflow).forEach(session -> faults.addAll(faults(grammar, workflow, session)));
                 }
             } finally {
                 DurableFiles.deleteTree(settings.scratch());
@@ -57,37 +59,36 @@ public final class SqlCheck {
         return faults.stream().distinct().toList();
     }
 
-    /** With NULL for each value. One that has SQL pasted into it cannot be judged before its run. */
-    private static List<Sql> queries(Folder folder) {
-        List<Sql> queries = new ArrayList<>();
-        for (Workflow workflow : folder.workflows().values()) {
-            sessions(workflow)
-                    .flatMap(SqlCheck::queries)
-                    .filter(sql ->
-                            Sql.PART.matcher(sql.text()).results().noneMatch(part -> isPasted(workflow, part.group(1))))
-                    .forEach(sql -> queries.add(new Sql(withNulls(sql.text()), sql.place())));
+    /** A query that has SQL pasted into it cannot be judged before its run, nor can what depends on that query. */
+    private static List<Fault> faults(Grammar grammar, Workflow workflow, Session session) {
+        if (session.sources().isEmpty() && session.targets().stream().anyMatch(SqlCheck::isCopy)) {
+            return List.of();
         }
-        return queries;
+        SessionSql sql =
+                new SessionSql(grammar, session, text -> isPasted(workflow, text) ? "(SELECT 1)" : withNulls(text));
+        return sql.faults.isEmpty() ? UnknownNames.in(sql) : sql.faults;
+    }
+
+    private static boolean isCopy(Target target) {
+        return target.takesRows() && target.sql() == null;
     }
 
     private static Stream<Sql> queries(Session session) {
         return Stream.of(
-                        session.macros().stream()
-                                .map(macro -> new Sql(
-                                        "SELECT " + macro.sql().text(),
-                                        macro.sql().place())),
-                        Stream.of(session.steps(), session.checks(), session.rejects(), session.set())
+                        Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
                                 .flatMap(List::stream)
                                 .map(Session.Query::sql),
                         session.targets().stream().map(Target::sql).filter(Objects::nonNull))
                 .flatMap(each -> each);
     }
 
-    private static boolean isPasted(Workflow workflow, @Nullable String name) {
-        return name != null
-                && workflow.variable(name)
-                        .filter(found -> found.type() == ValueType.SQL)
-                        .isPresent();
+    private static boolean isPasted(Workflow workflow, String sql) {
+        return Sql.PART
+                .matcher(sql)
+                .results()
+                .flatMap(part -> Stream.ofNullable(part.group(1)))
+                .flatMap(name -> workflow.variable(name).stream())
+                .anyMatch(variable -> variable.type() == ValueType.SQL);
     }
 
     private static String withNulls(String sql) {
