@@ -260,6 +260,11 @@ public class Dialect {
 
     // Writing
 
+    /** The query in a form in which the database compares its values with columns exactly. */
+    Query adapt(Connection connection, Query query) throws SQLException {
+        return query;
+    }
+
     void bind(PreparedStatement statement, int parameter, Value value) throws SQLException {
         if (value.isNull()) {
             statement.setNull(parameter, Types.NULL);

@@ -58,6 +58,11 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
+    Query adapt(Connection connection, Query query) throws SQLException {
+        return MariaDbParameters.adapt(connection, query);
+    }
+
+    @Override
     boolean isTransient(SQLException e) {
         return hasState(e, "08") || TRANSIENT.contains(e.getErrorCode());
     }

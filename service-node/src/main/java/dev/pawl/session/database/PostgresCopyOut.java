@@ -133,7 +133,8 @@ final class PostgresCopyOut implements Cursor {
             case STRING, SQL -> "varchar";
             // As for a literal, so that it can be added to a date or given to a function of an integer.
             case INTEGER -> !value.isNull() && value.asNumber().toBigInteger().bitLength() < 32 ? "integer" : "bigint";
-            case DECIMAL, BOOLEAN, DATE, TIMESTAMP -> value.type().key();
+            case DECIMAL, BOOLEAN, DATE, TIMESTAMP ->
+                value.hasOffset() ? "timestamptz" : value.type().key();
         };
     }
 }

@@ -1,11 +1,14 @@
 package dev.pawl.session.database;
 
 import dev.pawl.expression.Value;
-import dev.pawl.session.context.Values;
+import dev.pawl.expression.ValueType;
+import dev.pawl.session.context.Context;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -14,35 +17,36 @@ import java.util.function.BiFunction;
  * A statement with values in it. The two are kept apart, so that a value is never read as SQL.
  *
  * @param pieces the text around the values: one more than there are values
+ * @param zone of the timestamps that have no offset
  */
-public record Query(List<String> pieces, List<Value> values) {
+public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
     private static final String GAP = "\u0000";
 
     public static Query of(String sql) {
-        return new Query(List.of(sql), List.of());
+        return new Query(List.of(sql), List.of(), ZoneOffset.UTC);
     }
 
     /** The user's SQL, with its {@code $$NAME}s looked up. */
-    public static Query of(String sql, Values known) {
+    public static Query of(String sql, Context context) {
         List<Value> values = new ArrayList<>();
-        String text = known.bind(sql, value -> {
+        String text = context.values().bind(sql, value -> {
             values.add(value);
             return GAP;
         });
-        return new Query(List.of(text.split(GAP, -1)), values);
+        return new Query(List.of(text.split(GAP, -1)), values, context.zone());
     }
 
     /** This query as the table {@code q} of another. */
     public Query nested(String selected) {
         List<String> around = new ArrayList<>(pieces);
         around.set(0, "SELECT " + selected + " FROM (" + pieces.get(0));
-        return new Query(around, values).then("\n) q");
+        return new Query(around, values, zone).then("\n) q");
     }
 
     public Query then(String sql) {
         List<String> longer = new ArrayList<>(pieces);
         longer.set(longer.size() - 1, longer.get(longer.size() - 1) + sql);
-        return new Query(longer, values);
+        return new Query(longer, values, zone);
     }
 
     public Query then(Value value) {
@@ -50,7 +54,13 @@ public record Query(List<String> pieces, List<Value> values) {
         List<Value> moreValues = new ArrayList<>(values);
         morePieces.add("");
         moreValues.add(value);
-        return new Query(morePieces, moreValues);
+        return new Query(morePieces, moreValues, zone);
+    }
+
+    /** Whether it has a timestamp that a clock in UTC and one in its zone would show differently. */
+    boolean dependsOnZone() {
+        return !zone.normalized().equals(ZoneOffset.UTC)
+                && values.stream().anyMatch(value -> value.type() == ValueType.TIMESTAMP && !value.isNull());
     }
 
     /** @param placeholder takes a value and its position */
@@ -63,9 +73,10 @@ public record Query(List<String> pieces, List<Value> values) {
     }
 
     public PreparedStatement prepare(Connection connection, Dialect dialect) throws SQLException {
-        PreparedStatement statement = connection.prepareStatement(text((value, position) -> "?"));
+        Query sent = dialect.adapt(connection, this);
+        PreparedStatement statement = connection.prepareStatement(sent.text((value, position) -> "?"));
         for (int position = 0; position < values.size(); position++) {
-            dialect.bind(statement, position + 1, values.get(position));
+            dialect.bind(statement, position + 1, sent.values.get(position));
         }
         return statement;
     }

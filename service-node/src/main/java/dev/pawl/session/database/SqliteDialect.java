@@ -78,6 +78,11 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
+    Query adapt(Connection connection, Query query) throws SQLException {
+        return SqliteParameters.adapt(connection, query);
+    }
+
+    @Override
     boolean isTransient(SQLException e) {
         return e.getErrorCode() == BUSY || e.getErrorCode() == LOCKED;
     }

@@ -8,8 +8,6 @@ import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.rows.Batch;
-import dev.pawl.session.rows.Column;
-import dev.pawl.session.rows.Conversion;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
@@ -225,21 +223,9 @@ public final class Mapping implements Closeable {
         if (row.isEmpty() || row.get().column(0).isNull(0)) {
             return Value.nullOf(type);
         }
-        String function = aggregate(query);
-        if (type.isNumber() && row.get().column(0).type().isBytes() && function.matches("min|max")) {
-            throw new SessionException(label(query, "set") + " takes the " + function + " of text, where \"9\" is after"
-                    + " \"10\"; give the column a type in its source's columns");
-        }
-        DataType wanted = type.isText()
-                ? DataType.TEXT
-                : type == ValueType.INTEGER
-                        ? DataType.BIGINT
-                        : DataType.parse(type.key()).orElseThrow();
         SourceStyles styles = new SourceStyles(context, session, origins(query.sql()));
-        Column value = new Conversion(List.of(new Field(query.name(), wanted)), styles, position -> position)
-                .apply(row.get(), RejectSink.NONE)
-                .column(0);
-        return type.parse(ValueWriter.PLAIN.text(value, 0));
+        return new Marks(label(query, "set"), styles, context.zone())
+                .value(query.name(), type, row.get(), aggregate(query));
     }
 
     /** The function that gives the value of a {@code set} query, such as {@code max}; empty if none does. */
@@ -294,7 +280,8 @@ public final class Mapping implements Closeable {
                 int precision = Math.max(number.precision(), number.scale() + 1);
                 yield "DECIMAL(" + precision + ", " + number.scale() + ")";
             }
-            case BOOLEAN, DATE, TIMESTAMP -> value.type().key();
+            case BOOLEAN, DATE, TIMESTAMP ->
+                value.hasOffset() ? "TIMESTAMPTZ" : value.type().key();
         };
     }
 

@@ -54,7 +54,7 @@ public final class Sources {
 
     public static Query query(Database database, Source.Database source) throws SQLException {
         if (source.query() != null) {
-            return Query.of(source.query().text(), database.context().values());
+            return Query.of(source.query().text(), database.context());
         }
         String table =
                 Objects.requireNonNull(source.table()).render(database.context().values());

@@ -76,7 +76,7 @@ public final class Transaction {
     /** Runs a user's statement. */
     public void execute(Sql sql) {
         try {
-            Query.of(sql.text(), database.context().values()).execute(connection(), dialect);
+            Query.of(sql.text(), database.context()).execute(connection(), dialect);
         } catch (SQLException e) {
             throw database.failure(sql.place().toString(), e);
         }
