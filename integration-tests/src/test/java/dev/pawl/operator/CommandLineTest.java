@@ -8,6 +8,8 @@ import dev.pawl.harness.Command;
 import dev.pawl.harness.Command.Outcome;
 import dev.pawl.harness.Programs;
 import dev.pawl.harness.TestCluster;
+import dev.pawl.v1.AuditEvent;
+import dev.pawl.v1.ListAuditRequest;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -77,6 +79,44 @@ class CommandLineTest {
                         .getAsJsonArray("runs"))
                 .hasSize(1);
         assertThat(cluster.pawl("audit", "--run", id).run().out()).containsSubsequence("RecoverRun", "StartRun");
+    }
+
+    @Test
+    void deployKeepsWhatWasGivenShowsChangesAndIsAuditedAsItEnded(@TempDir Path live) throws IOException {
+        Path folder = cluster.workDirectory("sites");
+        String connections = "connections: {db: {url: 'jdbc:sqlite:%s.db'}}";
+        Files.writeString(folder.resolve("connections.yaml"), connections.formatted("test"));
+        Path given = Files.writeString(live.resolve("live.yaml"), connections.formatted("live"));
+        Path file = Files.writeString(folder.resolve("wf.yaml"), "workflow: wf\ntasks: {a: {command: touch ran}}\n");
+        cluster.pawl("deploy", folder, "--connections", given, "--work-dir", live)
+                .run()
+                .succeeded();
+
+        Files.writeString(file, Files.readString(file) + "schedule: {every: 24h, enabled: false}");
+        assertThat(cluster.pawl("deploy", folder).run().succeeded().out())
+                .contains("version 2", "schedule wf: added (every 24h, not enabled)", "--own-connections")
+                .doesNotContain("test.db");
+        cluster.client().await(cluster.startRun("sites/wf"));
+        assertThat(live.resolve("ran")).exists();
+        assertThat(cluster.pawl("deploy", folder, "--own-connections", "--own-work-dir", "--dry-run")
+                        .run()
+                        .succeeded()
+                        .out())
+                .contains("connection db: url: jdbc:sqlite:live.db -> jdbc:sqlite:test.db")
+                .contains("work-dir: " + live + " -> " + folder);
+
+        Files.writeString(given, "connections: {db: {ulr: x}}");
+        assertThat(cluster.pawl("deploy", folder, "--connections", given)
+                        .run()
+                        .exited(2)
+                        .err())
+                .contains(given + ":1");
+        assertThat(cluster.client()
+                        .listAudit(ListAuditRequest.getDefaultInstance())
+                        .getEventsList())
+                .filteredOn(event -> event.getSubject().equals("sites"))
+                .map(AuditEvent::getOutcome)
+                .containsExactly("BAD_REQUEST", "DONE", "DONE", "DONE");
     }
 
     @Test

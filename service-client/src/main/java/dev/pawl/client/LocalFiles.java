@@ -2,6 +2,7 @@ package dev.pawl.client;
 
 import com.google.protobuf.ByteString;
 import dev.pawl.v1.DeployRequest;
+import dev.pawl.v1.Origin;
 import dev.pawl.v1.ParameterFile;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
@@ -15,7 +16,8 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** Reads the files on the client's machine that requests carry. */
 public final class LocalFiles {
-    private static final String CONNECTIONS = "connections.yaml";
+    public static final String CONNECTIONS = "connections.yaml";
+
     private static final long MOST_BYTES = 32 << 20;
 
     private LocalFiles() {}
@@ -55,12 +57,12 @@ public final class LocalFiles {
         return request;
     }
 
-    /** Takes a folder's connections from another file, such as one for production. */
+    /** Takes a folder's connections from another file, such as one for production. Later deployments keep them. */
     public static void replaceConnections(DeployRequest.Builder request, Path file) {
         List.copyOf(request.getFilesMap().keySet()).stream()
                 .filter(name -> name.matches("(?i)connections\\.ya?ml"))
                 .forEach(request::removeFiles);
-        request.putFiles(CONNECTIONS, yaml(file));
+        request.putFiles(CONNECTIONS, yaml(file)).setConnectionsOrigin(Origin.GIVEN);
     }
 
     /** YAML is UTF-8, or what its byte order mark says. */

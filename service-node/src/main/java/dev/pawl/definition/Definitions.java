@@ -58,7 +58,7 @@ public final class Definitions {
         return faults.sorted().stream().filter(fault -> !fault.warning()).toList();
     }
 
-    static boolean isConnections(String file) {
+    public static boolean isConnections(String file) {
         return file.equals(CONNECTIONS_FILE) || file.equals("connections.yml");
     }
 

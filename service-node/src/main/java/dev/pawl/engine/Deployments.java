@@ -55,13 +55,19 @@ record Deployments(Ledger ledger) {
 
     /** Gives the version. Files that are deployed already keep theirs. */
     int deploy(String requestId, FolderState.Builder next) {
-        Optional<Long> answered = ledger.outcomeOf("deploy", requestId);
+        FolderState asked = next.build();
+        Optional<Long> answered = ledger.outcomeOf("deploy", requestId, asked);
         if (answered.isPresent()) {
             return answered.get().intValue();
         }
         Optional<FolderState> previous = ledger.state().folder(next.getName());
         next.setVersion(previous.map(FolderState::getVersion).orElse(0));
-        if (!previous.equals(Optional.of(next.build()))) {
+        if (previous.filter(folder -> folder.getDigest().equals(next.getDigest())
+                        && folder.getWorkDir().equals(next.getWorkDir()))
+                .isPresent()) {
+            // Their origins may be new.
+            ledger.write(next);
+        } else {
             Map<String, Deployed> before = new HashMap<>();
             previous.ifPresent(folder -> in(folder).forEach(each -> before.put(each.name(), each)));
             ledger.write(next.setVersion(next.getVersion() + 1));
@@ -75,7 +81,8 @@ record Deployments(Ledger ledger) {
             }
             new TreeSet<>(before.keySet()).forEach(ledger::removeWorkflow);
         }
-        ledger.remember("deploy", requestId, next.getVersion(), Ledger.GENERATED_ID_LIFE);
+        ledger.remember(
+                "deploy", requestId, next.getVersion(), Ledger.GENERATED_ID_LIFE, List.of(Repeats.whole(asked)));
         return next.getVersion();
     }
 

@@ -4,9 +4,12 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.protobuf.Message;
 import dev.pawl.client.Refusal;
+import dev.pawl.v1.DeployResponse;
+import dev.pawl.v1.Fault;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListRunsResponse;
+import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.StartRunRequest;
@@ -45,7 +48,7 @@ final class Api {
         work.whenComplete((message, failure) -> {
             Optional<Refusal> refusal = failure == null ? Optional.empty() : Futures.refusal(failure);
             String outcome = failure == null
-                    ? Audit.DONE
+                    ? outcomeOf(message)
                     : refusal.map(found -> found.reason().name()).orElse(UNAVAILABLE);
             meters.counter("pawl.calls", "method", rpc.name(), "outcome", outcome)
                     .increment();
@@ -61,6 +64,13 @@ final class Api {
             answer.whenComplete((message, failure) -> work.cancel(false));
         }
         return answer;
+    }
+
+    /** A deployment is the one call whose refusal is an answer, since that lists every fault. */
+    private static String outcomeOf(Message answer) {
+        boolean refused = answer instanceof DeployResponse deploy
+                && !deploy.getFaultsList().stream().allMatch(Fault::getWarning);
+        return refused ? Reason.BAD_REQUEST.name() : Audit.DONE;
     }
 
     private CompletableFuture<Message> begin(Principal principal, Rpc rpc, Message request) {

@@ -34,6 +34,11 @@ final class FolderCache implements Catalog {
         });
     }
 
+    /** As they are stored. May block. */
+    Map<String, String> files(String digest) throws IOException {
+        return source.files(digest);
+    }
+
     void put(String digest, Folder folder) {
         folders.put(digest, folder);
     }

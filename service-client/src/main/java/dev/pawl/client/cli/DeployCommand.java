@@ -2,10 +2,16 @@ package dev.pawl.client.cli;
 
 import dev.pawl.client.LocalFiles;
 import dev.pawl.client.PawlClient;
+import dev.pawl.client.Refusal;
+import dev.pawl.v1.Change;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.Fault;
+import dev.pawl.v1.Origin;
+import dev.pawl.v1.Reason;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,18 +28,31 @@ final class DeployCommand extends RemoteCommand {
     @Option(
             names = "--work-dir",
             paramLabel = "DIR",
-            description = "Where relative paths and commands start; every node must see it. Default: DIR.")
+            description = "Where relative paths and commands start; every node must see it. Later deployments keep it."
+                    + " Default: the folder's own directory.")
     private @Nullable Path workDirectory;
 
-    @Option(names = "--connections", paramLabel = "FILE", description = "In place of the folder's connections.yaml.")
+    @Option(names = "--own-work-dir", description = "Go back to the folder's own directory.")
+    private boolean ownWorkDirectory;
+
+    @Option(
+            names = "--connections",
+            paramLabel = "FILE",
+            description = "In place of the folder's connections.yaml. Later deployments keep them.")
     private @Nullable Path connections;
 
-    @Option(names = "--dry-run", description = "Check everything, and store nothing.")
+    @Option(names = "--own-connections", description = "Go back to the folder's own connections.yaml.")
+    private boolean ownConnections;
+
+    @Option(names = "--dry-run", description = "Check everything, show what would change, and store nothing.")
     private boolean dryRun;
 
     @Override
     int run(PawlClient client) {
-        DeployRequest.Builder request = LocalFiles.folder(directory).setDryRun(dryRun);
+        DeployRequest.Builder request = LocalFiles.folder(directory)
+                .setDryRun(dryRun)
+                .setWorkDirOrigin(origin("work-dir", workDirectory, ownWorkDirectory))
+                .setConnectionsOrigin(origin("connections", connections, ownConnections));
         if (folder != null) {
             request.setFolder(folder);
         }
@@ -46,18 +65,64 @@ final class DeployCommand extends RemoteCommand {
         DeployResponse response = client.deploy(request.build());
         response.getFaultsList().forEach(fault -> output.note(describe(fault)));
         boolean sound = response.getFaultsList().stream().allMatch(Fault::getWarning);
-        String workflows = String.join(", ", response.getWorkflowsList());
-        output.print(response, () -> {
-            if (response.getDeployed()) {
-                return "Deployed " + response.getFolder() + ", version " + response.getVersion() + ": " + workflows;
-            }
-            return sound ? request.getFolder() + " can be deployed: " + workflows : "Nothing was deployed.";
-        });
+        output.print(response, () -> report(response, sound));
         return sound ? Pawl.DONE : Pawl.REFUSED;
     }
 
+    private static Origin origin(String option, @Nullable Path given, boolean own) {
+        if (given != null && own) {
+            throw new Refusal(Reason.BAD_REQUEST, "give --" + option + " or --own-" + option + ", not both");
+        }
+        return given != null ? Origin.GIVEN : own ? Origin.OWN : Origin.KEEP;
+    }
+
+    private static String report(DeployResponse response, boolean sound) {
+        String workflows = String.join(", ", response.getWorkflowsList());
+        List<String> lines = new ArrayList<>();
+        if (response.getDeployed()) {
+            lines.add("Deployed " + response.getFolder() + ", version " + response.getVersion() + ": " + workflows);
+        } else {
+            lines.add(sound ? response.getFolder() + " can be deployed: " + workflows : "Nothing was deployed.");
+        }
+        if (response.getChangesCount() > 0) {
+            lines.add(response.getDeployed() ? "Changed:" : "It would change:");
+            response.getChangesList().forEach(change -> lines.add("  " + describe(change)));
+        }
+        if (response.getKeptConnections()) {
+            lines.add("The connections given earlier with --connections stay. To use the folder's own, add"
+                    + " --own-connections.");
+        }
+        if (response.getKeptWorkDir()) {
+            lines.add("The work directory stays " + response.getWorkDir() + ". To use the folder's own, add"
+                    + " --own-work-dir.");
+        }
+        return String.join("\n", lines);
+    }
+
+    private static String describe(Change change) {
+        String what = (change.getKind() + " " + change.getName()).strip();
+        if (!change.getKey().isEmpty()) {
+            return what + ": " + change.getKey() + ": " + orNone(change.getBefore()) + " -> "
+                    + orNone(change.getAfter());
+        }
+        if (!change.getBefore().isEmpty() && !change.getAfter().isEmpty()) {
+            return what + ": " + change.getBefore() + " -> " + change.getAfter();
+        }
+        String whole = change.getBefore() + change.getAfter();
+        return what
+                + (change.getBefore().isEmpty() ? ": added" : ": removed")
+                + (whole.equals(change.getName()) ? "" : " (" + whole + ")");
+    }
+
+    private static String orNone(String value) {
+        return value.isEmpty() ? "(none)" : value;
+    }
+
     private String describe(Fault fault) {
-        return directory.resolve(fault.getFile())
+        Path file = connections != null && fault.getFile().equals(LocalFiles.CONNECTIONS)
+                ? connections
+                : directory.resolve(fault.getFile());
+        return file
                 + (fault.getLine() == 0 ? "" : ":" + fault.getLine())
                 + (fault.getWarning() ? ": warning: " : ": ")
                 + fault.getMessage();
