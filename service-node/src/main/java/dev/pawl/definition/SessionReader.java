@@ -144,6 +144,7 @@ final class SessionReader {
                     destination.template(),
                     layout(fields),
                     fields.flag("append", false),
+                    fields.flag("create", false),
                     duplicates,
                     sql,
                     fields.place());
@@ -201,8 +202,21 @@ final class SessionReader {
                 fields.find("quote").map(SessionReader::quote).orElse("\""),
                 fields.text("null-text"),
                 fields.find("skip-rows").map(each -> each.integer(0, 1_000_000)).orElse(null),
-                fields.flag("ragged", false),
-                fields.flag("trim", true));
+                fields.find("ragged").map(SessionReader::ragged).orElse(Layout.Ragged.NONE),
+                fields.find("trim").map(Yaml::flag).orElse(null),
+                fields.find("width-unit")
+                        .map(each -> each.choice(Layout.WidthUnit.class))
+                        .orElse(null),
+                fields.find("empty-rows")
+                        .map(each -> each.choice(Layout.EmptyRows.class))
+                        .orElse(null));
+    }
+
+    private static Layout.Ragged ragged(Yaml value) {
+        if (value.textOrEmpty().equalsIgnoreCase("short")) {
+            return Layout.Ragged.SHORT;
+        }
+        return value.flag() ? Layout.Ragged.SHORT_AND_LONG : Layout.Ragged.NONE;
     }
 
     private static String delimiter(Yaml value) {

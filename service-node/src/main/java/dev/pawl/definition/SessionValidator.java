@@ -68,6 +68,15 @@ final class SessionValidator {
         }
     }
 
+    private void file(Source.File source) {
+        Stream.of(source.list() ? source.path() : null, source.archive())
+                .filter(Objects::nonNull)
+                .forEach(
+                        path -> FileRules.ofPlace(path.text()).ifPresent(fault -> faults.error(source.place(), fault)));
+        FileRules.ofSource(source.list() ? "*" : source.path().text(), source.layout())
+                .forEach(fault -> faults.error(source.place(), fault));
+    }
+
     private void unique(Set<String> tables, String name, Place place) {
         if (!tables.add(name)) {
             faults.error(place, "two sources or steps are named " + name + "; rename one");
@@ -81,6 +90,7 @@ final class SessionValidator {
                 names.check(((Source.File) source).path(), place);
                 names.check(((Source.File) source).archive(), place);
                 layout(((Source.File) source).layout(), place);
+                file((Source.File) source);
             }
             case DATABASE -> {
                 Source.Database database = (Source.Database) source;
@@ -110,6 +120,8 @@ final class SessionValidator {
             case FILE -> {
                 names.check(((Target.File) target).path(), place);
                 layout(((Target.File) target).layout(), place);
+                FileRules.ofTarget(((Target.File) target).path().text(), ((Target.File) target).layout())
+                        .forEach(fault -> faults.error(place, fault));
             }
             case QUEUE -> connection(((Target.Queue) target).connection(), false, place);
         }

@@ -77,14 +77,20 @@ public sealed interface Target {
         }
     }
 
-    /** A file, which is replaced unless {@code append} is set. */
+    /**
+     * A file, which is replaced unless {@code append} is set.
+     *
+     * @param create makes its missing directories, wherever they are
+     */
     record File(
             Template path,
             Layout layout,
             boolean append,
+            boolean create,
             boolean allowDuplicates,
             @Nullable Sql sql,
-            Place place) implements Target {
+            Place place)
+            implements Target {
         @Override
         public Kind kind() {
             return Kind.FILE;

@@ -1,5 +1,7 @@
 package dev.pawl.session;
 
+import dev.pawl.session.source.SourceFiles;
+import java.nio.file.Path;
 import com.google.common.io.Closer;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
@@ -219,7 +221,9 @@ final class Flow implements Closeable {
         RowStream rows;
         if (source.kind() == Source.Kind.FILE) {
             Source.File file = (Source.File) source;
-            FileRows read = new FileRows(context, file, share.files(file), expected, rejects);
+            List<Path> own = share.files(file);
+            List<Path> all = share.splits(file) ? SourceFiles.find(context, file) : own;
+            FileRows read = new FileRows(context, file, own, all, expected, rejects);
             files.put(file, read);
             rows = share.narrow(source, read);
         } else {

@@ -5,6 +5,7 @@ import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,6 +14,35 @@ import org.jspecify.annotations.Nullable;
 /** Parquet, read and written by a DuckDB of its own, which runs no user's SQL and so need not be confined. */
 public final class ParquetFiles {
     private ParquetFiles() {}
+
+    /** Looks into many files, with one DuckDB for all. */
+    public static final class Survey implements Closeable {
+        private final Context context;
+        private final Engine engine;
+
+        public Survey(Context context) throws IOException {
+            this.context = context;
+            this.engine = engine(context);
+        }
+
+        public List<Field> fields(Path file) throws IOException {
+            return engine.describe(context.show(file), scan(file));
+        }
+
+        /** Whether the column is anything but NULL in some row. */
+        public boolean hasValue(Path file, String column) throws IOException {
+            String sql = "SELECT 1 FROM (%s) WHERE %s IS NOT NULL LIMIT 1".formatted(scan(file), Engine.quote(column));
+            try (RowStream rows = engine.query(context.show(file), sql, "")) {
+                Batch batch = rows.next();
+                return batch != null && batch.size() > 0;
+            }
+        }
+
+        @Override
+        public void close() throws IOException {
+            engine.close();
+        }
+    }
 
     public static RowStream read(Context context, Path file) throws IOException {
         Engine engine = engine(context);

@@ -76,9 +76,14 @@ final class CsvRecords extends Records {
         return new CsvRecords(in, file, "\n", "");
     }
 
-    /** Passes over lines whatever they hold, such as a title with a stray quote. */
-    void skipLines(long lines) throws IOException {
+    /**
+     * Passes over lines whatever they hold, such as a title with a stray quote.
+     *
+     * @return whether they were all there to their ends, and held anything
+     */
+    boolean skipLines(long lines) throws IOException {
         long until = nextLine + lines;
+        boolean anything = false;
         while (nextLine < until && (position < limit || !exhausted)) {
             int end = position;
             while (end < limit && !isLineEnd(bytes[end])) {
@@ -88,10 +93,12 @@ final class CsvRecords extends Records {
             if (after == INCOMPLETE) {
                 fill();
             } else {
+                anything |= end > position;
                 position = after;
                 nextLine++;
             }
         }
+        return anything && nextLine == until && ended;
     }
 
     @Override
@@ -277,6 +284,7 @@ final class CsvRecords extends Records {
         if (end + 1 >= limit && !exhausted && (end >= limit || bytes[end] == '\r')) {
             return INCOMPLETE;
         }
+        ended = end < limit;
         return Math.min(limit, bytes[end] == '\r' && bytes[end + 1] == '\n' ? end + 2 : end + 1);
     }
 

@@ -1,5 +1,7 @@
 package dev.pawl.session.source;
 
+import dev.pawl.definition.FileName;
+import dev.pawl.definition.FileRules;
 import dev.pawl.definition.Layout;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
@@ -11,7 +13,7 @@ import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
-import java.io.BufferedInputStream;
+import dev.pawl.session.rows.TextStyle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,6 +26,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,20 +36,38 @@ final class FileOpener {
     private final Source.File source;
     private final Layout layout;
     private final List<Path> files;
+    private final List<Path> all;
+    private final Set<Layout.Format> formats;
     private final List<Field> declared;
     private final Expected expected;
     private final RejectSink rejects;
     private final Set<String> found = new LinkedHashSet<>();
-    private @Nullable List<String> jsonKeys;
+    private @Nullable JsonKeys jsonKeys;
+    private @Nullable List<Field> storedTypes;
 
-    FileOpener(Context context, Source.File source, List<Path> files, Expected expected, RejectSink rejects) {
+    /**
+     * @param files those that will be opened
+     * @param all those of the whole source
+     */
+    FileOpener(Context context, Source.File source, List<Path> files, List<Path> all, Expected expected, RejectSink rejects) {
         this.context = context;
         this.source = source;
         this.layout = source.layout();
         this.files = files;
+        this.all = all;
         this.declared = Context.fields(layout.columns(), source.place());
         this.expected = expected;
         this.rejects = rejects;
+        this.formats = all.stream()
+                .map(file -> FileName.of(file).format(source.layout()))
+                .collect(Collectors.toSet());
+        if (formats.size() == 1) {
+            FileRules.ofSource(context.show(all.get(0)), layout).stream()
+                    .findFirst()
+                    .ifPresent(fault -> {
+                        throw new SessionException(source.place() + ": " + fault);
+                    });
+        }
     }
 
     /** The columns of a source that has no file to show them. */
@@ -64,30 +85,37 @@ final class FileOpener {
     }
 
     /** A file's columns, and after them the optional ones that it lacks, unless the table it is copied to does too. */
-    List<Field> withOptional(List<Field> own) {
+    List<Field> withOptional(List<Field> own) throws IOException {
         List<Field> fields = new ArrayList<>(own);
         List<String> taken = Field.names(expected.copiedTo());
         for (String name : source.optionalColumns()) {
             if (Field.find(Field.names(fields), name) < 0 && (taken.isEmpty() || Field.find(taken, name) >= 0)) {
-                fields.add(expected.field(name, declared));
+                fields.add(typed(expected.field(name, declared)));
             }
         }
         return fields;
     }
 
-    /** Empty for a file with nothing in it, not even a header. */
+    /** Empty for a file that may have no rows, has none, and does not show its columns. */
     Optional<RowStream> open(Path file) throws IOException {
-        Layout.Format format = TextInput.format(layout, file);
+        String name = context.show(file);
+        FileRules.ofName(name, layout).ifPresent(fault -> {
+            throw new SessionException(source.place() + ": " + fault);
+        });
+        Layout.Format format = format(file);
         if (format == Layout.Format.PARQUET) {
-            return Optional.of(parquet(file));
+            return Files.size(file) == 0 ? nothing(name) : Optional.of(parquet(file));
         }
-        BufferedInputStream in = TextInput.open(file, layout);
+        TextInput in = TextInput.open(file, name, layout);
         Optional<RowStream> rows = Optional.empty();
         try {
-            String name = context.show(file);
+            byte[] start = in.peek(2);
+            if (format != Layout.Format.JSON && start.length > 1 && (start[0] == 0 || start[1] == 0)) {
+                throw new SessionException(name + " is not UTF-8 text; set encoding, such as UTF-16LE");
+            }
             rows = format == Layout.Format.CSV
-                    ? csv(in, name, Files.size(file))
-                    : Optional.of(format == Layout.Format.FIXED ? fixed(in, name) : json(in, file));
+                    ? csv(in, file, name)
+                    : format == Layout.Format.FIXED ? Optional.of(fixed(in, name)) : json(in, file, name);
             return rows;
         } finally {
             if (rows.isEmpty()) {
@@ -96,36 +124,77 @@ final class FileOpener {
         }
     }
 
-    private Optional<RowStream> csv(BufferedInputStream in, String name, long size) throws IOException {
-        in.mark(CsvShape.SAMPLE_BYTES);
-        byte[] sample = in.readNBytes(CsvShape.SAMPLE_BYTES);
-        in.reset();
-        if (sample.length > 1 && (sample[0] == 0 || sample[1] == 0)) {
-            throw new SessionException(name + " is not UTF-8 text; set encoding, such as UTF-16LE");
+    private Layout.Format format(Path file) {
+        return FileName.of(file).format(layout);
+    }
+
+    private boolean mayBeEmpty() {
+        return source.allowEmpty() || layout.takesAnything();
+    }
+
+    private Optional<RowStream> nothing(String name) {
+        if (!mayBeEmpty()) {
+            throw TextTable.empty(name);
         }
-        if (sample.length > 3 && sample[0] == 'P' && sample[1] == 'K' && sample[2] == 3) {
-            throw new SessionException(name + " is a zip archive or an Excel workbook; unpack it, or save it as CSV");
+        return Optional.empty();
+    }
+
+    private Optional<RowStream> csv(TextInput in, Path file, String name) throws IOException {
+        if (layout.format() == null) {
+            Signatures.requireDelimited(in.peek(Signatures.BYTES), name);
         }
-        CsvShape shape = CsvShape.of(sample, layout, expected.names(declared));
-        CsvRecords records = new CsvRecords(in, name, shape.delimiter(), layout.quote());
-        records.skipLines(shape.skippedLines());
+        CsvShape.Hints hints = new CsvShape.Hints(
+                name,
+                layout,
+                FileName.of(file).usualDelimiter(),
+                expected.names(declared),
+                assumedFields().size());
+        CsvShape shape = CsvShape.of(in.peek(CsvShape.SAMPLE_BYTES), hints);
+        CsvRecords records = new CsvRecords(in.text(), name, shape.delimiter(), layout.quote());
+        boolean hasHead = records.skipLines(shape.skippedLines());
+        if (!hints.isHeaded()) {
+            return headless(records, name, shape.width(), hasHead);
+        }
         do {
             if (!records.next()) {
-                return Optional.empty();
+                return nothing(name);
             }
-        } while (records.isBlankFrom(0));
+        } while (records.isBlank());
+        if (!records.ended && !mayBeEmpty()) {
+            throw TextTable.empty(name);
+        }
         if (shape.skippedLines() > 0 && layout.skipRows() == null) {
             context.log("Took line " + records.line + " of " + name + " as its first; skip-rows overrides that");
         }
-        boolean headed = !Boolean.FALSE.equals(layout.header());
-        List<Field> fields = headed ? named(header(records, name), name) : positional(records.count);
-        if (headed && size >= ParallelCsv.FROM_BYTES) {
-            return Optional.of(new ParallelCsv(
-                    records,
-                    (block, sink) -> new TextRows(block, false, name, fields, layout, context, sink),
-                    rejects));
+        Layout.EmptyRows emptyRows =
+                layout.emptyRows() == null && shape.isSheet() ? Layout.EmptyRows.SKIP : layout.emptyRows();
+        TextTable table = new TextTable(name, named(header(records, name), name), layout, emptyRows, false);
+        return Optional.of(
+                Files.size(file) >= ParallelCsv.FROM_BYTES
+                        ? new ParallelCsv(records, (block, sink) -> new TextRows(block, table, context, sink), rejects)
+                        : new TextRows(records, table, context, rejects));
+    }
+
+    /** @param width of the first row; 0 if the sample had none */
+    private Optional<RowStream> headless(CsvRecords records, String name, int width, boolean hasHead)
+            throws IOException {
+        List<Field> fields = positional(width);
+        if (!fields.isEmpty()) {
+            return Optional.of(byPosition(records, name, fields, hasHead));
         }
-        return Optional.of(new TextRows(records, !headed, name, fields, layout, context, rejects));
+        while (records.next()) {
+            if (!records.isBlank()) {
+                throw new SessionException("%s has no row in its first %d KiB to count its columns by; set columns"
+                        .formatted(name, CsvShape.SAMPLE_BYTES >> 10));
+            }
+        }
+        return hasHead ? Optional.empty() : nothing(name);
+    }
+
+    /** @param hasHead whether the lines above the rows were there, which shows that the file was written */
+    private RowStream byPosition(Records records, String name, List<Field> fields, boolean hasHead) {
+        TextTable table = new TextTable(name, fields, layout, layout.emptyRows(), !hasHead && !mayBeEmpty());
+        return new TextRows(records, table, context, rejects);
     }
 
     private static List<String> header(CsvRecords records, String name) {
@@ -169,7 +238,7 @@ final class FileOpener {
         for (Field field : declared) {
             if (!fields.contains(field) && !isOptional(field.name())) {
                 throw new SessionException(("%s has no column %s; it has %s. If it has no header, set header: false;"
-                                + " if the column may be missing, set optional-columns: [%2$s]")
+                                + " if a title stands above that, set skip-rows; if the column may be missing, set optional-columns: [%2$s]")
                         .formatted(file, field.name(), String.join(", ", names)));
             }
         }
@@ -177,47 +246,95 @@ final class FileOpener {
         return fields;
     }
 
-    private RowStream fixed(BufferedInputStream in, String name) throws IOException {
-        CsvRecords lines = CsvRecords.lines(in, name);
-        lines.skipLines(
+    private RowStream fixed(TextInput in, String name) throws IOException {
+        CsvRecords lines = CsvRecords.lines(in.text(), name);
+        boolean hasHead = lines.skipLines(
                 Objects.requireNonNullElse(layout.skipRows(), 0) + (Boolean.TRUE.equals(layout.header()) ? 1 : 0));
-        return new TextRows(new FixedRecords(lines, layout), false, name, declared, layout, context, rejects);
+        return byPosition(new FixedRecords(lines, name, layout, in.charset()), name, declared, hasHead);
     }
 
-    private RowStream json(BufferedInputStream in, Path file) throws IOException {
+    private Optional<RowStream> json(TextInput in, Path file, String name) throws IOException {
+        JsonKeys keys = jsonKeys();
+        if (!keys.hasRows(file)) {
+            return Optional.empty();
+        }
+        List<String> names = keys.names();
+        Map<String, Integer> positions = new LinkedHashMap<>();
+        names.forEach(key -> positions.put(key, positions.size()));
+        List<Field> fields = keys.anyRowIsWellFormed() ? named(names, name) : assumedFields();
+        if (keys.anyRowIsWellFormed() && withOptional(fields).isEmpty()) {
+            throw new SessionException(name + " has rows, but none has a key; name their columns in optional-columns");
+        }
+        Records records = new JsonRecords(in.text(), name, FileName.of(file).isJsonLines(), positions);
+        return Optional.of(new TextRows(records, new TextTable(name, fields, layout, null, false), context, rejects));
+    }
+
+    private JsonKeys jsonKeys() throws IOException {
         if (jsonKeys == null) {
             JsonKeys keys = new JsonKeys(context, source);
             for (Path each : files) {
-                if (TextInput.format(layout, each) == Layout.Format.JSON) {
+                if (format(each) == Layout.Format.JSON) {
                     keys.lookAt(each);
                 }
             }
             keys.requireAlike();
-            jsonKeys = keys.names();
+            jsonKeys = keys;
         }
-        String name = context.show(file);
-        Map<String, Integer> positions = new LinkedHashMap<>();
-        jsonKeys.forEach(key -> positions.put(key, positions.size()));
-        List<Field> fields = jsonKeys.isEmpty() ? assumedFields() : named(jsonKeys, name);
-        Records records = new JsonRecords(in, name, TextInput.isJsonLines(file), positions);
-        return new TextRows(records, false, name, fields, layout, context, rejects);
+        return jsonKeys;
     }
 
     private RowStream parquet(Path file) throws IOException {
         RowStream stored = ParquetFiles.read(context, file);
-        List<Field> fields = new ArrayList<>(stored.fields());
-        for (Field field : declared) {
-            int position = Field.find(Field.names(fields), field.name());
-            if (position >= 0) {
-                fields.set(position, field);
-            } else if (!isOptional(field.name())) {
-                stored.close();
-                throw new SessionException(
-                        source.place() + ": " + context.show(file) + " has no column " + field.name());
+        try {
+            List<Field> fields = new ArrayList<>();
+            for (Field field : stored.fields()) {
+                fields.add(isMixed() ? asInText(field, file) : typed(field));
             }
+            for (Field field : declared) {
+                int position = Field.find(Field.names(fields), field.name());
+                if (position >= 0) {
+                    fields.set(position, field);
+                } else if (!isOptional(field.name())) {
+                    throw new SessionException(
+                            source.place() + ": " + context.show(file) + " has no column " + field.name());
+                }
+            }
+            found.addAll(Field.names(fields));
+            Conversion conversion = new Conversion(fields, context.style(layout));
+            return stored.map(fields, (Batch batch) -> conversion.apply(batch, rejects));
+        } catch (IOException | RuntimeException e) {
+            stored.close();
+            throw e;
         }
-        found.addAll(Field.names(fields));
-        Conversion conversion = new Conversion(fields, context.style(layout));
-        return stored.map(fields, (Batch batch) -> conversion.apply(batch, rejects));
+    }
+
+    private boolean isMixed() {
+        return formats.size() > 1;
+    }
+
+    /** Beside text files, a Parquet column has the type that theirs has. */
+    private Field asInText(Field stored, Path file) {
+        Field field = expected.field(stored.name(), declared);
+        boolean styled = !context.style(layout).equals(TextStyle.in(context.zone()));
+        if (styled && field.type().equals(DataType.TEXT) && !stored.type().isBytes() && !declared.contains(field)) {
+            throw new SessionException(
+                    "%s is %s in %s, but text in the source's other files; give it one type in columns"
+                            .formatted(stored.name(), stored.type(), context.show(file)));
+        }
+        return field;
+    }
+
+    /** With the type that it has in all the source's files together, where those are Parquet. */
+    private Field typed(Field field) throws IOException {
+        if (storedTypes == null) {
+            List<Path> stored = formats.equals(Set.of(Layout.Format.PARQUET)) && all.size() > 1
+                    ? all.stream().filter(file -> file.toFile().length() > 0).toList()
+                    : List.of();
+            storedTypes = stored.isEmpty() ? List.of() : StoredTypes.common(context, stored, declared);
+        }
+        int position = Field.find(Field.names(storedTypes), field.name());
+        return position < 0
+                ? field
+                : new Field(field.name(), storedTypes.get(position).type());
     }
 }

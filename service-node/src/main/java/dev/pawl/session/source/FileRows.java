@@ -1,5 +1,6 @@
 package dev.pawl.session.source;
 
+import java.util.stream.Stream;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Batch;
@@ -11,17 +12,13 @@ import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.wire.FileVersion;
-import java.io.EOFException;
 import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.zip.ZipException;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a source's files, one after the other. But for optional ones, all have the same columns. */
@@ -39,22 +36,50 @@ public final class FileRows implements RowStream {
 
     public FileRows(Context context, Source.File source, List<Path> files, Expected expected, RejectSink rejects)
             throws IOException {
+        this(context, source, files, files, expected, rejects);
+    }
+
+    /**
+     * @param files those to read
+     * @param all those of the whole source, which decide its columns and their types together
+     */
+    public FileRows(
+            Context context,
+            Source.File source,
+            List<Path> files,
+            List<Path> all,
+            Expected expected,
+            RejectSink rejects)
+            throws IOException {
         this.context = context;
         this.source = source;
         this.files = files;
         this.rejects = rejects;
-        this.opener = new FileOpener(context, source, files, expected, rejects);
-        RowStream first = explained(this::openNext);
+        // A partition's files are held to the columns of the source's first, as they are without partitions.
+        List<Path> model = all.stream().limit(1).filter(file -> !files.contains(file)).toList();
+        this.opener = new FileOpener(context, source, Stream.concat(model.stream(), files.stream()).toList(), all, expected, rejects);
+        List<Field> modelled = null;
+        for (Path file : model) {
+            try (RowStream rows = opener.open(file).orElse(null)) {
+                modelled = rows == null ? null : rows.fields();
+            }
+        }
+        RowStream first = openNext();
         hasShape = first != null;
         String nameColumn = source.fileNameColumn();
         stored = first != null
-                ? opener.withOptional(first.fields())
+                ? opener.withOptional(modelled != null ? modelled : first.fields())
                 : opener.assumedFields().stream()
                         .filter(field -> !field.name().equalsIgnoreCase(nameColumn))
                         .toList();
         current = first == null ? null : aligned(first);
         fields = new ArrayList<>(stored);
         if (nameColumn != null) {
+            if (Field.names(stored).stream().anyMatch(nameColumn::equalsIgnoreCase)) {
+                close();
+                throw new SessionException("%s: the source has a column %s already; give file-name-column another name"
+                        .formatted(source.place(), nameColumn));
+            }
             fields.add(new Field(nameColumn, DataType.TEXT));
         }
     }
@@ -84,23 +109,21 @@ public final class FileRows implements RowStream {
 
     @Override
     public @Nullable Batch next() throws IOException {
-        return explained(() -> {
-            while (current != null) {
-                Batch batch = current.next();
-                if (batch != null) {
-                    return withFileName(batch);
-                }
-                current.close();
-                current = null;
-                if (!SourceFiles.isCurrent(read.get(read.size() - 1))) {
-                    throw new SessionException(
-                            context.show(file()) + " changed while it was read; wait until it is complete");
-                }
-                RowStream following = openNext();
-                current = following == null ? null : aligned(following);
+        while (current != null) {
+            Batch batch = current.next();
+            if (batch != null) {
+                return withFileName(batch);
             }
-            return null;
-        });
+            current.close();
+            current = null;
+            if (!SourceFiles.isCurrent(read.get(read.size() - 1))) {
+                throw new SessionException(
+                        context.show(file()) + " changed while it was read; wait until it is complete");
+            }
+            RowStream following = openNext();
+            current = following == null ? null : aligned(following);
+        }
+        return null;
     }
 
     @Override
@@ -116,10 +139,6 @@ public final class FileRows implements RowStream {
             RowStream rows = opener.open(file()).orElse(null);
             if (rows != null) {
                 return rows;
-            }
-            if (!source.allowEmpty() && !Boolean.FALSE.equals(source.layout().header())) {
-                throw new SessionException(context.show(file())
-                        + " is empty, with not even a header; if that is normal, set allow-empty: true");
             }
         }
         return null;
@@ -177,23 +196,5 @@ public final class FileRows implements RowStream {
 
     private Path file() {
         return files.get(read.size() - 1);
-    }
-
-    private interface Reading<T> {
-        @Nullable
-        T run() throws IOException;
-    }
-
-    private <T> @Nullable T explained(Reading<T> reading) throws IOException {
-        try {
-            return reading.run();
-        } catch (CharacterCodingException e) {
-            throw new SessionException("%s is not %s text; set its encoding"
-                    .formatted(
-                            context.show(file()),
-                            Objects.requireNonNullElse(source.layout().encoding(), "Unicode")));
-        } catch (ZipException | EOFException e) {
-            throw new SessionException(context.show(file()) + " is not a whole gzip file: " + e.getMessage());
-        }
     }
 }

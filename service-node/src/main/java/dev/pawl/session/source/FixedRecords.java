@@ -1,18 +1,49 @@
 package dev.pawl.session.source;
 
 import dev.pawl.definition.Layout;
+import dev.pawl.definition.Layout.WidthUnit;
+import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Cuts lines into fields of so many characters. A short line lacks its last fields, which are NULL. */
+/**
+ * Cuts lines into fields of so many characters, or bytes. Where the layout does not say which, a line that the two would
+ * cut differently must have exactly the characters of its widths.
+ */
 final class FixedRecords extends Records {
     private final CsvRecords lines;
+    private final String file;
     private final Layout layout;
+    private final Charset charset;
     private final int[] widths;
+    private final long total;
+    private final boolean unitIsOpen;
+    private final Map<String, Integer> sizes = new HashMap<>();
 
-    FixedRecords(CsvRecords lines, Layout layout) {
+    // Of the line at hand, as it was last cut.
+    private long missing;
+    private boolean splitsCharacter;
+    private boolean ascii;
+    private int taken;
+
+    /** @param charset whose bytes are counted */
+    FixedRecords(CsvRecords lines, String file, Layout layout, Charset charset) {
         this.lines = lines;
+        this.file = file;
         this.layout = layout;
+        this.charset = charset;
         this.widths = layout.columns().stream().mapToInt(Layout.Column::width).toArray();
+        this.total = layout.columns().stream().mapToLong(Layout.Column::width).sum();
+        this.unitIsOpen = layout.widthUnit() == null
+                && charset.canEncode()
+                && charset.newEncoder().maxBytesPerChar() > 1
+                && " ".getBytes(charset).length == 1;
     }
 
     @Override
@@ -22,19 +53,24 @@ final class FixedRecords extends Records {
         }
         bytes = lines.bytes;
         line = lines.line;
-        count = 0;
-        int at = lines.starts[0];
-        for (int width : widths) {
-            int start = at;
-            at = after(at, width);
-            addField(start, at);
+        ended = lines.ended;
+        cut(Objects.requireNonNullElse(layout.widthUnit(), WidthUnit.CHARACTERS));
+        if (unitIsOpen && !ascii && (missing > 0 || taken < lines.ends[0])) {
+            requireOneReading();
         }
-        addField(at, lines.ends[0]);
-        fault = layout.ragged() || isBlankFrom(widths.length)
-                ? null
-                : "the line is longer than the widths of its columns; mend those, or set ragged: true";
+        fault = fault();
         count = widths.length;
         return true;
+    }
+
+    @Override
+    boolean isBareLine() {
+        return missing > 0;
+    }
+
+    @Override
+    boolean isEndMark() {
+        return lines.isEndMark();
     }
 
     @Override
@@ -47,23 +83,86 @@ final class FixedRecords extends Records {
         lines.close();
     }
 
-    private int after(int start, int characters) {
-        int at = start;
-        for (int taken = 0; taken < characters && at < lines.ends[0]; taken++) {
-            do {
-                at++;
-            } while ((bytes[at] & 0xC0) == 0x80);
+    private @Nullable String fault() {
+        if (splitsCharacter) {
+            return "a field ends inside a character; mend the widths, or set width-unit: characters";
         }
-        return at;
+        if (layout.ragged() != Layout.Ragged.SHORT_AND_LONG && !isBlankFrom(widths.length)) {
+            return "the line is longer than the widths of its columns; mend those, or set ragged: true";
+        }
+        // Blanks with no line end may be the padding of a number that was cut off.
+        if (missing > 0 && layout.ragged() == Layout.Ragged.NONE && !(lines.isBlank() && (ended || isEndMark()))) {
+            return ("the line has %d of the %d %s of its columns; if its writer leaves out the blanks at the end, set"
+                            + " ragged: short")
+                    .formatted(total - missing, total, layout.widthUnit() == WidthUnit.BYTES ? "bytes" : "characters");
+        }
+        return null;
+    }
+
+    /** A wrong unit moves every later field, on any number of lines, so no reject-limit tolerates the doubt. */
+    private void requireOneReading() {
+        List<String> byCharacters = fields().subList(0, widths.length);
+        boolean isShort = missing > 0;
+        cut(WidthUnit.BYTES);
+        boolean fits = missing == 0 && taken == lines.ends[0];
+        boolean differs = !fields().subList(0, widths.length).equals(byCharacters);
+        boolean possible = !splitsCharacter && (missing == 0 || layout.ragged() != Layout.Ragged.NONE);
+        if (possible && (layout.takesAnything() ? fits && differs : differs || (isShort && missing == 0))) {
+            throw new SessionException(("%s:%d: the line has characters of several bytes, and its length does not show"
+                            + " that the widths count characters; set width-unit: bytes, or width-unit: characters")
+                    .formatted(file, line));
+        }
+        cut(WidthUnit.CHARACTERS);
+    }
+
+    /** Adds the fields, and as one more what is left of the line. */
+    private void cut(WidthUnit unit) {
+        count = 0;
+        missing = 0;
+        splitsCharacter = false;
+        ascii = true;
+        int at = lines.starts[0];
+        int end = lines.ends[0];
+        for (int width : widths) {
+            int start = at;
+            int room = width;
+            while (room > 0 && at < end) {
+                int first = at++;
+                if (bytes[first] >= 0) {
+                    room--;
+                    continue;
+                }
+                ascii = false;
+                while ((bytes[at] & 0xC0) == 0x80) {
+                    at++;
+                }
+                room -= unit == WidthUnit.BYTES ? size(first, at) : 1;
+            }
+            splitsCharacter |= room < 0;
+            missing += Math.max(room, 0);
+            addField(start, at);
+        }
+        taken = at;
+        addField(at, end);
+    }
+
+    /** The bytes that a character has in the file. */
+    private int size(int start, int end) {
+        return charset.equals(StandardCharsets.UTF_8)
+                ? end - start
+                : sizes.computeIfAbsent(
+                        new String(bytes, start, end - start, StandardCharsets.UTF_8),
+                        character -> character.getBytes(charset).length);
     }
 
     private void addField(int from, int to) {
+        boolean trims = !Boolean.FALSE.equals(layout.trim());
         int start = from;
         int end = to;
-        while (layout.trim() && start < end && bytes[start] == ' ') {
+        while (trims && start < end && bytes[start] == ' ') {
             start++;
         }
-        while (layout.trim() && start < end && bytes[end - 1] == ' ') {
+        while (trims && start < end && bytes[end - 1] == ' ') {
             end--;
         }
         add(start, end, false);

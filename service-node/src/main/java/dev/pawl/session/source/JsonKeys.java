@@ -1,5 +1,6 @@
 package dev.pawl.session.source;
 
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Field;
@@ -8,9 +9,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The keys in a source's JSON files. Any row may bring a new one, so all are looked at before the first is read. */
 final class JsonKeys {
@@ -18,6 +21,7 @@ final class JsonKeys {
     private final Source.File source;
     private final Map<String, Integer> positions = new LinkedHashMap<>();
     private final Map<Path, BitSet> ofFiles = new LinkedHashMap<>();
+    private final Set<Path> withoutRows = new HashSet<>();
     /** Keys that one file has in some rows only, which shows that its writer leaves out what has no value. */
     private final BitSet sparse = new BitSet();
 
@@ -29,15 +33,25 @@ final class JsonKeys {
     void lookAt(Path file) throws IOException {
         BitSet inSome = new BitSet();
         BitSet inAll = null;
-        try (JsonRecords records = new JsonRecords(
-                TextInput.open(file, source.layout()), context.show(file), TextInput.isJsonLines(file), positions)) {
+        String name = context.show(file);
+        try (TextInput in = TextInput.open(file, name, source.layout());
+                JsonRecords records =
+                        new JsonRecords(in.text(), name, FileName.of(file).isJsonLines(), positions)) {
+            boolean anyRow = false;
             while (records.next()) {
                 context.supervisor().checkStop();
+                anyRow = true;
                 if (records.fault == null) {
                     inSome.or(records.keys);
                     inAll = inAll == null ? (BitSet) records.keys.clone() : inAll;
                     inAll.and(records.keys);
                 }
+            }
+            if (!anyRow && !records.hasArray && !source.allowEmpty()) {
+                throw TextTable.empty(name);
+            }
+            if (!anyRow) {
+                withoutRows.add(file);
             }
         }
         if (inAll != null) {
@@ -45,6 +59,14 @@ final class JsonKeys {
             inAll.xor(inSome);
             sparse.or(inAll);
         }
+    }
+
+    boolean hasRows(Path file) {
+        return !withoutRows.contains(file);
+    }
+
+    boolean anyRowIsWellFormed() {
+        return !ofFiles.isEmpty();
     }
 
     /** Those of well-formed rows, in the order in which they first came. */

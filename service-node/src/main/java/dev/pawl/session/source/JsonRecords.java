@@ -32,6 +32,9 @@ final class JsonRecords extends Records {
     /** The positions of the keys that the record at hand has, with a value or with null. */
     final BitSet keys = new BitSet();
 
+    /** Whether an array has been seen around the rows, which shows that the file is whole even without any. */
+    boolean hasArray;
+
     private final String file;
     private final Map<String, Integer> positions;
     /** With one object on each line, a malformed one is only a reject. */
@@ -52,6 +55,11 @@ final class JsonRecords extends Records {
     boolean next() throws IOException {
         fault = null;
         return lines != null ? nextLine(lines) : nextOfWhole();
+    }
+
+    @Override
+    boolean isBlank() {
+        return false;
     }
 
     @Override
@@ -78,6 +86,7 @@ final class JsonRecords extends Records {
             }
         } while (from.isBlankFrom(0));
         line = from.line;
+        ended = from.ended;
         try (JsonParser parser = JSON.createParser(from.bytes, from.starts[0], from.ends[0] - from.starts[0])) {
             parser.nextToken();
             readObject(parser);
@@ -96,6 +105,7 @@ final class JsonRecords extends Records {
             while (token == JsonToken.END_ARRAY
                     || (token == JsonToken.START_ARRAY
                             && whole.getParsingContext().getNestingDepth() == 1)) {
+                hasArray = true;
                 token = whole.nextToken();
             }
             if (token == null) {

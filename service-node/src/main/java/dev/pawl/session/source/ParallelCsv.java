@@ -33,7 +33,7 @@ final class ParallelCsv implements RowStream {
 
     private record Reject(String place, String reason, String row) {}
 
-    private record Block(List<Batch> batches, List<Reject> rejects, long blanks) {}
+    private record Block(List<Batch> batches, List<Reject> rejects, BlankLines blanks) {}
 
     /** @param records before their first row */
     ParallelCsv(CsvRecords records, BiFunction<Records, RejectSink, TextRows> reader, RejectSink rejects) {
@@ -61,11 +61,12 @@ final class ParallelCsv implements RowStream {
                 coming.add(READERS.submit(() -> read(block)));
             }
             if (coming.isEmpty()) {
+                whole.blanks.requireClearEnd();
                 return null;
             }
             Block block = Tasks.await(coming.remove());
             block.rejects().forEach(row -> rejects.reject(row.place(), row.reason(), row.row()));
-            whole.blanks += block.blanks();
+            whole.blanks.add(block.blanks());
             ready.addAll(block.batches());
         }
         return ready.remove();
@@ -80,7 +81,7 @@ final class ParallelCsv implements RowStream {
         List<Reject> rejected = new ArrayList<>();
         List<Batch> batches = new ArrayList<>();
         TextRows rows = reader.apply(block, (place, reason, row) -> rejected.add(new Reject(place, reason, row)));
-        rows.expect(block.lineCount());
+        rows.expectBlock(block.lineCount());
         for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
             batches.add(batch);
         }

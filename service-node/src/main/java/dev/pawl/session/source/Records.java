@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 abstract class Records implements Closeable {
     static final int MAX_FIELDS = 10_000;
 
+    private static final byte CONTROL_Z = 0x1A;
+
     byte[] bytes = new byte[0];
     int count;
     int[] starts = new int[32];
@@ -20,6 +22,8 @@ abstract class Records implements Closeable {
     boolean[] quoted = new boolean[32];
     /** The line on which the record starts. */
     long line;
+    /** False for the last record of a file that has no line end after it. */
+    boolean ended = true;
     /** Why the record is to be rejected, if its very form is wrong. */
     @Nullable
     String fault;
@@ -29,6 +33,21 @@ abstract class Records implements Closeable {
 
     /** The record as it was written. */
     abstract String text();
+
+    /** Whether nothing shows a value, nor that there is none. */
+    boolean isBlank() {
+        return isBlankFrom(0);
+    }
+
+    /** Whether a blank record lacks even the delimiters or the padding of a row. */
+    boolean isBareLine() {
+        return count == 1;
+    }
+
+    /** Whether a blank record is the control-Z with which DOS programs end a file. */
+    boolean isEndMark() {
+        return ends[0] > starts[0] && bytes[starts[0]] == CONTROL_Z;
+    }
 
     final String field(int position) {
         return new String(bytes, starts[position], ends[position] - starts[position], StandardCharsets.UTF_8);
@@ -45,8 +64,7 @@ abstract class Records implements Closeable {
                 return false;
             }
             for (int at = starts[position]; at < ends[position]; at++) {
-                // DOS programs end a file with control-Z.
-                if (bytes[at] != ' ' && bytes[at] != '\t' && bytes[at] != 0x1A) {
+                if (bytes[at] != ' ' && bytes[at] != '\t' && bytes[at] != CONTROL_Z) {
                     return false;
                 }
             }

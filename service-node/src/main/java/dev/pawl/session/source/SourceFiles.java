@@ -1,6 +1,8 @@
 package dev.pawl.session.source;
 
+import dev.pawl.definition.FileRules;
 import dev.pawl.definition.Source;
+import dev.pawl.expression.Template;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.wire.FileVersion;
@@ -14,6 +16,7 @@ import java.nio.file.PathMatcher;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
@@ -26,6 +29,13 @@ public final class SourceFiles {
 
     /** In the order of their names, or of the list. */
     public static List<Path> find(Context context, Source.File source) throws IOException {
+        for (Template place : Stream.of(source.path(), source.archive())
+                .filter(Objects::nonNull)
+                .toList()) {
+            FileRules.ofPlace(place.render(context.values())).ifPresent(fault -> {
+                throw new SessionException(source.place() + ": " + fault);
+            });
+        }
         Path path = context.path(source.path());
         List<Path> files = source.list() ? listed(context, source, path) : matching(path);
         if (files.isEmpty() && !source.allowEmpty()) {
@@ -62,7 +72,8 @@ public final class SourceFiles {
         if (!Files.exists(list)) {
             return files;
         }
-        try (CsvRecords lines = CsvRecords.lines(TextInput.open(list, source.layout()), context.show(list))) {
+        try (CsvRecords lines = CsvRecords.lines(
+                TextInput.open(list, context.show(list), source.layout()).text(), context.show(list))) {
             while (lines.next() && files.size() <= MAX_FILES) {
                 if (!lines.isBlankFrom(0)) {
                     String name = lines.text().strip();

@@ -1,77 +1,115 @@
 package dev.pawl.session.source;
 
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Layout;
+import dev.pawl.session.rows.SessionException;
 import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Locale;
-import java.util.zip.GZIPInputStream;
+import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ProxyInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
 
-/** What a file's name says about it, and its text as UTF-8. */
-public final class TextInput {
+/**
+ * A file's text. A byte-order mark decides the encoding, and is left out.
+ *
+ * @param text in UTF-8; reading it fails, with the file's name, where the file is damaged or in another encoding
+ * @param charset that the file is in
+ */
+public record TextInput(BufferedInputStream text, Charset charset) implements Closeable {
     static final String NOT_UTF_8 = "it is not UTF-8 text; set encoding, such as windows-1252";
 
     private static final int BUFFER_BYTES = 64 << 10;
 
-    private TextInput() {}
-
-    public static boolean isGzip(Path file) {
-        return file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
-    }
-
-    /** In lower case, with no dot, and looking past {@code .gz}. */
-    public static String extension(Path file) {
-        String name =
-                String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT).replaceFirst("\\.gz$", "");
-        return name.substring(name.lastIndexOf('.') + 1);
-    }
-
-    /** Whether a JSON file has one object on each line. */
-    public static boolean isJsonLines(Path file) {
-        return extension(file).equals("jsonl") || extension(file).equals("ndjson");
-    }
-
-    public static Layout.Format format(Layout layout, Path file) {
-        if (layout.format() != null) {
-            return layout.format();
-        }
-        if (extension(file).equals("json") || isJsonLines(file)) {
-            return Layout.Format.JSON;
-        }
-        return extension(file).equals("parquet") ? Layout.Format.PARQUET : Layout.Format.CSV;
-    }
-
-    /**
-     * A byte-order mark decides the encoding, and is left out. Reading throws {@link
-     * java.nio.charset.CharacterCodingException} for bytes that an encoding other than UTF-8 does not have.
-     */
-    public static BufferedInputStream open(Path file, Layout layout) throws IOException {
+    /** @param name for messages */
+    public static TextInput open(Path file, String name, Layout layout) throws IOException {
         InputStream raw = Files.newInputStream(file);
         try {
+            BufferedInputStream bytes = new BufferedInputStream(
+                    FileName.of(file).isGzip() && Files.size(file) > 0 ? unpacked(raw, name) : raw);
+            Signatures.requireText(peek(bytes, Signatures.BYTES), name);
             BOMInputStream unmarked = BOMInputStream.builder()
-                    .setInputStream(isGzip(file) ? new GZIPInputStream(raw, BUFFER_BYTES) : raw)
-                    .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                    .setInputStream(bytes)
+                    .setByteOrderMarks(
+                            ByteOrderMark.UTF_8,
+                            ByteOrderMark.UTF_16LE,
+                            ByteOrderMark.UTF_16BE,
+                            ByteOrderMark.UTF_32LE,
+                            ByteOrderMark.UTF_32BE)
                     .get();
             String encoding = unmarked.hasBOM() ? unmarked.getBOMCharsetName() : layout.encoding();
             Charset charset = encoding == null ? StandardCharsets.UTF_8 : Charset.forName(encoding);
-            return new BufferedInputStream(
-                    charset.equals(StandardCharsets.UTF_8)
-                            ? unmarked
-                            : ReaderInputStream.builder()
-                                    .setReader(new InputStreamReader(unmarked, charset.newDecoder()))
-                                    .setCharset(StandardCharsets.UTF_8)
-                                    .get());
-        } catch (IOException e) {
+            return new TextInput(
+                    new BufferedInputStream(
+                            charset.equals(StandardCharsets.UTF_8) ? unmarked : decoded(unmarked, charset, name)),
+                    charset);
+        } catch (IOException | RuntimeException e) {
             raw.close();
             throw e;
         }
+    }
+
+    /** The start of the text, which is still to be read afterwards. */
+    byte[] peek(int most) throws IOException {
+        return peek(text, most);
+    }
+
+    @Override
+    public void close() throws IOException {
+        text.close();
+    }
+
+    private static byte[] peek(BufferedInputStream in, int most) throws IOException {
+        in.mark(most);
+        byte[] start = in.readNBytes(most);
+        in.reset();
+        return start;
+    }
+
+    /** Java's own gzip takes a file that is cut in the header of a later member for a whole one. */
+    private static InputStream unpacked(InputStream raw, String name) {
+        try {
+            return new ProxyInputStream(GzipCompressorInputStream.builder()
+                    .setInputStream(new BufferedInputStream(raw, BUFFER_BYTES))
+                    .setDecompressConcatenated(true)
+                    .get()) {
+                @Override
+                protected void handleIOException(IOException e) {
+                    throw notWhole(name, e);
+                }
+            };
+        } catch (IOException e) {
+            throw notWhole(name, e);
+        }
+    }
+
+    private static SessionException notWhole(String name, IOException e) {
+        return new SessionException(
+                name + " is not a whole gzip file: " + (e.getMessage() == null ? "it ends early" : e.getMessage()));
+    }
+
+    private static InputStream decoded(InputStream in, Charset charset, String name) throws IOException {
+        return new ProxyInputStream(ReaderInputStream.builder()
+                .setReader(new InputStreamReader(in, charset.newDecoder()))
+                .setCharset(StandardCharsets.UTF_8)
+                .get()) {
+            @Override
+            protected void handleIOException(IOException e) throws IOException {
+                if (e instanceof CharacterCodingException) {
+                    throw new SessionException(
+                            name + " is not " + charset + " text, or is cut short; set its encoding");
+                }
+                throw e;
+            }
+        };
     }
 }

@@ -18,36 +18,30 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives the records of one text file their types, and rejects those that do not have them. */
 final class TextRows implements RowStream {
+    final BlankLines blanks;
+
     private final Records records;
     private final String file;
     private final List<Field> fields;
     private final Context context;
     private final RejectSink rejects;
-    private final boolean ragged;
-    private final boolean skipsBlanks;
+    private final boolean takesShort;
+    private final boolean takesLong;
     private final byte[] nullText;
     private final ValueReader values;
     private Batch.Builder builder;
-    private boolean pending;
-    long blanks;
+    private boolean isBlock;
 
-    /** @param pending whether the record at hand is the first row, and not a header */
-    TextRows(
-            Records records,
-            boolean pending,
-            String file,
-            List<Field> fields,
-            Layout layout,
-            Context context,
-            RejectSink rejects) {
+    TextRows(Records records, TextTable table, Context context, RejectSink rejects) {
+        Layout layout = table.layout();
         this.records = records;
-        this.pending = pending;
-        this.file = file;
-        this.fields = fields;
+        this.file = table.file();
+        this.fields = table.fields();
         this.context = context;
         this.rejects = rejects;
-        this.skipsBlanks = !(records instanceof JsonRecords);
-        this.ragged = layout.ragged() || !skipsBlanks;
+        this.blanks = new BlankLines(table);
+        this.takesLong = layout.ragged() == Layout.Ragged.SHORT_AND_LONG || records instanceof JsonRecords;
+        this.takesShort = layout.ragged() == Layout.Ragged.SHORT || takesLong;
         this.nullText = Objects.requireNonNullElse(layout.nullText(), "").getBytes(StandardCharsets.UTF_8);
         this.values = new ValueReader(context.style(layout));
         this.builder = new Batch.Builder(fields);
@@ -58,32 +52,34 @@ final class TextRows implements RowStream {
         return fields;
     }
 
-    /** Makes room at once for the rows that are known to come. */
-    void expect(int rows) {
+    /** Says that the records are one block of their file, and makes room at once for its rows. */
+    void expectBlock(int rows) {
+        isBlock = true;
         builder = new Batch.Builder(fields, Math.min(rows, Batch.ROWS));
     }
 
     @Override
     public @Nullable Batch next() throws IOException {
-        while (!builder.isFull() && (pending || records.next())) {
-            pending = false;
-            String fault = records.fault;
-            if (fault == null && skipsBlanks && records.isBlankFrom(0)) {
-                blanks++;
+        while (!builder.isFull() && records.next()) {
+            if (blanks.passesOver(records)) {
                 continue;
             }
-            fault = fault != null ? fault : takeRow();
+            String fault = records.fault != null ? records.fault : takeRow();
             if (fault != null) {
-                rejects.reject(file + ":" + records.line, fault, records.text());
+                String hint = records.ended ? "" : ". The file ends here with no line end, so it may be cut short";
+                rejects.reject(file + ":" + records.line, fault + hint, records.text());
             }
+        }
+        if (!builder.isFull() && !isBlock) {
+            blanks.requireClearEnd();
         }
         return builder.size() == 0 ? null : builder.build(file + ":");
     }
 
     @Override
     public void close() throws IOException {
-        if (blanks > 0) {
-            context.log("Passed over " + blanks + " empty lines in " + file);
+        if (blanks.passedOver() > 0) {
+            context.log("Passed over " + blanks.passedOver() + " empty lines in " + file);
         }
         records.close();
     }
@@ -92,7 +88,7 @@ final class TextRows implements RowStream {
     private @Nullable String takeRow() {
         int width = fields.size();
         int count = records.count;
-        if (count != width && !ragged && (count < width || !records.isBlankFrom(width))) {
+        if (count < width ? !takesShort : count > width && !takesLong && !records.isBlankFrom(width)) {
             return "the row has %d fields and not %d; look for a missing quote, or set delimiter or ragged: true"
                     .formatted(count, width);
         }

@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Layout;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.mapping.ParquetFiles;
@@ -42,20 +43,20 @@ final class FileContent {
         this.context = context;
         this.layout = layout;
         this.file = file;
-        this.format = TextInput.format(layout, file);
-        this.isArray = format == Layout.Format.JSON && !TextInput.isJsonLines(file);
+        this.format = FileName.of(file).format(layout);
+        this.isArray = format == Layout.Format.JSON && !FileName.of(file).isJsonLines();
     }
 
     void write(@Nullable Path before, RowStream rows, Path staged) throws IOException {
         if (rows.fields().isEmpty()) {
-            open(staged).close();
+            writeWithoutColumns(before, staged);
             return;
         }
         if (format == Layout.Format.PARQUET) {
             ParquetFiles.write(context, context.show(file), before, rows, staged);
             return;
         }
-        TextEncoding encoding = encoding(rows.fields());
+        TextEncoding encoding = TextEncoding.of(layout, context.style(layout), FileName.of(file), rows.fields());
         try (OutputStream out = open(staged)) {
             ByteSink text = new ByteSink();
             if (Objects.requireNonNullElse(layout.header(), format == Layout.Format.CSV)
@@ -83,6 +84,17 @@ final class FileContent {
         }
     }
 
+    /** There was no input to show any. */
+    private void writeWithoutColumns(@Nullable Path before, Path staged) throws IOException {
+        try (OutputStream out = before == null ? open(staged) : Files.newOutputStream(staged)) {
+            if (before != null) {
+                Files.copy(before, out);
+            } else if (isArray) {
+                out.write("[\n]\n".getBytes(StandardCharsets.UTF_8));
+            }
+        }
+    }
+
     private void writeLine(TextEncoding encoding, Batch batch, int row, boolean follows, ByteSink text) {
         if (isArray) {
             text.put(follows ? ",\n" : "\n");
@@ -93,19 +105,9 @@ final class FileContent {
         }
     }
 
-    private TextEncoding encoding(List<Field> fields) {
-        if (format == Layout.Format.CSV) {
-            return new TextEncoding.Csv(
-                    layout, context.style(layout), TextInput.extension(file).equals("tsv") ? "\t" : ",");
-        }
-        return format == Layout.Format.FIXED
-                ? new TextEncoding.Fixed(layout, context.style(layout))
-                : new TextEncoding.Json(fields, context.style(layout));
-    }
-
     private OutputStream open(Path staged) throws IOException {
         OutputStream raw = Files.newOutputStream(staged);
-        OutputStream packed = TextInput.isGzip(file) ? new GZIPOutputStream(raw, BUFFER_BYTES) : raw;
+        OutputStream packed = FileName.of(file).isGzip() ? new GZIPOutputStream(raw, BUFFER_BYTES) : raw;
         Charset charset = layout.encoding() == null ? StandardCharsets.UTF_8 : Charset.forName(layout.encoding());
         return new BufferedOutputStream(
                 charset.equals(StandardCharsets.UTF_8)
@@ -121,7 +123,8 @@ final class FileContent {
      * header, which it must start with.
      */
     private boolean copy(Path before, ByteSink header, OutputStream out) throws IOException {
-        try (BufferedInputStream in = TextInput.open(before, layout)) {
+        try (BufferedInputStream in =
+                TextInput.open(before, context.show(file), layout).text()) {
             in.mark(2 * header.size() + 2);
             String start = new String(in.readNBytes(2 * header.size() + 2), StandardCharsets.UTF_8);
             in.reset();

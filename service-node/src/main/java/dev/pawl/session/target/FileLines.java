@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Layout;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
@@ -9,7 +10,6 @@ import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.TextStyle;
-import dev.pawl.session.source.TextInput;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -25,12 +25,12 @@ import java.util.List;
 public record FileLines(byte[] header, byte[] lines) {
     /** @throws SessionException unless rows can be added to this file by writing at its end */
     public static void checkCanGrow(Context context, Target.File target) {
-        Path file = context.path(target.path());
-        Layout.Format format = TextInput.format(target.layout(), file);
+        Path file = TargetPaths.of(context, target);
+        Layout.Format format = FileName.of(file).format(target.layout());
         String encoding = target.layout().encoding();
         if (format == Layout.Format.PARQUET
-                || (format == Layout.Format.JSON && !TextInput.isJsonLines(file))
-                || TextInput.isGzip(file)
+                || (format == Layout.Format.JSON && !FileName.of(file).isJsonLines())
+                || FileName.of(file).isGzip()
                 || (encoding != null && "\n".getBytes(Charset.forName(encoding)).length > 1)) {
             throw new SessionException(target.place() + ": a real-time session adds lines to its file, which must be"
                     + " CSV, fixed width or .jsonl, not compressed, and not UTF-16");

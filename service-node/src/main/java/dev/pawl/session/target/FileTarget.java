@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Layout;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
@@ -47,7 +48,7 @@ public final class FileTarget {
         this.context = context;
         this.definition = definition;
         this.position = position;
-        this.file = context.path(definition.path());
+        this.file = TargetPaths.of(context, definition);
     }
 
     /** Deletes the files that an attempt staged and did not publish. Its directory holds a link to each. */
@@ -83,12 +84,12 @@ public final class FileTarget {
                         : rows.fields().get(at))
                 .toList();
         Conversion conversion = new Conversion(fields, styles, at -> order[at]);
-        TextEncoding.Fixed widths = new TextEncoding.Fixed(layout, context.style(layout));
+        TextEncoding encoding = TextEncoding.of(layout, context.style(layout), FileName.of(file), fields);
         return rows.map(fields, (Batch batch) -> {
             SortedMap<Integer, String> faults = new TreeMap<>();
             Batch fitted = conversion.apply(batch.project(order), faults);
-            for (int row = 0; fixed && row < batch.size(); row++) {
-                String fault = widths.fault(fitted, row);
+            for (int row = 0; encoding.mayRefuse() && row < batch.size(); row++) {
+                String fault = encoding.fault(fitted, row);
                 if (!fault.isEmpty()) {
                     faults.putIfAbsent(row, fault);
                 }

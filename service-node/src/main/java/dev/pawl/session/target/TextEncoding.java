@@ -1,6 +1,7 @@
 package dev.pawl.session.target;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.pawl.definition.FileName;
 import dev.pawl.definition.Layout;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.ByteSink;
@@ -9,14 +10,35 @@ import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.rows.ValueWriter;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Rows as the lines of a text file, in UTF-8 and without their line ends. */
 sealed interface TextEncoding {
+    /** JSON's for Parquet, which has no lines, and refuses no row either. */
+    static TextEncoding of(Layout layout, TextStyle style, FileName name, List<Field> fields) {
+        return switch (name.format(layout)) {
+            case CSV -> new Csv(layout, style, name.usualDelimiter());
+            case FIXED -> new Fixed(layout, style);
+            case JSON, PARQUET -> new Json(fields, style);
+        };
+    }
+
     void write(Batch batch, int row, ByteSink out);
+
+    /** Whether any row can have a {@link #fault}. */
+    default boolean mayRefuse() {
+        return false;
+    }
+
+    /** Why the row cannot be written; empty if it can. */
+    default String fault(Batch batch, int row) {
+        return "";
+    }
 
     /** NULL is an empty field, and empty text is quoted. */
     final class Csv implements TextEncoding {
@@ -24,12 +46,36 @@ sealed interface TextEncoding {
         private final byte[] delimiter;
         private final byte[] quote;
         private final byte[] nullText;
+        private final boolean verbatim;
 
         Csv(Layout layout, TextStyle style, String usualDelimiter) {
             values = new ValueWriter(style);
             delimiter = bytes(Objects.requireNonNullElse(layout.delimiter(), usualDelimiter));
             quote = bytes(layout.quote());
             nullText = bytes(Objects.requireNonNullElse(layout.nullText(), ""));
+            verbatim = layout.writesVerbatim();
+        }
+
+        @Override
+        public boolean mayRefuse() {
+            return quote.length == 0 && !verbatim;
+        }
+
+        /** A single column with no quotes is whole lines, which may hold anything. */
+        @Override
+        public String fault(Batch batch, int row) {
+            String between = new String(delimiter, StandardCharsets.UTF_8);
+            for (int position = 0;
+                    batch.columns().size() > 1 && position < batch.columns().size();
+                    position++) {
+                Column column = batch.column(position);
+                String text = column.isNull(row) ? "" : values.text(column, row);
+                if (text.contains(between) || text.contains("\n") || text.contains("\r")) {
+                    return "%s \"%s\" holds the delimiter or a line end; remove quote: none, or replace it in the SQL"
+                            .formatted(batch.fields().get(position).name(), text);
+                }
+            }
+            return "";
         }
 
         @Override
@@ -78,14 +124,26 @@ sealed interface TextEncoding {
     final class Fixed implements TextEncoding {
         private final ValueWriter values;
         private final List<Layout.Column> columns;
+        private final String nullText;
+        /** Null where widths count characters. */
+        private final @Nullable Charset counted;
 
         Fixed(Layout layout, TextStyle style) {
             values = new ValueWriter(style);
             columns = layout.columns();
+            nullText = Objects.requireNonNullElse(layout.nullText(), "");
+            counted = layout.widthUnit() == Layout.WidthUnit.BYTES
+                    ? Charset.forName(Objects.requireNonNullElse(layout.encoding(), "UTF-8"))
+                    : null;
         }
 
-        /** Why the row cannot be written; empty if it can. */
-        String fault(Batch batch, int row) {
+        @Override
+        public boolean mayRefuse() {
+            return true;
+        }
+
+        @Override
+        public String fault(Batch batch, int row) {
             for (int position = 0; position < columns.size(); position++) {
                 String text = text(batch.column(position), row);
                 if (room(text, position) < 0 || text.contains("\n") || text.contains("\r")) {
@@ -104,19 +162,21 @@ sealed interface TextEncoding {
         public void write(Batch batch, int row, ByteSink out) {
             for (int position = 0; position < columns.size(); position++) {
                 String text = text(batch.column(position), row);
-                int room = room(text, position);
-                String padding = " ".repeat(Math.max(room, 0));
-                text = text.substring(0, text.offsetByCodePoints(text.length(), Math.min(room, 0)));
+                while (room(text, position) < 0) {
+                    text = text.substring(0, text.offsetByCodePoints(text.length(), -1));
+                }
+                String padding = " ".repeat(room(text, position));
                 out.put(isNumber(batch.column(position)) ? padding + text : text + padding);
             }
         }
 
         private String text(Column column, int row) {
-            return column.isNull(row) ? "" : values.text(column, row);
+            return column.isNull(row) ? nullText : values.text(column, row);
         }
 
         private int room(String text, int position) {
-            return columns.get(position).width() - text.codePointCount(0, text.length());
+            int length = counted == null ? text.codePointCount(0, text.length()) : text.getBytes(counted).length;
+            return columns.get(position).width() - length;
         }
     }
 

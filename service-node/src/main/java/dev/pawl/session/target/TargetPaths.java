@@ -1,0 +1,38 @@
+package dev.pawl.session.target;
+
+import dev.pawl.definition.FileRules;
+import dev.pawl.definition.Target;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.SessionException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Holds the path of a file target to the rules, now that its parameters have values. */
+final class TargetPaths {
+    private TargetPaths() {}
+
+    static Path of(Context context, Target.File target) {
+        String written = target.path().render(context.values());
+        List<String> faults = FileRules.ofTarget(written, target.layout());
+        if (!faults.isEmpty()) {
+            throw new SessionException(target.place() + ": " + faults.get(0));
+        }
+        Path file = context.path(target.path());
+        Path directory = file.getParent();
+        if (directory == null || Files.isDirectory(directory) || target.create()) {
+            return file;
+        }
+        if (written.matches("(?s)(\\$|\\p{Alpha}:/).*")) {
+            throw new SessionException(("%s: %s starts with a drive, or a name that Pawl does not replace; give the path"
+                            + " from / or from the work directory, or use a $$PARAMETER")
+                    .formatted(target.place(), written));
+        }
+        // Elsewhere, a missing directory is as likely a share that is not mounted, and the file would reach nobody.
+        if (!file.startsWith(context.workDirectory().normalize())) {
+            throw new SessionException("%s: there is no directory %s; mount or make it, or set create: true"
+                    .formatted(target.place(), directory));
+        }
+        return file;
+    }
+}
