@@ -2,7 +2,8 @@ package dev.pawl.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.harness.TestDatabase;import dev.pawl.wire.RejectedRow;
+import dev.pawl.harness.TestDatabase;
+import dev.pawl.wire.RejectedRow;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -40,7 +41,8 @@ class WholeFilesTest {
                 FIXED + ", header: true"
             })
     void emptyFileOfAnyFormatEmptiesNoTableUnlessThatIsAllowed(String file) throws IOException {
-        TestDatabase database = SHOP.sqlite("CREATE TABLE t (id integer, name text, n text)", "INSERT INTO t (id) VALUES (1)");
+        TestDatabase database =
+                SHOP.sqlite("CREATE TABLE t (id integer, name text, n text)", "INSERT INTO t (id) VALUES (1)");
         String session = "sources: {a: {file: %s}}\ntargets: [{connection: db, table: t, truncate: true}]";
         String name = file.split(",")[0];
         for (String text : name.matches(".*(gz|parquet)") ? List.of("") : List.of("", "\uFEFF", "\r\n\n")) {

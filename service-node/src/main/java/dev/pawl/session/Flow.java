@@ -1,7 +1,5 @@
 package dev.pawl.session;
 
-import dev.pawl.session.source.SourceFiles;
-import java.nio.file.Path;
 import com.google.common.io.Closer;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
@@ -15,11 +13,13 @@ import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.source.Expected;
 import dev.pawl.session.source.FileRows;
 import dev.pawl.session.source.ReadAhead;
+import dev.pawl.session.source.SourceFiles;
 import dev.pawl.session.source.Sources;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.FileToArchive;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

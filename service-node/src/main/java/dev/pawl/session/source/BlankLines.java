@@ -5,8 +5,8 @@ import dev.pawl.session.rows.SessionException;
 
 /**
  * Tells the lines that hold no value apart. One that has the form of a row is a row of NULLs, and one that has not is
- * passed over. At the end of a CSV file, editors and spreadsheets leave lines of just that form, so there the layout has
- * to say which they are.
+ * passed over. At the end of a CSV file, editors and spreadsheets leave lines of just that form, so there the layout
+ * has to say which they are.
  */
 final class BlankLines {
     private final TextTable table;

@@ -49,7 +49,13 @@ final class FileOpener {
      * @param files those that will be opened
      * @param all those of the whole source
      */
-    FileOpener(Context context, Source.File source, List<Path> files, List<Path> all, Expected expected, RejectSink rejects) {
+    FileOpener(
+            Context context,
+            Source.File source,
+            List<Path> files,
+            List<Path> all,
+            Expected expected,
+            RejectSink rejects) {
         this.context = context;
         this.source = source;
         this.layout = source.layout();
@@ -238,7 +244,8 @@ final class FileOpener {
         for (Field field : declared) {
             if (!fields.contains(field) && !isOptional(field.name())) {
                 throw new SessionException(("%s has no column %s; it has %s. If it has no header, set header: false;"
-                                + " if a title stands above that, set skip-rows; if the column may be missing, set optional-columns: [%2$s]")
+                                + " if a title stands above that, set skip-rows;"
+                                + " if the column may be missing, set optional-columns: [%2$s]")
                         .formatted(file, field.name(), String.join(", ", names)));
             }
         }

@@ -1,6 +1,5 @@
 package dev.pawl.session.source;
 
-import java.util.stream.Stream;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Batch;
@@ -19,6 +18,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a source's files, one after the other. But for optional ones, all have the same columns. */
@@ -56,8 +56,10 @@ public final class FileRows implements RowStream {
         this.files = files;
         this.rejects = rejects;
         // A partition's files are held to the columns of the source's first, as they are without partitions.
-        List<Path> model = all.stream().limit(1).filter(file -> !files.contains(file)).toList();
-        this.opener = new FileOpener(context, source, Stream.concat(model.stream(), files.stream()).toList(), all, expected, rejects);
+        List<Path> model =
+                all.stream().limit(1).filter(file -> !files.contains(file)).toList();
+        this.opener = new FileOpener(
+                context, source, Stream.concat(model.stream(), files.stream()).toList(), all, expected, rejects);
         List<Field> modelled = null;
         for (Path file : model) {
             try (RowStream rows = opener.open(file).orElse(null)) {

@@ -13,8 +13,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts lines into fields of so many characters, or bytes. Where the layout does not say which, a line that the two would
- * cut differently must have exactly the characters of its widths.
+ * Cuts lines into fields of so many characters, or bytes. Where the layout does not say which, a line that the two
+ * would cut differently must have exactly the characters of its widths.
  */
 final class FixedRecords extends Records {
     private final CsvRecords lines;

@@ -24,9 +24,10 @@ final class TargetPaths {
             return file;
         }
         if (written.matches("(?s)(\\$|\\p{Alpha}:/).*")) {
-            throw new SessionException(("%s: %s starts with a drive, or a name that Pawl does not replace; give the path"
-                            + " from / or from the work directory, or use a $$PARAMETER")
-                    .formatted(target.place(), written));
+            throw new SessionException(
+                    ("%s: %s starts with a drive, or a name that Pawl does not replace; give the path"
+                                    + " from / or from the work directory, or use a $$PARAMETER")
+                            .formatted(target.place(), written));
         }
         // Elsewhere, a missing directory is as likely a share that is not mounted, and the file would reach nobody.
         if (!file.startsWith(context.workDirectory().normalize())) {
