@@ -59,7 +59,7 @@ class FileNamesTest {
             a.csv, archive: sftp://localhost/done | o.csv | not a path on this node
             a.csv, trim: true | o.csv | trim has no effect on a csv source
             a.jsonl, skip-rows: 1 | o.csv | skip-rows has no effect on a json source
-            a.json, null-text: NA | o.csv | null-text has no effect
+            a.parquet, null-text: NA | o.csv | null-text has no effect
             a.parquet, encoding: latin1 | o.csv | encoding has no effect
             a.csv | o.csv, skip-rows: 2 | skip-rows has no effect on a csv target
             a.csv | o.csv, thousands-separator: _ | thousands-separator has no effect
@@ -83,8 +83,8 @@ class FileNamesTest {
         SHOP.write("a.xml", "<a>1</a>\n");
         SHOP.write("b.jsonl", "{\"a\": \"NA\"}\n");
         SHOP.loadOf(WORKFLOW.formatted("a.*", "$$F", "o.csv"), "s", List.of()).fails("a.xml is XML");
-        SHOP.loadOf(WORKFLOW.formatted("b.*", "$$F, null-text: NA", "o.csv"), "s", List.of())
-                .fails("null-text has no effect");
+        SHOP.loadOf(WORKFLOW.formatted("b.*", "$$F, delimiter: tab", "o.csv"), "s", List.of())
+                .fails("delimiter has no effect");
         SHOP.loadOf(WORKFLOW.formatted("s3://b/a.csv", "$$F, allow-empty: true", "o.csv"), "s", List.of())
                 .fails("not a path on this node");
     }

@@ -66,6 +66,9 @@ class WholeFilesTest {
                 Arguments.of("a.csv, empty-rows: skip", "a,b\n,\n1,2\n,\n,\n", "a,b\n1,2\n"),
                 Arguments.of("a.csv, columns: {b: text}", "Report\na;b\n1;2\n", "a,b\n1,2\n"),
                 Arguments.of("a.csv, skip-rows: 0, delimiter: ;", "name\nLyon, FR\n", "name\n\"Lyon, FR\"\n"),
+                Arguments.of("a.jsonl, null-text: NA", "{\"a\": \"NA\", \"b\": \"\"}", "a,b\n,\"\"\n"),
+                Arguments.of("a.csv, null-text: NA, columns: {a: integer}", "a,b\n\"NA\",\"NA\"\n", "a,b\n,NA\n"),
+                Arguments.of("a.csv", "a\n\"\u001A\"\n\"\uFEFFx\"\n", "a\n\"\u001A\"\n\"\uFEFFx\"\n"),
                 Arguments.of("a.tsv", "a,x\tb\n1,5\t2\n", "\"a,x\",b\n\"1,5\",2\n"),
                 Arguments.of(FIXED, "001Zoë   1234\n             \n\n", "id,name,n\n1,Zoë,1234\n,,\n"),
                 Arguments.of(FIXED + ", width-unit: bytes", "001Zoë  1234\n", "id,name,n\n1,Zoë,1234\n"),
@@ -113,6 +116,30 @@ class WholeFilesTest {
 
         SHOP.write("a.csv", "a,b", 400_000, row -> row <= 40_000 ? row + "," + padding : ",");
         SHOP.load(COPY, "a.csv").fails("a.csv:40002: from here to its end");
+    }
+
+    @Test
+    void firstRowCountsTheColumnsHoweverLongItIs() throws IOException {
+        String row = "x".repeat(100_000) + ",1\n";
+        SHOP.write("a.csv", row);
+        SHOP.load(COPY, "a.csv, header: false").succeeds();
+        assertThat(SHOP.read("out.txt")).isEqualTo("column1,column2\n" + row);
+    }
+
+    @Test
+    void pointOfAJsonNumberIsNeverAThousandsSeparator() throws IOException {
+        SHOP.write("a.jsonl", "{\"n\": \"1.250\"}\n{\"n\": 1.250}\n");
+        SHOP.load(COPY, "a.jsonl, decimal-separator: ',', thousands-separator: ., columns: {n: double}")
+                .fails("a.jsonl:2: n is a JSON number");
+    }
+
+    @Test
+    void headerOfAJoinedFileIsNoRow() throws IOException {
+        SHOP.write("a.csv", "a,b\n1,b\na,b\n2,y\n\uFEFFa,b\n");
+        Workshop.Load load = SHOP.load("reject-limit: 2\n" + COPY, "a.csv").succeeds();
+
+        assertThat(SHOP.read("out.txt")).isEqualTo("a,b\n1,b\n2,y\n");
+        assertThat(load.rejects()).map(RejectedRow::getPlace).containsExactly("a.csv:3", "a.csv:5");
     }
 
     @Test

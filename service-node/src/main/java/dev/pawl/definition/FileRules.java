@@ -164,7 +164,7 @@ public final class FileRules {
                         new Key("delimiter", layout.delimiter() != null, List.of(Format.CSV)),
                         new Key("quote", !layout.quote().matches("\"?"), List.of(Format.CSV)),
                         new Key("header", Boolean.TRUE.equals(layout.header()), lines),
-                        new Key("null-text", layout.nullText() != null, lines),
+                        new Key("null-text", layout.nullText() != null, written ? lines : text),
                         new Key("encoding", !charset(layout).equals(StandardCharsets.UTF_8), text),
                         new Key("skip-rows", Objects.requireNonNullElse(layout.skipRows(), 0) > 0, linesRead),
                         new Key("ragged", layout.ragged() != Layout.Ragged.NONE, linesRead),

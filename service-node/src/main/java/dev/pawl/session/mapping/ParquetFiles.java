@@ -7,12 +7,17 @@ import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Parquet, read and written by a DuckDB of its own, which runs no user's SQL and so need not be confined. */
 public final class ParquetFiles {
+    private static final byte[] MARK = {'P', 'A', 'R', '1'};
+
     private ParquetFiles() {}
 
     /** Looks into many files, with one DuckDB for all. */
@@ -26,6 +31,7 @@ public final class ParquetFiles {
         }
 
         public List<Field> fields(Path file) throws IOException {
+            requireFooter(context, file);
             return engine.describe(context.show(file), scan(file));
         }
 
@@ -45,6 +51,7 @@ public final class ParquetFiles {
     }
 
     public static RowStream read(Context context, Path file) throws IOException {
+        requireFooter(context, file);
         Engine engine = engine(context);
         try {
             RowStream rows = engine.query(context.show(file), scan(file), context.show(file) + ", row ");
@@ -97,6 +104,17 @@ public final class ParquetFiles {
                     name,
                     "COPY (%s) TO %s (FORMAT parquet, USE_TMP_FILE false)"
                             .formatted(query, Engine.literal(file.toString())));
+        }
+    }
+
+    /** It is written last, so its mark shows that the writer got to the end. */
+    private static void requireFooter(Context context, Path file) throws IOException {
+        try (InputStream in = Files.newInputStream(file)) {
+            in.skipNBytes(Math.max(0, Files.size(file) - MARK.length));
+            if (!Arrays.equals(in.readNBytes(MARK.length), MARK)) {
+                throw new SessionException(context.show(file)
+                        + " does not end as a Parquet file does; it is cut short, encrypted, or of another format");
+            }
         }
     }
 

@@ -42,6 +42,7 @@ final class CsvRecords extends Records {
     private boolean exhausted;
     private long nextLine = 1;
     private int lineCount;
+    private boolean held;
 
     // What was seen of the record at hand.
     private long allBits;
@@ -103,6 +104,10 @@ final class CsvRecords extends Records {
 
     @Override
     boolean next() throws IOException {
+        if (held) {
+            held = false;
+            return true;
+        }
         while (position < limit || !exhausted) {
             int after = position < limit ? split() : INCOMPLETE;
             if (after != INCOMPLETE) {
@@ -112,6 +117,11 @@ final class CsvRecords extends Records {
             fill();
         }
         return false;
+    }
+
+    /** Makes the record at hand the next one too. */
+    void hold() {
+        held = true;
     }
 
     /** Hands the next whole records over to a reader of their own, for another thread; null at the end. */

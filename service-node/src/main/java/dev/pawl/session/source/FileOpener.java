@@ -174,17 +174,22 @@ final class FileOpener {
         }
         Layout.EmptyRows emptyRows =
                 layout.emptyRows() == null && shape.isSheet() ? Layout.EmptyRows.SKIP : layout.emptyRows();
-        TextTable table = new TextTable(name, named(header(records, name), name), layout, emptyRows, false);
+        TextTable table =
+                new TextTable(name, records.fields(), named(header(records, name), name), layout, emptyRows, false);
         return Optional.of(
                 Files.size(file) >= ParallelCsv.FROM_BYTES
                         ? new ParallelCsv(records, (block, sink) -> new TextRows(block, table, context, sink), rejects)
                         : new TextRows(records, table, context, rejects));
     }
 
-    /** @param width of the first row; 0 if the sample had none */
+    /** @param width of the first row in the sample, for a file that starts with an empty line */
     private Optional<RowStream> headless(CsvRecords records, String name, int width, boolean hasHead)
             throws IOException {
-        List<Field> fields = positional(width);
+        boolean any = records.next();
+        if (any) {
+            records.hold();
+        }
+        List<Field> fields = positional(any && !(records.isBlank() && records.isBareLine()) ? records.count : width);
         if (!fields.isEmpty()) {
             return Optional.of(byPosition(records, name, fields, hasHead));
         }
@@ -199,7 +204,7 @@ final class FileOpener {
 
     /** @param hasHead whether the lines above the rows were there, which shows that the file was written */
     private RowStream byPosition(Records records, String name, List<Field> fields, boolean hasHead) {
-        TextTable table = new TextTable(name, fields, layout, layout.emptyRows(), !hasHead && !mayBeEmpty());
+        TextTable table = new TextTable(name, List.of(), fields, layout, layout.emptyRows(), !hasHead && !mayBeEmpty());
         return new TextRows(records, table, context, rejects);
     }
 
@@ -272,8 +277,10 @@ final class FileOpener {
         if (keys.anyRowIsWellFormed() && withOptional(fields).isEmpty()) {
             throw new SessionException(name + " has rows, but none has a key; name their columns in optional-columns");
         }
-        Records records = new JsonRecords(in.text(), name, FileName.of(file).isJsonLines(), positions);
-        return Optional.of(new TextRows(records, new TextTable(name, fields, layout, null, false), context, rejects));
+        JsonRecords records = new JsonRecords(in.text(), name, FileName.of(file).isJsonLines(), positions);
+        records.pointGroupsDigits = ".".equals(layout.thousandsSeparator());
+        return Optional.of(
+                new TextRows(records, new TextTable(name, List.of(), fields, layout, null, false), context, rejects));
     }
 
     private JsonKeys jsonKeys() throws IOException {

@@ -35,6 +35,9 @@ final class JsonRecords extends Records {
     /** Whether an array has been seen around the rows, which shows that the file is whole even without any. */
     boolean hasArray;
 
+    /** The source's style would take the point of a JSON number for a thousands separator. */
+    boolean pointGroupsDigits;
+
     private final String file;
     private final Map<String, Integer> positions;
     /** With one object on each line, a malformed one is only a reject. */
@@ -121,7 +124,10 @@ final class JsonRecords extends Records {
 
     private void readObject(JsonParser parser) throws IOException {
         if (parser.currentToken() != JsonToken.START_OBJECT) {
-            throw new JsonParseException(parser, "each row must be an object");
+            boolean isList = lines != null && parser.currentToken() == JsonToken.START_ARRAY;
+            throw new JsonParseException(
+                    parser,
+                    "each row must be an object" + (isList ? "; a file with an array of them ends in .json" : ""));
         }
         values.truncate(0);
         keys.clear();
@@ -144,6 +150,10 @@ final class JsonRecords extends Records {
                 starts[position] = values.size();
                 values.put(parser.currentToken().isScalarValue() ? parser.getText() : nested(parser));
                 checkSize(values.size());
+                if (pointGroupsDigits && parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT) {
+                    fault = key
+                            + " is a JSON number, whose point is no thousands separator; remove thousands-separator";
+                }
                 ends[position] = values.size();
                 quoted[position] = true;
             }
@@ -182,6 +192,6 @@ final class JsonRecords extends Records {
                 : "malformed JSON: "
                         + e.getOriginalMessage()
                                 .replaceFirst("(?s) ?\\([^(]*\\[Source.*", "")
-                                .replaceFirst(", from `.*`", "");
+                                .replaceFirst(", from `.*`|: enable `.*| \\(not recognized as.*", "");
     }
 }

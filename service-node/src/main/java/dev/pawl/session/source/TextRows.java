@@ -28,6 +28,7 @@ final class TextRows implements RowStream {
     private final boolean takesShort;
     private final boolean takesLong;
     private final byte[] nullText;
+    private final List<byte[]> header;
     private final ValueReader values;
     private Batch.Builder builder;
     private boolean isBlock;
@@ -43,6 +44,9 @@ final class TextRows implements RowStream {
         this.takesLong = layout.ragged() == Layout.Ragged.SHORT_AND_LONG || records instanceof JsonRecords;
         this.takesShort = layout.ragged() == Layout.Ragged.SHORT || takesLong;
         this.nullText = Objects.requireNonNullElse(layout.nullText(), "").getBytes(StandardCharsets.UTF_8);
+        this.header = table.header().stream()
+                .map(name -> name.getBytes(StandardCharsets.UTF_8))
+                .toList();
         this.values = new ValueReader(context.style(layout));
         this.builder = new Batch.Builder(fields);
     }
@@ -92,6 +96,9 @@ final class TextRows implements RowStream {
             return "the row has %d fields and not %d; look for a missing quote, or set delimiter or ragged: true"
                     .formatted(count, width);
         }
+        if (repeatsHeader()) {
+            return "the header comes again, as where files were joined; read them apart, with a pattern or a file-list";
+        }
         int position = 0;
         int bytes = 0;
         try {
@@ -112,11 +119,36 @@ final class TextRows implements RowStream {
         return null;
     }
 
+    /** A single column may well hold its own name. The first field may have a byte-order mark before it. */
+    private boolean repeatsHeader() {
+        if (fields.size() < 2 || records.count != header.size()) {
+            return false;
+        }
+        for (int position = header.size() - 1; position >= 0; position--) {
+            byte[] name = header.get(position);
+            int start = records.starts[position];
+            int end = records.ends[position];
+            if (position == 0 && records.field(0).startsWith("\uFEFF")) {
+                return true;
+            }
+            if (end - start != name.length || !Arrays.equals(records.bytes, start, end, name, 0, name.length)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Quotes make it text, where the column can hold that and the format could have left them out. */
     private boolean isNull(int position) {
         int start = records.starts[position];
         int end = records.ends[position];
-        boolean marked = end - start == nullText.length
-                && Arrays.equals(records.bytes, start, end, nullText, 0, nullText.length);
-        return (start == end || marked) && !records.quoted[position];
+        if (start == end) {
+            return !records.quoted[position];
+        }
+        return end - start == nullText.length
+                && Arrays.equals(records.bytes, start, end, nullText, 0, nullText.length)
+                && (!records.quoted[position]
+                        || records instanceof JsonRecords
+                        || !fields.get(position).type().isBytes());
     }
 }

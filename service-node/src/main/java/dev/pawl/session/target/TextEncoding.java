@@ -42,6 +42,8 @@ sealed interface TextEncoding {
 
     /** NULL is an empty field, and empty text is quoted. */
     final class Csv implements TextEncoding {
+        private static final byte[] MARK = bytes("\uFEFF");
+
         private final ValueWriter values;
         private final byte[] delimiter;
         private final byte[] quote;
@@ -103,7 +105,11 @@ sealed interface TextEncoding {
                     return true;
                 }
             }
-            return start == end || Arrays.equals(text, start, end, nullText, 0, nullText.length);
+            // A reader could take control-Z for the end of the file, and a byte-order mark for its start.
+            return start == end
+                    || text[start] == 0x1A
+                    || Arrays.equals(text, start, Math.min(end, start + MARK.length), MARK, 0, MARK.length)
+                    || Arrays.equals(text, start, end, nullText, 0, nullText.length);
         }
 
         private void enquote(int start, ByteSink out) {
