@@ -7,7 +7,6 @@ import dev.pawl.storage.DurableFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -61,7 +60,7 @@ public abstract class DatabaseServer implements AutoCloseable {
                 })
                 .ignoreExceptionsInstanceOf(SQLException.class)
                 .until(() -> {
-                    try (Connection connection = DriverManager.getConnection(url(firstDatabase()), USER, PASSWORD)) {
+                    try (Connection connection = TestDatabase.connect(url(firstDatabase()), USER, PASSWORD)) {
                         return connection.isValid(0);
                     }
                 });

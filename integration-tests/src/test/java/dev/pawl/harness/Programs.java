@@ -22,6 +22,12 @@ public final class Programs {
         return found.orElseThrow();
     }
 
+    /** The program at just this place. */
+    public static Path need(Path program) {
+        need(Files.isExecutable(program), program + " is not installed");
+        return program;
+    }
+
     /** For tests that make network namespaces, or act as another user. */
     public static void needRoot() {
         need(isRoot(), "it needs root");

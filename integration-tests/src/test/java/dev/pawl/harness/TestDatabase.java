@@ -5,9 +5,12 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Properties;
 import java.util.StringJoiner;
 
 /**
@@ -31,9 +34,16 @@ public record TestDatabase(String name, String url, String user, Path passwordFi
     }
 
     public Connection connect() {
-        return Command.unchecked(() -> user == null
-                ? DriverManager.getConnection(url)
-                : DriverManager.getConnection(url, user, Files.readString(passwordFile)));
+        return Command.unchecked(() ->
+                user == null ? DriverManager.getConnection(url) : connect(url, user, Files.readString(passwordFile)));
+    }
+
+    static Connection connect(String url, String user, String password) throws SQLException {
+        Properties properties = new Properties();
+        properties.putAll(Map.of("user", user, "password", password));
+        // For MySQL's first log-in. It is not in the URL, which Pawl is given as users write it.
+        properties.put("allowPublicKeyRetrieval", "true");
+        return DriverManager.getConnection(url, properties);
     }
 
     public void execute(String... statements) {

@@ -11,6 +11,7 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -44,7 +45,21 @@ final class MariaDbDialect extends Dialect {
 
     @Override
     Connection connect(String url, Properties properties, Context context) throws SQLException {
-        return new Driver().connect(url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:"), properties);
+        String own = url.replaceFirst("^jdbc:mysql:", "jdbc:mariadb:");
+        try {
+            return new Driver().connect(own, properties);
+        } catch (SQLException e) {
+            boolean chosen =
+                    (url + properties.keySet()).toLowerCase(Locale.ROOT).matches("(?s).*(sslmode|usessl).*");
+            if (chosen || !String.valueOf(e.getMessage()).contains("RSA public key is not available")) {
+                throw e;
+            }
+            // MySQL wants the password itself. As MySQL's own clients do, send it only over TLS.
+            Properties encrypted = new Properties();
+            encrypted.putAll(properties);
+            encrypted.put("sslMode", "trust");
+            return new Driver().connect(own, encrypted);
+        }
     }
 
     @Override
