@@ -36,6 +36,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
@@ -47,6 +48,7 @@ import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBPreparedStatement;
 import org.duckdb.DuckDBResultSet;
+import org.duckdb.DuckDBScalarFunctionBuilder;
 import org.jspecify.annotations.Nullable;
 
 /** One DuckDB database in memory, used for one job and then thrown away, so that nothing of a session outlives it. */
@@ -82,6 +84,8 @@ public final class Engine implements Closeable {
     private static final AtomicLong NUMBERS = new AtomicLong();
     private static final ScheduledExecutorService WATCH = Tasks.timer("mapping-watch");
     private static final long WATCH_MILLIS = 100;
+    private static final Pattern DIVISION_BY_ZERO =
+            Pattern.compile("Division by zero in expression (\\(.*?\\))\\. Use");
     private static final Pattern GATHERS_ROWS =
             Pattern.compile("\"name\": \"\\w*(ORDER_BY|GROUP_BY|AGGREGATE|WINDOW|TOP_N|CTE)");
 
@@ -171,11 +175,12 @@ public final class Engine implements Closeable {
         return "'" + text.replace("'", "''") + "'";
     }
 
-    /** From now on SQL can reach no file, no network and no setting. */
+    /** From now on SQL can reach no file, no network and no setting, and a division by zero is an error. */
     void confine() throws IOException {
         execute(
                 "the mapping's engine",
-                "SET enable_external_access = false; SET allowed_configs = ['threads']; SET lock_configuration = true");
+                "SET ieee_floating_point_ops = false; SET enable_external_access = false;"
+                        + " SET allowed_configs = ['threads']; SET lock_configuration = true");
     }
 
     /** @param place starts the message of an error */
@@ -204,6 +209,20 @@ public final class Engine implements Closeable {
             }
         } catch (SQLException e) {
             throw failure("the mapping's engine", e);
+        }
+    }
+
+    void register(DuckDBScalarFunctionBuilder function) throws SQLException {
+        function.register(connection);
+    }
+
+    /** DuckDB's own words for why a query does not bind; empty if it does. */
+    String bindingError(String sql) {
+        try {
+            connection.prepareStatement(sql).close();
+            return "";
+        } catch (SQLException e) {
+            return String.valueOf(e.getMessage());
         }
     }
 
@@ -374,6 +393,14 @@ public final class Engine implements Closeable {
     static String explain(String message) {
         if (message.contains("Out of Memory Error")) {
             return "the query needs more memory than it can spill; raise the node's mapping-memory";
+        }
+        String[] marked = message.split(Formulas.MARK, -1);
+        if (marked.length > 2) {
+            return marked[1];
+        }
+        Matcher zero = DIVISION_BY_ZERO.matcher(message);
+        if (zero.find()) {
+            return "division by zero " + zero.group(1) + Formula.ZERO_ADVICE;
         }
         if (message.contains("Permission Error")) {
             return "a mapping reads only the session's sources; declare the file under sources";

@@ -67,6 +67,15 @@ final class Grammar {
                         : node);
     }
 
+    /** A SELECT of these items from the query, which goes by the name {@code "pawl part"}. */
+    JsonObject selecting(String items, JsonObject query) {
+        JsonObject select = templates
+                .computeIfAbsent(SELECT + items + " FROM (SELECT 1) AS \"pawl part\"", this::query)
+                .deepCopy();
+        Syntax.child(select, "from_table", "subquery").add("node", query);
+        return select;
+    }
+
     String sql(JsonObject query) {
         JsonObject statements = Syntax.holding("statements", Syntax.array(List.of(Syntax.holding("node", query))));
         statements.add("error", new JsonPrimitive(false));

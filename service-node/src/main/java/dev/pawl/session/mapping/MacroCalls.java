@@ -41,6 +41,14 @@ final class MacroCalls {
         macros.put(words.get(0), new Macro(words.subList(1, words.size()), expanded(body)));
     }
 
+    /** Whether the function or macro of this name divides or averages. */
+    boolean divides(String name) {
+        Macro macro = macros.get(name);
+        return macro != null
+                ? Syntax.all(macro.body()).stream().anyMatch(ExactNumbers::divides)
+                : DIVIDING.containsKey(name) || ExactNumbers.AVERAGES.contains(name);
+    }
+
     Set<String> names() {
         return macros.keySet();
     }

@@ -1,13 +1,18 @@
 package dev.pawl.session.mapping;
 
+import dev.pawl.definition.Layout;
 import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
 import dev.pawl.definition.Sql;
 import dev.pawl.definition.Target;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.mapping.Relations.Compiled;
+import dev.pawl.session.mapping.Relations.Reader;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
@@ -37,6 +42,9 @@ public final class Mapping implements Closeable {
     private final Session session;
     private final Engine engine;
     private final SessionSql sql;
+    private final Rejections rejections;
+    private final Relations relations;
+    private final Places places = new Places();
     private final TextOrigins origins = new TextOrigins();
     private final Map<Value, String> variables = new HashMap<>();
     private final Map<String, List<String>> suppliedColumns = new LinkedHashMap<>();
@@ -59,6 +67,11 @@ public final class Mapping implements Closeable {
             if (!sql.faults.isEmpty()) {
                 throw new SessionException(sql.faults.get(0).toString());
             }
+            rejections = new Rejections(sql);
+            if (!rejections.faults.isEmpty()) {
+                throw new SessionException(rejections.faults.get(0).toString());
+            }
+            relations = new Relations(engine, sql, rejections);
             for (Map.Entry<Value, String> variable : variables.entrySet()) {
                 Value value = variable.getKey();
                 engine.ask(
@@ -107,25 +120,44 @@ public final class Mapping implements Closeable {
      * text. The empty name stands for text that the SQL made or respelled.
      */
     public List<Set<String>> origins(Target target) throws IOException {
-        return origins(sql.sqlOf(target));
+        return origins(sql.sqlOf(target), Reader.TARGET);
     }
 
-    private List<Set<String>> origins(Sql query) throws IOException {
-        List<Field> fields = describe(query);
+    private List<Set<String>> origins(Sql query, Reader reader) throws IOException {
+        List<Field> fields = describe(query, reader);
         List<Set<String>> found = origins.ofColumns(sql.of(query).tree(), fields.size());
         return IntStream.range(0, fields.size())
                 .mapToObj(at -> fields.get(at).type().kind() == DataType.Kind.TEXT ? found.get(at) : Set.<String>of())
                 .toList();
     }
 
-    private List<Field> describe(Sql query) throws IOException {
-        return explained(() -> engine.describe(query.place().toString(), sql.of(query).sql));
+    private List<Field> describe(Sql query, Reader reader) throws IOException {
+        return explained(() -> {
+            Compiled compiled = relations.compile(query, reader);
+            List<Field> fields = engine.describe(query.place().toString(), compiled.sql());
+            return fields.subList(0, fields.size() - (compiled.source().isPresent() ? 1 : 0));
+        });
+    }
+
+    /**
+     * The source, as it is declared, whose rows a {@code rejects} query takes away, once the steps have run. Empty if
+     * no one row of a source stands behind each of them, or no target would get them anyway.
+     */
+    public Optional<String> rejectedFrom(Session.Query rejects) {
+        return rejections
+                .by(rejects)
+                .flatMap(removal -> relations.sourceOf(removal.relation()))
+                .flatMap(name -> session.sources().stream()
+                        .map(Source::name)
+                        .filter(name::equalsIgnoreCase)
+                        .findFirst());
     }
 
     /** Makes rows the table of a source, in place of any that it had. They are read now, and not closed. */
     public void supply(String source, RowStream rows) throws IOException {
         RowStream used = usedColumns(source, rows);
-        createView(source, engine.store("source " + source, used, Engine.quote("pawl source " + source)));
+        relations.defineSource(
+                source, used.fields(), engine.store("source " + source, used, Engine.quote("pawl source " + source)));
     }
 
     /**
@@ -135,7 +167,9 @@ public final class Mapping implements Closeable {
      * @param expectedRows for planning joins with other sources; 0 where there are none
      */
     public void stream(String source, RowStream rows, long expectedRows) throws IOException {
-        if (sql.reads(source) > 1 || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
+        if (sql.reads(source) > 1
+                || !rejections.removals.isEmpty()
+                || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
             supply(source, rows);
             return;
         }
@@ -148,10 +182,10 @@ public final class Mapping implements Closeable {
                     .formatted(
                             String.join(", ", Collections.nCopies(used.fields().size(), "NULL")), expectedRows);
         }
-        createView(source, query);
+        relations.defineSource(source, used.fields(), query);
     }
 
-    /** A step that is read more than once is stored, so that all who read it see the same rows. */
+    /** Also takes away from the targets the rows that the {@code rejects} queries name. */
     public void runSteps() throws IOException {
         for (Session.Query macro : macrosMade ? List.<Session.Query>of() : session.macros()) {
             String body = sql.body(macro).sql.substring("SELECT ".length());
@@ -159,11 +193,8 @@ public final class Mapping implements Closeable {
         }
         macrosMade = true;
         for (Session.Query step : session.steps()) {
-            String form = sql.reads(step.name()) > 1 || sql.of(step.sql()).opaque ? "TABLE" : "VIEW";
-            String create =
-                    "CREATE OR REPLACE %s %s AS %s".formatted(form, Engine.quote(step.name()), sql.of(step.sql()).sql);
             explained(() -> {
-                engine.execute(step.sql().place() + ": step " + step.name(), create);
+                relations.defineStep(step);
                 return true;
             });
             List<Field> fields = engine.describe("step " + step.name(), "FROM " + Engine.quote(step.name()));
@@ -172,12 +203,16 @@ public final class Mapping implements Closeable {
                     Field.names(fields),
                     origins.ofColumns(sql.of(step.sql()).tree(), fields.size()));
         }
+        explained(() -> {
+            relations.removeRejected();
+            return true;
+        });
     }
 
     /** Fails for a query that names what is not there, without running any. */
     public void bindAll() throws IOException {
         for (Sql query : sql.uses()) {
-            describe(query);
+            describe(query, Reader.JUDGE);
         }
     }
 
@@ -198,9 +233,13 @@ public final class Mapping implements Closeable {
         }
     }
 
-    /** Rejects every row of one of the session's {@code rejects} queries. */
+    /** Reports the rows of one of the session's {@code rejects} queries, but for those that an earlier one names. */
     public void reject(Session.Query query, RejectSink rejects) throws IOException {
-        try (RowStream rows = rows(query.sql(), label(query, "rejects"), "rejects " + query.name() + ", row ")) {
+        String origin = "rejects " + query.name() + ", row ";
+        Optional<String> removed = rejections.by(query).map(relations::removedBy);
+        try (RowStream rows = removed.isPresent()
+                ? trimmed(places.taken(engine.query(label(query, "rejects"), removed.get(), origin)))
+                : trimmed(rows(query.sql(), Reader.STEP, label(query, "rejects"), origin))) {
             int reason = Field.find(Field.names(rows.fields()), "reason");
             int[] others = IntStream.range(0, rows.fields().size())
                     .filter(position -> position != reason)
@@ -223,7 +262,7 @@ public final class Mapping implements Closeable {
         if (row.isEmpty() || row.get().column(0).isNull(0)) {
             return Value.nullOf(type);
         }
-        SourceStyles styles = new SourceStyles(context, session, origins(query.sql()));
+        SourceStyles styles = new SourceStyles(context, session, origins(query.sql(), Reader.JUDGE));
         return new Marks(label(query, "set"), styles, context.zone())
                 .value(query.name(), type, row.get(), aggregate(query));
     }
@@ -236,7 +275,12 @@ public final class Mapping implements Closeable {
     /** A target's rows, in the order of its query. With no ORDER BY, join or grouping that is the source's. */
     public RowStream rows(Target target, String name) throws IOException {
         Sql query = sql.sqlOf(target);
-        return rows(query, query.place().toString(), "target " + name + ", row ");
+        RowStream rows = rows(query, Reader.TARGET, query.place().toString(), "target " + name + ", row ");
+        // A Parquet file's decimals have one scale, which must not depend on the values of a run.
+        boolean parquet = target instanceof Target.File file
+                && (file.layout().format() == Layout.Format.PARQUET
+                        || file.path().text().endsWith(".parquet"));
+        return parquet ? rows : trimmed(rows);
     }
 
     @Override
@@ -244,12 +288,45 @@ public final class Mapping implements Closeable {
         engine.close();
     }
 
-    private RowStream rows(Sql query, String place, String origin) throws IOException {
-        return explained(() -> engine.query(place, sql.of(query).sql, origin));
+    private RowStream rows(Sql query, Reader reader, String place, String origin) throws IOException {
+        return explained(() -> {
+            Compiled compiled = relations.compile(query, reader);
+            RowStream rows = engine.query(place, compiled.sql(), origin);
+            return compiled.source().isPresent() ? places.taken(rows) : rows;
+        });
+    }
+
+    /** Gives each quotient only the places that it needs. */
+    private RowStream trimmed(RowStream rows) {
+        List<Field> fields = rows.fields().stream()
+                .map(field -> relations.isQuotient(field.type()) ? new Field(field.name(), DataType.NUMERIC) : field)
+                .toList();
+        return rows.map(
+                fields,
+                batch -> new Batch(
+                        fields,
+                        batch.columns().stream()
+                                .map(column -> relations.isQuotient(column.type()) ? trimmed(column) : column)
+                                .toList(),
+                        batch.size(),
+                        batch.origin()));
+    }
+
+    private static Column trimmed(Column quotients) {
+        Column column = new Column(DataType.NUMERIC, quotients.size());
+        for (int row = 0; row < quotients.size(); row++) {
+            if (quotients.isNull(row)) {
+                column.addNull();
+            } else {
+                column.addDecimal(quotients.decimal(row).stripTrailingZeros());
+            }
+        }
+        return column;
     }
 
     private Optional<Batch> onlyRow(Session.Query query, String role) throws IOException {
-        try (RowStream rows = rows(query.sql(), label(query, role), label(query, role) + ", row ")) {
+        try (RowStream rows =
+                trimmed(rows(query.sql(), Reader.JUDGE, label(query, role), label(query, role) + ", row "))) {
             Batch first = rows.next();
             if (first != null && (first.size() > 1 || rows.next() != null)) {
                 throw new SessionException(label(query, role) + " gives more than one row; use an aggregate");
@@ -297,11 +374,7 @@ public final class Mapping implements Closeable {
                 .filter(position -> position == 0 || mayUse(fields.get(position).name()))
                 .toArray();
         origins.source(source, IntStream.of(used).mapToObj(fields::get).toList());
-        return rows.map(IntStream.of(used).mapToObj(fields::get).toList(), batch -> batch.project(used));
-    }
-
-    private void createView(String source, String query) throws IOException {
-        engine.execute("source " + source, "CREATE OR REPLACE VIEW " + Engine.quote(source) + " AS " + query);
+        return places.added(rows.map(IntStream.of(used).mapToObj(fields::get).toList(), batch -> batch.project(used)));
     }
 
     private interface Binding<T> {

@@ -10,10 +10,15 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What DuckDB's parser says about a query: whether it is one, and which tables and columns it names. */
 final class ParsedQuery {
+    /** Quoted text, a comment, a slash, or the name in a call. */
+    private static final Pattern TOKEN =
+            Pattern.compile("(?s)'[^']*'|\"[^\"]*\"|--[^\\n]*|/\\*.*?\\*/|/|(\\w++)\\s*\\(");
+
     final String sql;
     /** Once for each time that it is named, in lower case. */
     final List<String> tables = new ArrayList<>();
@@ -49,11 +54,22 @@ final class ParsedQuery {
             opaque = true;
             usesAllColumns = true;
             mayRepeat = true;
+            if (divides(sql, macros)) {
+                fault = "a PIVOT that finds its own columns cannot divide or average exactly; list its values with"
+                        + " IN (...), or divide in another step";
+            }
         } else if (!tree.has("statements") || tree.getAsJsonArray("statements").size() != 1) {
             fault = "this must be one query; statements for a database go in pre-sql or post-sql";
         } else {
             read(Syntax.child(Syntax.list(tree, "statements").get(0), "node"), macros);
         }
+    }
+
+    private static boolean divides(String sql, MacroCalls macros) {
+        return TOKEN.matcher(sql)
+                .results()
+                .anyMatch(token -> token.group().equals("/")
+                        || (token.group(1) != null && macros.divides(Syntax.fold(token.group(1)))));
     }
 
     private void read(JsonObject written, MacroCalls macros) {

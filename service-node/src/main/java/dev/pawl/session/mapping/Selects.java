@@ -36,14 +36,23 @@ final class Selects {
 
     /** What makes one row of several, if anything does. */
     static Optional<String> merging(Grammar grammar, JsonObject select) {
+        return grouping(grammar, select)
+                .or(() -> Syntax.list(select, "modifiers").stream()
+                        .filter(each -> Syntax.is(each, "DISTINCT_MODIFIER"))
+                        .map(each -> "DISTINCT")
+                        .findFirst());
+    }
+
+    /** What makes a SELECT give groups, if anything does. */
+    static Optional<String> grouping(Grammar grammar, JsonObject select) {
+        if (!Syntax.is(select, "SELECT_NODE")) {
+            return Optional.empty();
+        }
         if (select.has("group_expressions")
                 || select.has("group_sets")
                 || select.has("having")
                 || Syntax.text(select, "aggregate_handling").equals("FORCE_AGGREGATES")) {
             return Optional.of("GROUP BY");
-        }
-        if (Syntax.list(select, "modifiers").stream().anyMatch(each -> Syntax.is(each, "DISTINCT_MODIFIER"))) {
-            return Optional.of("DISTINCT");
         }
         return Syntax.own(select).stream()
                 .filter(grammar::isAggregate)

@@ -111,26 +111,21 @@ final class SessionSql {
 
     /** The relations that the queries read, also through steps. */
     Set<String> reached(Collection<Sql> from) {
-        return reached(from, "");
-    }
-
-    /** The same, but for those that are read only through the avoided one. */
-    Set<String> reached(Collection<Sql> from, String avoided) {
         Set<String> reached = new LinkedHashSet<>();
-        from.forEach(sql -> reach(sql, avoided, reached));
+        from.forEach(sql -> reach(sql, reached));
         return reached;
     }
 
-    private void reach(Sql sql, String avoided, Set<String> reached) {
+    private void reach(Sql sql, Set<String> reached) {
         for (String relation : of(sql).opaque ? mentionedIn(sql) : of(sql).tables) {
-            if (!relation.equals(avoided) && reached.add(relation)) {
-                step(relation).ifPresent(step -> reach(step.sql(), avoided, reached));
+            if (reached.add(relation)) {
+                step(relation).ifPresent(step -> reach(step.sql(), reached));
             }
         }
     }
 
     /** What a query with no tree may read: any relation before it whose name is in its text. */
-    private List<String> mentionedIn(Sql sql) {
+    List<String> mentionedIn(Sql sql) {
         String text = Syntax.fold(of(sql).sql);
         return relations().stream()
                 .takeWhile(relation ->

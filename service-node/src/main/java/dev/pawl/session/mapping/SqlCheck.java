@@ -66,7 +66,8 @@ public final class SqlCheck {
         }
         SessionSql sql =
                 new SessionSql(grammar, session, text -> isPasted(workflow, text) ? "(SELECT 1)" : withNulls(text));
-        return sql.faults.isEmpty() ? UnknownNames.in(sql) : sql.faults;
+        List<Fault> faults = sql.faults.isEmpty() ? UnknownNames.in(sql) : sql.faults;
+        return faults.isEmpty() ? new Rejections(sql).faults : faults;
     }
 
     private static boolean isCopy(Target target) {

@@ -138,6 +138,39 @@ final class Syntax {
         return copy;
     }
 
+    /** Makes the node name another table, which goes by the same name in its query. */
+    static void rename(JsonObject table, String name) {
+        table.addProperty("alias", table.has("alias") ? text(table, "alias") : text(table, "table_name"));
+        qualify(table, name);
+    }
+
+    /** Makes the node that names a table a subquery, whose own tables no WITH around it can take for its own. */
+    static void inline(JsonObject table, JsonObject query) {
+        Map<JsonObject, JsonObject> common = commonTables(query);
+        all(query).stream()
+                .filter(node -> is(node, "BASE_TABLE") && !common.containsKey(node) && !node.has("schema_name"))
+                .forEach(node -> qualify(node, text(node, "table_name")));
+        rename(table, "");
+        List.of("table_name", "schema_name", "qualified_name").forEach(table::remove);
+        table.addProperty("type", "SUBQUERY");
+        table.add("subquery", holding("node", query));
+    }
+
+    private static void qualify(JsonObject table, String name) {
+        table.addProperty("schema_name", "main");
+        table.addProperty("table_name", name);
+        table.add("qualified_name", holding("path", strings(List.of("main", name))));
+    }
+
+    /** An expression without what differs between two spellings of it: its place, aliases and columns' tables. */
+    static JsonObject shape(JsonObject expression) {
+        return changed(expression, node -> {
+            List<String> path = names(node, "column_names");
+            List.of("query_location", "query_location_length", "alias").forEach(node::remove);
+            return path.isEmpty() ? node : column(path.get(path.size() - 1));
+        });
+    }
+
     static JsonObject column(String... names) {
         JsonObject column = holding("column_names", strings(List.of(names)));
         column.addProperty("class", "COLUMN_REF");

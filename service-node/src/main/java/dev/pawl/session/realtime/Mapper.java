@@ -144,7 +144,7 @@ final class Mapper implements Closeable {
         }
         List<Output> outputs = new ArrayList<>();
         for (int target : targets) {
-            if (mapping == null || copied(target) >= 0) {
+            if (mapping == null || (copied(target) >= 0 && session.rejects().isEmpty())) {
                 Batch batch = rows.batches().get(copied(target));
                 outputs.add(new Output(target, batch.fields(), List.of(batch), true));
             } else {

@@ -17,9 +17,12 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
     /**
      * Where each row came from, for messages.
      *
-     * @param prefix such as {@code orders.csv:} or {@code row }
+     * @param prefix such as {@code orders.csv:} or {@code row }; or several, of which a number's high bits choose one
      */
     public record Origin(String prefix, long[] numbers) {
+        public static final String BETWEEN_PREFIXES = "\0";
+        public static final int NUMBER_BITS = 40;
+
         /** Rows that are numbered on from {@code before}. */
         public static Origin counted(String prefix, long before, int rows) {
             return new Origin(
@@ -37,7 +40,9 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
     }
 
     public String place(int row) {
-        return origin.prefix() + origin.numbers()[row];
+        long number = origin.numbers()[row];
+        int choice = (int) (number >>> Origin.NUMBER_BITS);
+        return origin.prefix().split(Origin.BETWEEN_PREFIXES, -1)[choice] + (number & ((1L << Origin.NUMBER_BITS) - 1));
     }
 
     /** A row as a line of CSV, for a person. */

@@ -131,6 +131,7 @@ class SqlAnalysisTest {
             macros: {"net(x)": nvl2(x)}; FROM a                    ; no function or macro nvl2
             ; SELECT x::integr FROM a                              ; no type integr
             ; SELECT $DAY FROM a                                   ; written $$NAME
+            rejects: {r: SELECT x FROM a GROUP BY x}; FROM a       ; select the rows themselves
             """)
     void validationRefusesWhatIsNotThere(String keys, String query, String message) throws IOException {
         assertThat(SqlCheck.faults(folder(keys, query)))
