@@ -1,5 +1,7 @@
 package dev.pawl.session;
 
+import dev.pawl.session.target.TableTarget;
+import dev.pawl.session.target.Keys;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.mapping.RepeatedKeys;
@@ -74,13 +76,6 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
         };
     }
 
-    /** Leaves out the keys that a sequence is still to complete. */
-    private static Batch whole(Batch keys) {
-        return keys.columns().stream().allMatch(column -> column.firstNull() < 0)
-                ? keys
-                : keys.filter(row -> keys.columns().stream().noneMatch(column -> column.isNull(row)));
-    }
-
     /** In an update or upsert, which of two rows with one key would win is an accident, so neither does. */
     void checkKeys() throws IOException {
         for (int position : targets.positions().filter(targets::isTable).toArray()) {
@@ -92,17 +87,20 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
                 continue;
             }
             List<Field> fields = fields(position);
-            List<String> key = targets.describe(position, fields).key().stream()
-                    .map(TableColumn::name)
-                    .toList();
+            TableTarget described = targets.describe(position, fields);
+            List<String> key = described.key().stream().map(TableColumn::name).toList();
             int[] columns = key.stream()
                     .mapToInt(name -> Field.find(Field.names(fields), name))
                     .toArray();
-            RowStream keys = all(position)
-                    .map(IntStream.of(columns).mapToObj(fields::get).toList(), batch -> whole(batch.project(columns)));
-            Optional<String> repeated = RepeatedKeys.find(attempt.context(), keys);
+            List<Field> keyFields = IntStream.of(columns).mapToObj(fields::get).toList();
+            Optional<String> repeated = new Keys(described)
+                    .repeated(
+                            targets.database(position),
+                            () -> all(position).map(keyFields, batch -> Keys.whole(batch.project(columns))),
+                            keys -> RepeatedKeys.find(attempt.context(), keys));
             if (repeated.isPresent()) {
-                throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s; keep one, as with"
+                throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s, as that table compares"
+ + " keys; keep one, as with"
                                 + " QUALIFY row_number() OVER (PARTITION BY %2$s ORDER BY"
                                 + " ...) = 1. No target was changed")
                         .formatted(

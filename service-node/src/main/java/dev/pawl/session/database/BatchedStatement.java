@@ -1,5 +1,7 @@
 package dev.pawl.session.database;
 
+import java.sql.ResultSet;
+import java.util.BitSet;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import java.sql.Connection;
@@ -40,6 +42,18 @@ public final class BatchedStatement implements RowWriter {
         return batch.size() == 0 ? new int[0] : statement.executeBatch();
     }
 
+    /** The rows for which the statement, a query, gives any. */
+    public BitSet find(Batch batch) throws SQLException {
+        BitSet found = new BitSet();
+        for (int row = 0; row < batch.size(); row++) {
+            bind(dialect, statement, 0, columns, batch, row);
+            try (ResultSet result = statement.executeQuery()) {
+                found.set(row, result.next());
+            }
+        }
+        return found;
+    }
+
     /** Binds a row to the parameters that follow the first {@code before}. */
     static void bind(
             Dialect dialect, PreparedStatement statement, int before, List<TableColumn> columns, Batch batch, int row)
@@ -54,11 +68,13 @@ public final class BatchedStatement implements RowWriter {
         }
     }
 
+    /** For an insert. */
     @Override
     public void write(Batch batch) throws SQLException {
-        affected += Arrays.stream(execute(batch))
-                .map(count -> count < 0 ? 1 : count)
-                .sum();
+        if (Arrays.stream(execute(batch)).anyMatch(count -> count == 0)) {
+            throw Dialect.droppedRow();
+        }
+        affected += batch.size();
     }
 
     @Override

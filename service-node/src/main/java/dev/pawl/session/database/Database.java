@@ -25,6 +25,7 @@ public final class Database implements AutoCloseable {
     private final Dialect dialect;
     private @Nullable Connection connection;
     private boolean creating;
+    private boolean readOnly;
     private boolean failed;
     private Object login = "";
 
@@ -55,6 +56,11 @@ public final class Database implements AutoCloseable {
     /** Lets the next connection make the database, if that is a file and there is none. */
     public void allowCreation() {
         creating = true;
+    }
+
+    /** Has the database refuse changes on the next connection, which is to be rolled back and would lose them. */
+    public void forbidWrites() {
+        readOnly = true;
     }
 
     /** @throws Outage if the database cannot be reached */
@@ -114,6 +120,11 @@ public final class Database implements AutoCloseable {
 
     /** What to throw for an error: an {@link Outage}, after which the connection is closed, or a user's error. */
     public RuntimeException failure(String doing, SQLException e) {
+        if (readOnly && dialect.isForbiddenWrite(e)) {
+            return new SessionException(("%s (connection %s): a source may only read, and its query tries to write: %s."
+                            + " Make the change in an earlier task, or in a target's pre-sql or post-sql")
+                    .formatted(doing, definition.name(), dialect.describe(e)));
+        }
         if (dialect.isTransient(e)) {
             failed = true;
             close();
@@ -184,6 +195,9 @@ public final class Database implements AutoCloseable {
             Optional<Connection> idle = IdleConnections.take(login);
             connection = idle.isPresent() ? idle.get() : dialect.connect(url, properties, context);
             dialect.configure(connection, context);
+            if (readOnly) {
+                dialect.forbidWrites(connection);
+            }
             connection.setAutoCommit(false);
             return connection;
         } catch (SQLException e) {

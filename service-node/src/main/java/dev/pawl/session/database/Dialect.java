@@ -1,5 +1,9 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.ValueReader;
+import org.jspecify.annotations.Nullable;
+import dev.pawl.session.rows.ValueRule;
+import java.sql.SQLDataException;
 import dev.pawl.expression.Value;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
@@ -45,6 +49,16 @@ public class Dialect {
 
         /** Updates the table, called {@code t}, from the staged rows, called {@code s}. */
         String update(String table, String staged, List<String> columns, String joined);
+
+        /** Inserts the staged rows, called {@code s}. A condition may follow. */
+        default String insert(String table, String columns, String staged) {
+            return "INSERT INTO %s (%s) SELECT %2$s FROM %s s".formatted(table, columns, staged);
+        }
+
+        /** The staged rows for a FROM clause, with the collations of the table's columns. */
+        default String collated(String table, String staged, List<TableColumn> columns) {
+            return staged;
+        }
 
         String delete(String table, String staged, List<String> key, String joined);
 
@@ -111,6 +125,16 @@ public class Dialect {
 
     void configure(Connection connection, Context context) throws SQLException {}
 
+    /** Has the database refuse changes on this connection, as far as it can be told to. */
+    void forbidWrites(Connection connection) throws SQLException {
+        connection.setReadOnly(true);
+    }
+
+    /** Whether {@link #forbidWrites} caused it. */
+    boolean isForbiddenWrite(SQLException e) {
+        return hasState(e, "25006");
+    }
+
     /** Makes a connection as good as new, if that can be done. */
     boolean reset(Connection connection) throws SQLException {
         return false;
@@ -165,26 +189,29 @@ public class Dialect {
         return "";
     }
 
-    public List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
+    public final List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet none = statement.executeQuery("SELECT * FROM " + table.sql(this) + " WHERE 1 = 0")) {
-            return columns(none.getMetaData());
+            return describe(connection, table, none.getMetaData());
         }
+    }
+
+    /** A table's columns, with what is known of them beyond their types. */
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+        return new JdbcCatalog(connection, table).columns(this, described);
+    }
+
+    /** @param size its precision, or its length */
+    ValueRule rule(TableColumn column, int size, int scale) {
+        if (DataType.NUMERIC.equals(column.type()) && size > 0 && (scale < 0 || scale > size)) {
+            return (values, row) -> ValueRules.checkScale(values.decimal(row), scale);
+        }
+        return column.nativeType().equals("binary") ? ValueRules.exactBytes(size) : ValueRule.NONE;
     }
 
     /** Empty if it has none. */
     public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
-        boolean hasSchemas = connection.getMetaData().supportsSchemasInTableDefinitions();
-        String schema = table.schema() == null && hasSchemas ? connection.getSchema() : table.schema();
-        String catalog = hasSchemas || schema == null ? connection.getCatalog() : schema;
-        SortedMap<Integer, String> key = new TreeMap<>();
-        try (ResultSet part =
-                connection.getMetaData().getPrimaryKeys(catalog, hasSchemas ? schema : null, table.table())) {
-            while (part.next()) {
-                key.put(part.getInt("KEY_SEQ"), part.getString("COLUMN_NAME"));
-            }
-        }
-        return List.copyOf(key.values());
+        return new JdbcCatalog(connection, table).primaryKey();
     }
 
     /** Why the table's rows may not follow its transactions, as in "is unlogged"; empty when they do. */
@@ -253,9 +280,25 @@ public class Dialect {
         return new JdbcCursor(this, query.prepare(connection, this), asText);
     }
 
-    /** Whether values of this type are only exact when the driver gives them as text. */
-    boolean readsAsText(DataType type) {
+    /** Whether its values are only exact by way of their {@link #text}. */
+    boolean readsAsText(TableColumn column) {
         return false;
+    }
+
+    /** A value of the current row as text; null for NULL. */
+    @Nullable
+    String text(ResultSet row, int at, TableColumn column) throws SQLException {
+        return row.getString(at);
+    }
+
+    /** Adds a value of the current row by way of its text. */
+    void take(ResultSet row, int at, TableColumn column, Column into) throws SQLException {
+        String text = text(row, at, column);
+        if (text == null) {
+            into.addNull();
+        } else {
+            ValueReader.PLAIN.read(text, into);
+        }
     }
 
     // Writing
@@ -282,7 +325,25 @@ public class Dialect {
         statement.setNull(parameter, column.jdbcType());
     }
 
-    /** The fastest safe way to insert many rows, whose columns come in the given order. */
+    /** Whether a trigger or a rule may take a row, so that the statement which was to write it does not count it. */
+    public boolean mayDropRows(Connection connection, String table) throws SQLException {
+        return false;
+    }
+
+    /** A change of the table in a form that fails for a row which it would otherwise pass over. */
+    public String strict(Connection connection, String table, String change) throws SQLException {
+        return change;
+    }
+
+    /** The refusal of a row that the database was sent, and did not keep. */
+    public static SQLException droppedRow() {
+        return new SQLDataException(
+                "a trigger or a rule of the table dropped the row, or sent it where Pawl cannot count it; filter such"
+                        + " rows out in the mapping, or load the table that they go to",
+                "22000");
+    }
+
+    /** The fastest safe way to insert many rows, whose columns come in the given order. It fails if one is dropped. */
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
         return new BatchedStatement(connection, this, BatchedStatement.insert(this, table, columns), columns);
     }

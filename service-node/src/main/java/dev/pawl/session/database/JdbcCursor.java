@@ -21,12 +21,14 @@ import org.jspecify.annotations.Nullable;
 final class JdbcCursor implements Cursor {
     private static final int FETCHED_ROWS = 2000;
 
+    private final Dialect dialect;
     private final PreparedStatement statement;
     private final ResultSet result;
     private final List<TableColumn> columns;
     private final boolean[] asText;
 
     JdbcCursor(Dialect dialect, PreparedStatement statement, Predicate<String> wantedAsText) throws SQLException {
+        this.dialect = dialect;
         this.statement = statement;
         statement.setFetchSize(FETCHED_ROWS);
         result = statement.executeQuery();
@@ -34,7 +36,7 @@ final class JdbcCursor implements Cursor {
         asText = new boolean[columns.size()];
         for (int position = 0; position < asText.length; position++) {
             TableColumn column = columns.get(position);
-            asText[position] = wantedAsText.test(column.name()) || dialect.readsAsText(column.typeOr(DataType.TEXT));
+            asText[position] = wantedAsText.test(column.name()) || dialect.readsAsText(column);
         }
     }
 
@@ -69,7 +71,7 @@ final class JdbcCursor implements Cursor {
                         result.getObject(at, OffsetDateTime.class),
                         into,
                         time -> into.addMicros(Moments.micros(time.toInstant())));
-            case TEXT -> add(result.getString(at), into, text -> ValueReader.PLAIN.read(text, into));
+            case TEXT -> dialect.take(result, at, columns.get(column), into);
             case BINARY -> add(result.getBytes(at), into, bytes -> into.addBytes(bytes, 0, bytes.length));
         }
         return Long.BYTES + into.byteCount() - before;
@@ -79,7 +81,7 @@ final class JdbcCursor implements Cursor {
     public @Nullable String show(int column) throws SQLException {
         return columns.get(column).typeOr(DataType.TEXT).equals(DataType.BINARY)
                 ? "(binary)"
-                : result.getString(column + 1);
+                : dialect.text(result, column + 1, columns.get(column));
     }
 
     @Override

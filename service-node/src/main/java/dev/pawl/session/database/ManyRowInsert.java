@@ -21,7 +21,7 @@ final class ManyRowInsert implements RowWriter {
         this.dialect = dialect;
         this.columns = columns;
         rows = Math.max(1, Integer.highestOneBit(PARAMETERS / columns.size()));
-        String insert = BatchedStatement.insert(dialect, table, columns);
+        String insert = dialect.strict(connection, table, BatchedStatement.insert(dialect, table, columns));
         many = connection.prepareStatement(insert + (", " + BatchedStatement.parameters(columns)).repeat(rows - 1));
         single = new BatchedStatement(connection, dialect, insert, columns);
     }
@@ -33,7 +33,10 @@ final class ManyRowInsert implements RowWriter {
             for (int row = 0; row < rows; row++) {
                 BatchedStatement.bind(dialect, many, row * columns.size(), columns, batch, first + row);
             }
-            inserted += many.executeUpdate();
+            if (many.executeUpdate() < rows) {
+                throw Dialect.droppedRow();
+            }
+            inserted += rows;
         }
         single.write(batch.slice(whole, batch.size()));
     }

@@ -1,5 +1,8 @@
 package dev.pawl.session.database;
 
+import org.jspecify.annotations.Nullable;
+import java.sql.ResultSet;
+import java.math.BigInteger;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
@@ -26,8 +29,18 @@ final class MariaDbDialect extends Dialect {
     private static final int NO_SUCH_THREAD = 1094;
     /** Too many connections, shutting down, deadlock, read-only after a failover, and killed. */
     private static final Set<Integer> TRANSIENT = Set.of(1040, 1053, 1213, 1290, 1927, LOCK_WAIT_TIMEOUT);
-    /** Truncated, wrong for its type, signalled by a trigger, and against a check constraint. */
-    private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1366, 1644, 3819, 4025);
+    /** Truncated, not in its character set, wrong for its type, signalled by a trigger, and against a check. */
+    private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1644, 3819, 4025);
+
+    private static final Set<String> SPELLED = Set.of("date", "datetime", "timestamp", "bit");
+
+    /** By the server's own defaults, a 0 may become a new key, an empty text NULL, a warning unseen, a query short. */
+    private static final String SETTINGS = """
+            SET time_zone = '+00:00', net_write_timeout = 3600, max_error_count = 64, sql_notes = 1,
+              sql_select_limit = 18446744073709551615, sql_auto_is_null = 0,
+              sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO',
+                NULLIF(REPLACE(@@sql_mode, 'EMPTY_STRING_IS_NULL', 'STRICT_ALL_TABLES'), SPACE(0)))
+            """;
 
     @Override
     Map<String, String> defaultProperties() {
@@ -64,10 +77,7 @@ final class MariaDbDialect extends Dialect {
 
     @Override
     void configure(Connection connection, Context context) throws SQLException {
-        execute(
-                connection,
-                "SET time_zone = '+00:00', net_write_timeout = 3600,"
-                        + " sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')");
+        execute(connection, SETTINGS);
         // Repeatable read locks the gaps between keys, on which partitions would deadlock.
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
     }
@@ -75,6 +85,11 @@ final class MariaDbDialect extends Dialect {
     @Override
     Query adapt(Connection connection, Query query) throws SQLException {
         return MariaDbParameters.adapt(connection, query);
+    }
+
+    @Override
+    void forbidWrites(Connection connection) throws SQLException {
+        execute(connection, "SET SESSION TRANSACTION READ ONLY");
     }
 
     @Override
@@ -119,6 +134,11 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+        return new MariaDbColumns(connection, this, table.sql(this)).complete(columns(described));
+    }
+
+    @Override
     public Optional<String> whyUnsafe(Connection connection, TableName table) throws SQLException {
         return ask(
                 connection,
@@ -136,7 +156,12 @@ final class MariaDbDialect extends Dialect {
             case "int unsigned", "integer unsigned" -> DataType.BIGINT;
             case "smallint unsigned" -> DataType.INTEGER;
             case "year" -> DataType.SMALLINT;
-            case "bit" -> described.getPrecision(column) == 1 ? DataType.BOOLEAN : DataType.BINARY;
+            case "bit" ->
+                switch (described.getPrecision(column)) {
+                    case 1 -> DataType.BOOLEAN;
+                    case Long.SIZE -> DataType.decimal(20, 0);
+                    default -> DataType.BIGINT;
+                };
             case "timestamp" -> DataType.TIMESTAMPTZ.withFraction(described.getScale(column));
             case "decimal unsigned" -> DataType.decimal(described.getPrecision(column) + 1, described.getScale(column));
             default ->
@@ -148,11 +173,21 @@ final class MariaDbDialect extends Dialect {
 
     /** The driver turns a zero date into NULL, and moves a TIMESTAMP into the node's zone. */
     @Override
-    boolean readsAsText(DataType type) {
-        return switch (type.kind()) {
+    boolean readsAsText(TableColumn column) {
+        return switch (column.typeOr(DataType.TEXT).kind()) {
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> true;
-            default -> false;
+            default -> column.nativeType().equals("bit");
         };
+    }
+
+    @Override
+    @Nullable
+    String text(ResultSet row, int at, TableColumn column) throws SQLException {
+        if (!SPELLED.contains(column.nativeType())) {
+            return row.getString(at);
+        }
+        MariaDbSpelling.Spelled value = row.getObject(at, MariaDbSpelling.Spelled.class);
+        return value == null ? null : value.text();
     }
 
     @Override
@@ -166,8 +201,7 @@ final class MariaDbDialect extends Dialect {
 
     @Override
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
-        boolean textual = columns.stream()
-                .noneMatch(column -> column.nativeType().equals("bit") || DataType.BINARY.equals(column.type()));
+        boolean textual = columns.stream().noneMatch(column -> DataType.BINARY.equals(column.type()));
         return textual
                         && ask(connection, "SELECT 1 FROM DUAL WHERE @@local_infile")
                                 .isPresent()

@@ -1,5 +1,6 @@
 package dev.pawl.session.database;
 
+import java.util.StringJoiner;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
@@ -36,8 +37,24 @@ final class MariaDbLoadData implements RowWriter {
         few = new BatchedStatement(connection, dialect, BatchedStatement.insert(dialect, table, columns), columns);
         statement = connection.createStatement().unwrap(Statement.class);
         sql = ("LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4"
-                        + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (%s)")
-                .formatted(table, dialect.quoted(columns));
+                        + " FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' %s")
+                .formatted(table, fields(dialect, columns));
+    }
+
+    /** As text, 0 would be the year 2000, and the bits of 1 would be 49. So such fields are made numbers first. */
+    private static String fields(Dialect dialect, List<TableColumn> columns) {
+        StringJoiner fields = new StringJoiner(", ", "(", ")");
+        StringJoiner numbers = new StringJoiner(", ", " SET ", "").setEmptyValue("");
+        for (int position = 0; position < columns.size(); position++) {
+            String name = dialect.quote(columns.get(position).name());
+            if (List.of("bit", "year").contains(columns.get(position).nativeType())) {
+                fields.add("@pawl_" + position);
+                numbers.add(name + " = CAST(@pawl_" + position + " AS UNSIGNED)");
+            } else {
+                fields.add(name);
+            }
+        }
+        return fields.toString() + numbers;
     }
 
     @Override

@@ -1,5 +1,8 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.ValueRule;
 import dev.pawl.session.rows.DataType;
 import java.sql.Connection;
 import java.sql.ResultSetMetaData;
@@ -13,6 +16,8 @@ final class OracleDialect extends Dialect {
     private static final int TIMESTAMP_WITH_LOCAL_ZONE = -102;
     private static final int BINARY_FLOAT = 100;
     private static final int BINARY_DOUBLE = 101;
+    private static final int FLOATING_SCALE = -127;
+    private static final int KEPT_DIGITS = 38;
     private static final int DEADLOCK = 60;
     private static final int VALUE_TOO_LARGE = 12_899;
 
@@ -39,6 +44,28 @@ final class OracleDialect extends Dialect {
             case TEXT -> type.precision() == 0 ? "clob" : "varchar2(" + type.precision() + " char)";
             case DATE, TIMESTAMP, TIMESTAMPTZ, BINARY -> super.typeName(type);
         };
+    }
+
+    @Override
+    ValueRule rule(TableColumn column, int size, int scale) {
+        if (!column.typeOr(DataType.TEXT).isBytes()) {
+            return scale == FLOATING_SCALE || size == 0
+                    ? OracleDialect::checkDigits
+                    : super.rule(column, size, scale);
+        }
+        return (values, row) -> {
+            if (values.length(row) == 0) {
+                throw new BadValue("is empty, which Oracle would store as NULL; if that is meant, write nullif("
+                        + column.name() + ", '') in the mapping");
+            }
+        };
+    }
+
+    private static void checkDigits(Column values, int row) {
+        if (values.type().kind() == DataType.Kind.DECIMAL
+                && values.decimal(row).stripTrailingZeros().precision() > KEPT_DIGITS) {
+            throw new BadValue("has more than the " + KEPT_DIGITS + " digits that Oracle keeps; round it first");
+        }
     }
 
     /** It has no such statement: savepoints end with their transaction. */

@@ -81,6 +81,9 @@ final class PostgresBinary {
     }
 
     private static long moment(long since, long epoch, long infinity) {
+        if (since != infinity && since >= Moments.INFINITY - epoch) {
+            throw new BadValue("is too far from today");
+        }
         return since == infinity ? Moments.INFINITY : since == -infinity - 1 ? -Moments.INFINITY : since + epoch;
     }
 

@@ -1,5 +1,7 @@
 package dev.pawl.session.database;
 
+import java.nio.charset.StandardCharsets;
+import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
@@ -15,13 +17,24 @@ import org.postgresql.copy.CopyIn;
 final class PostgresCopyIn implements RowWriter {
     private static final byte[] END = {-1, -1};
 
+    /** The server's own count for this transaction, which includes the rows that a trigger sends to a child table. */
+    private static final String INSERTED =
+            PostgresDialect.FAMILY + "SELECT sum(pg_stat_get_xact_tuples_inserted(id)) FROM family";
+
+    private final Connection connection;
+    private final String table;
+    private final long insertedBefore;
     private final boolean binary;
     private final CopyIn copy;
     private final PostgresRows rows = new PostgresRows();
     private final ByteSink text = new ByteSink();
+    private long sent;
 
     PostgresCopyIn(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
+        this.connection = connection;
+        this.table = table;
+        insertedBefore = inserted();
         binary = columns.stream().allMatch(column -> PostgresBinary.TYPES.contains(column.nativeType()));
         copy = connection
                 .unwrap(PGConnection.class)
@@ -35,12 +48,13 @@ final class PostgresCopyIn implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
+        sent += batch.size();
         if (binary) {
             int size = rows.encode(batch);
             copy.writeToCopy(rows.bytes(), 0, size);
         } else {
             text.truncate(0);
-            TabbedText.write(batch, PostgresCopyIn::spell, text);
+            TabbedText.write(batch, PostgresCopyIn::escaped, text);
             copy.writeToCopy(text.array(), 0, text.size());
         }
     }
@@ -50,7 +64,10 @@ final class PostgresCopyIn implements RowWriter {
         if (binary) {
             copy.writeToCopy(END, 0, END.length);
         }
-        return copy.endCopy();
+        if (copy.endCopy() < sent && inserted() - insertedBefore < sent) {
+            throw Dialect.droppedRow();
+        }
+        return sent;
     }
 
     @Override
@@ -60,10 +77,30 @@ final class PostgresCopyIn implements RowWriter {
         }
     }
 
-    private static void spell(Column column, int row, ByteSink out) {
+    /** PostgreSQL has no year 0, and no sign before a year. */
+    static void spell(Column column, int row, ByteSink out) {
+        DataType.Kind kind = column.type().kind();
+        boolean dated = kind == DataType.Kind.DATE || kind == DataType.Kind.TIMESTAMP || kind == DataType.Kind.TIMESTAMPTZ;
+        int start = out.size();
+        ValueWriter.PLAIN.write(column, row, out);
+        if (dated && (out.array()[start] <= '0') && !Moments.isInfinite(column.number(row))) {
+            String iso = new String(out.array(), start, out.size() - start, StandardCharsets.US_ASCII);
+            int end = iso.indexOf('-', 1);
+            int year = Integer.parseInt(iso.substring(0, end));
+            out.truncate(start);
+            out.putDigits(year > 0 ? year : 1 - year, 4);
+            out.put(iso.substring(end) + (year > 0 ? "" : " BC"));
+        }
+    }
+
+    private long inserted() throws SQLException {
+        return Long.parseLong(Dialect.ask(connection, INSERTED, table).orElseThrow());
+    }
+
+    private static void escaped(Column column, int row, ByteSink out) {
         if (column.type().equals(DataType.BINARY)) {
             out.put('\\');
         }
-        ValueWriter.PLAIN.write(column, row, out);
+        spell(column, row, out);
     }
 }

@@ -1,5 +1,6 @@
 package dev.pawl.session.database;
 
+import java.util.ArrayList;
 import dev.pawl.expression.Value;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Column;
@@ -35,18 +36,22 @@ final class PostgresCopyOut implements Cursor {
         String sql = bind(connection, query);
         try (Statement statement = connection.createStatement();
                 ResultSet none = statement.executeQuery("SELECT * FROM (" + sql + "\n) q LIMIT 0")) {
-            columns = dialect.columns(none.getMetaData());
+            columns = new ArrayList<>(dialect.columns(none.getMetaData()));
         }
         asText = new boolean[columns.size()];
         StringJoiner selected = new StringJoiner(", ");
         StringJoiner names = new StringJoiner(", ");
         for (int position = 0; position < asText.length; position++) {
             TableColumn column = columns.get(position);
+            String value = "c" + position;
+            names.add(value);
+            if (column.nativeType().equals("money")) {
+                columns.set(position, column.withType(PostgresMoney.of(connection).decimal()));
+                value = "CAST(" + value + " AS numeric)";
+            }
             asText[position] = wantedAsText.test(column.name()) || !PostgresBinary.TYPES.contains(column.nativeType());
             // concat spells a value as its type's output function does, which a cast to text does not for all types.
-            selected.add((asText[position] ? "CASE WHEN num_nonnulls(c%1$d) = 1 THEN concat(c%1$d) END" : "c%d")
-                    .formatted(position));
-            names.add("c" + position);
+            selected.add(asText[position] ? "CASE WHEN num_nonnulls(%1$s) = 1 THEN concat(%1$s) END".formatted(value) : value);
         }
         copy = connection
                 .unwrap(PGConnection.class)
@@ -108,7 +113,7 @@ final class PostgresCopyOut implements Cursor {
             PostgresBinary.read(row, start, length, value);
             return ValueWriter.PLAIN.text(value, 0);
         } catch (BadValue e) {
-            return "NaN";
+            return columns.get(column).nativeType().equals("numeric") ? "NaN" : "(after 294247)";
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.ByteSink;
+import org.jspecify.annotations.Nullable;
+import java.util.regex.Pattern;
+import java.util.Objects;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
@@ -24,6 +28,35 @@ final class PostgresDialect extends Dialect {
     private static final String END_OTHERS = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
             + " WHERE application_name LIKE ? AND pid <> pg_backend_pid() AND usename = session_user";
 
+    /**
+     * The driver takes the zone of whichever node it runs on. A commit that is answered before it is on disk could be
+     * lost after the journal holds the success. A statement that has waited for a lock must see what its holder
+     * committed. The rest keep the texts of values exact, and the same on every server.
+     */
+    private static final String SETTINGS = """
+            SELECT set_config('TimeZone', ?, false),
+              CASE current_setting('synchronous_commit')
+                WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END,
+              set_config('default_transaction_isolation', 'read committed', false),
+              set_config('IntervalStyle', 'postgres', false), set_config('extra_float_digits', '3', false),
+              set_config('bytea_output', 'hex', false), set_config('array_nulls', 'on', false)
+            """;
+
+    /** Of a table, its partitions and the tables that inherit from it. */
+    static final String FAMILY = """
+            WITH RECURSIVE family (id) AS (SELECT CAST(CAST(? AS regclass) AS oid)
+              UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
+            """;
+
+    /** The bits 2 and 64 of a trigger's type are BEFORE and INSTEAD OF, and 1 is FOR EACH ROW. */
+    private static final String MAY_DROP_ROWS = FAMILY + """
+            SELECT 1 FROM family WHERE EXISTS (SELECT FROM pg_rewrite WHERE ev_class = id AND ev_type <> '1')
+              OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND tgtype & 1 > 0 AND tgtype & 66 > 0) LIMIT 1
+            """;
+
+    /** Where an error arose, if that was in reading a value: some types give their syntax errors odd states. */
+    private static final Pattern IN_A_VALUE = Pattern.compile("COPY .*, line \\d+, column |.*portal.* parameter \\$\\d");
+
     @Override
     Map<String, String> defaultProperties() {
         return Map.of(
@@ -45,18 +78,16 @@ final class PostgresDialect extends Dialect {
     @Override
     boolean reset(Connection connection) throws SQLException {
         connection.setAutoCommit(true);
+        connection.setReadOnly(false);
         execute(connection, "DISCARD ALL");
         return true;
     }
 
     @Override
     void configure(Connection connection, Context context) throws SQLException {
-        // The driver takes the zone of whichever node it runs on. A commit that is answered before it is on disk could
-        // be lost after the journal holds the success.
         ask(
                 connection,
-                "SELECT set_config('TimeZone', ?, false), CASE current_setting('synchronous_commit')"
-                        + " WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END",
+                SETTINGS,
                 context.zone().getId().equals("Z") ? "UTC" : context.zone().getId());
     }
 
@@ -69,18 +100,26 @@ final class PostgresDialect extends Dialect {
 
     @Override
     public boolean isAboutData(SQLException e) {
-        return super.isAboutData(e) || hasState(e, "P0001");
+        ServerErrorMessage error = serverError(e);
+        String where = error == null ? "" : Objects.requireNonNullElse(error.getWhere(), "");
+        return super.isAboutData(e)
+                || hasState(e, "P0001")
+                || (hasState(e, "42601", "XX000") && IN_A_VALUE.matcher(where).lookingAt());
     }
 
     @Override
     public String describe(SQLException e) {
-        SQLException first = e.getNextException() == null ? e : e.getNextException();
-        ServerErrorMessage error = first instanceof PSQLException reported ? reported.getServerErrorMessage() : null;
+        ServerErrorMessage error = serverError(e);
         if (error == null) {
             return super.describe(e);
         }
         String more = error.getDetail() != null ? error.getDetail() : error.getHint();
         return error.getMessage() + (more == null ? "" : ". " + more.replace('\n', ' '));
+    }
+
+    private static @Nullable ServerErrorMessage serverError(SQLException e) {
+        SQLException first = e.getNextException() == null ? e : e.getNextException();
+        return first instanceof PSQLException reported ? reported.getServerErrorMessage() : null;
     }
 
     @Override
@@ -90,6 +129,11 @@ final class PostgresDialect extends Dialect {
             case DOUBLE -> "double precision";
             default -> type.toString();
         };
+    }
+
+    @Override
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+        return new PostgresColumns(connection).complete(table.sql(this), columns(described));
     }
 
     @Override
@@ -115,7 +159,7 @@ final class PostgresDialect extends Dialect {
     @Override
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
         if (!PostgresBinary.TYPES.contains(nativeType)) {
-            return DataType.TEXT;
+            return nativeType.equals("bit") || nativeType.equals("varbit") ? DataType.BITS : DataType.TEXT;
         }
         DataType type = super.type(described, column, nativeType);
         return nativeType.equals("timestamptz") ? DataType.TIMESTAMPTZ.withFraction(type.scale()) : type;
@@ -145,12 +189,19 @@ final class PostgresDialect extends Dialect {
     /** Sent with no type, so that the column's own reads it: that covers enums, arrays, jsonb and the rest. */
     @Override
     void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
-        statement.setObject(parameter, ValueWriter.PLAIN.text(values, row), Types.OTHER);
+        ByteSink text = new ByteSink();
+        PostgresCopyIn.spell(values, row, text);
+        statement.setObject(parameter, text.toString(), Types.OTHER);
     }
 
     @Override
     void bindNull(PreparedStatement statement, int parameter, TableColumn column) throws SQLException {
         statement.setNull(parameter, Types.OTHER);
+    }
+
+    @Override
+    public boolean mayDropRows(Connection connection, String table) throws SQLException {
+        return ask(connection, MAY_DROP_ROWS, table).isPresent();
     }
 
     @Override

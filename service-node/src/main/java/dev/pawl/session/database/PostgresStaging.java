@@ -51,6 +51,12 @@ record PostgresStaging(Dialect dialect) implements Dialect.Staging {
         return updateFrom(table, staged, columns, joined);
     }
 
+    /** As COPY does, it gives an identity column the row's own value. */
+    @Override
+    public String insert(String table, String columns, String staged) {
+        return "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %2$s FROM %s s".formatted(table, columns, staged);
+    }
+
     @Override
     public String delete(String table, String staged, List<String> key, String joined) {
         return "DELETE FROM " + table + " t USING " + staged + " s WHERE " + joined;
@@ -74,7 +80,7 @@ record PostgresStaging(Dialect dialect) implements Dialect.Staging {
         Dialect.execute(connection, """
                 MERGE INTO %s t USING %s s ON %s
                 WHEN MATCHED AND CAST(ROW(%s) AS record) *<> CAST(ROW(%s) AS record) THEN UPDATE SET %s
-                WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)
+                WHEN NOT MATCHED THEN INSERT (%s) OVERRIDING SYSTEM VALUE VALUES (%s)
                 """.formatted(
                         table,
                         staged,

@@ -39,10 +39,9 @@ public final class QueryRows implements RowStream {
         fields = new ArrayList<>();
         for (TableColumn column : cursor.columns()) {
             int position = Field.find(overridden, column.name());
-            DataType type = position >= 0 ? declared.get(position).type() : column.typeOr(DataType.TEXT);
             // The database has already checked a text's length, in whatever unit it counts.
-            boolean loose = position < 0 && type.kind() == DataType.Kind.TEXT;
-            fields.add(new Field(column.name(), loose ? DataType.TEXT : type));
+            DataType own = column.typeOr(DataType.TEXT).anyLength();
+            fields.add(new Field(column.name(), position >= 0 ? declared.get(position).type() : own));
         }
         for (String column : overridden) {
             if (Field.find(Field.names(fields), column) < 0) {

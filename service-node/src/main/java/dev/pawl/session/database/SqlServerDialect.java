@@ -1,5 +1,10 @@
 package dev.pawl.session.database;
 
+import java.util.function.LongPredicate;
+import java.util.Set;
+import dev.pawl.session.rows.Moments;
+import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.ValueRule;
 import dev.pawl.session.rows.DataType;
 import java.sql.Connection;
 import java.sql.ResultSetMetaData;
@@ -20,6 +25,25 @@ final class SqlServerDialect extends Dialect {
                 "nvarchar(" + (type.precision() == 0 || type.precision() > 4000 ? "max" : type.precision()) + ")";
             case BINARY -> "varbinary(max)";
             case INTEGER, DECIMAL, REAL, DOUBLE, DATE, TIME -> super.typeName(type);
+        };
+    }
+
+    /** A datetime counts in three-hundredths of a second, which it shows as milliseconds that end in 0, 3 or 7. */
+    @Override
+    ValueRule rule(TableColumn column, int size, int scale) {
+        return switch (column.nativeType()) {
+            case "datetime" -> keeping(micros -> Set.of(0L, 3000L, 7000L).contains(Math.floorMod(micros, 10_000L)), column);
+            case "smalldatetime" -> keeping(micros -> micros % (60 * Moments.MICROS_PER_SECOND) == 0, column);
+            default -> super.rule(column, size, scale);
+        };
+    }
+
+    private static ValueRule keeping(LongPredicate kept, TableColumn column) {
+        return (values, row) -> {
+            if (!kept.test(values.number(row))) {
+                throw new BadValue("would be rounded by a " + column.nativeType()
+                        + "; cut it with date_trunc in the mapping, or make the column a datetime2");
+            }
         };
     }
 

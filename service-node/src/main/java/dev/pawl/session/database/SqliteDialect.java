@@ -1,5 +1,8 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.ValueReader;
+import java.util.HexFormat;
+import java.math.MathContext;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
@@ -35,12 +38,20 @@ final class SqliteDialect extends Dialect {
     private static final int CREATE = 4;
     private static final int BUSY = 5;
     private static final int LOCKED = 6;
+    private static final int READ_ONLY = 8;
     private static final int CONSTRAINT = 19;
     private static final int MISMATCH = 20;
     /** A decimal is stored as a double, which is sure to keep this many digits. */
     private static final int KEPT_DIGITS = 15;
 
-    private static final String WHOLE_NUMBER = "-?\\d{1,18}(\\.0*)?";
+    private static final int KEPT_EXPONENT = 306;
+
+
+    /** The entries of the schema for a table, whose name is given in quotes and perhaps with its schema's. */
+    private static final String ENTRIES = """
+            SELECT 1 FROM sqlite_master
+            WHERE '"' || replace(tbl_name, '"', '""') || '"' = replace(?, '"main".', '') COLLATE NOCASE AND
+            """;
 
     @Override
     Map<String, String> defaultProperties() {
@@ -83,6 +94,16 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
+    void forbidWrites(Connection connection) throws SQLException {
+        execute(connection, "PRAGMA query_only = true");
+    }
+
+    @Override
+    boolean isForbiddenWrite(SQLException e) {
+        return e.getErrorCode() == READ_ONLY;
+    }
+
+    @Override
     boolean isTransient(SQLException e) {
         return e.getErrorCode() == BUSY || e.getErrorCode() == LOCKED;
     }
@@ -108,18 +129,26 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
-    public List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
-        Dialect.execute(connection, "SELECT 1 FROM " + table.sql(this) + " LIMIT 0");
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+        boolean strict = ask(connection, "SELECT 1 FROM pragma_table_list(?) WHERE strict", table.table())
+                .isPresent();
         List<TableColumn> columns = new ArrayList<>();
-        try (PreparedStatement query =
-                connection.prepareStatement("SELECT name, type, \"notnull\", pk FROM pragma_table_info(?)")) {
+        try (PreparedStatement query = connection.prepareStatement(
+                "SELECT name, type, \"notnull\", pk, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1")) {
             query.setString(1, table.table());
             try (ResultSet column = query.executeQuery()) {
                 while (column.next()) {
                     String declared = column.getString(2).toLowerCase(Locale.ROOT);
                     boolean generated = column.getInt(4) > 0 && declared.equals("integer");
-                    boolean required = column.getBoolean(3) && !generated;
-                    columns.add(new TableColumn(column.getString(1), type(declared), declared, Types.NULL, required));
+                    columns.add(new TableColumn(
+                            column.getString(1),
+                            type(declared),
+                            declared,
+                            Types.NULL,
+                            column.getBoolean(3) && !generated,
+                            column.getBoolean(5),
+                            SqliteAffinity.rule(declared, strict),
+                            Equality.FOLDED));
                 }
             }
         }
@@ -145,8 +174,41 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
-    boolean readsAsText(DataType type) {
-        return type.kind() != DataType.Kind.DOUBLE;
+    boolean readsAsText(TableColumn column) {
+        return column.typeOr(DataType.TEXT).kind() != DataType.Kind.DOUBLE;
+    }
+
+    /** A value has a type of its own, whatever its column's is. */
+    @Override
+    void take(ResultSet row, int at, TableColumn column, Column into) throws SQLException {
+        Object value = row.getObject(at);
+        if (value == null) {
+            into.addNull();
+        } else if (value instanceof Double number) {
+            takeFloating(number, into);
+        } else {
+            ValueReader.PLAIN.read(
+                    value instanceof byte[] bytes ? "\\x" + HexFormat.of().formatHex(bytes) : value.toString(), into);
+        }
+    }
+
+    /**
+     * A decimal that SQL has worked out, such as 0.1 + 0.2, is only good to the digits that SQLite keeps. What follows
+     * them is taken for noise if that is well beyond the column's last place.
+     */
+    private static void takeFloating(double number, Column into) {
+        Column exact = new Column(DataType.DOUBLE, 1);
+        exact.addFloating(number);
+        String text = ValueWriter.PLAIN.text(exact, 0);
+        if (into.type().kind() != DataType.Kind.DECIMAL || !Double.isFinite(number)) {
+            ValueReader.PLAIN.read(text, into);
+            return;
+        }
+        BigDecimal decimal = new BigDecimal(text);
+        int scale = into.type().scale();
+        int wanted = decimal.precision() - decimal.scale() + scale;
+        boolean noisy = into.type().precision() > 0 && decimal.scale() > scale && wanted <= KEPT_DIGITS - 2;
+        into.addDecimal(noisy ? decimal.round(new MathContext(KEPT_DIGITS)) : decimal);
     }
 
     @Override
@@ -174,14 +236,37 @@ final class SqliteDialect extends Dialect {
                 if (Double.isNaN(values.floating(row))) {
                     throw new SQLDataException("SQLite would store NaN as NULL", "22000");
                 }
-                statement.setDouble(parameter, values.floating(row));
+                statement.setDouble(
+                        parameter,
+                        values.type().kind() == DataType.Kind.REAL
+                                ? Double.parseDouble(ValueWriter.PLAIN.text(values, row))
+                                : values.floating(row));
             }
         }
     }
 
     @Override
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
-        return new ManyRowInsert(connection, this, table, columns);
+        return hasEntry(connection, table, "type = 'view'")
+                ? new SqliteViewInsert(connection, this, table, columns)
+                : new ManyRowInsert(connection, this, table, columns);
+    }
+
+    @Override
+    public boolean mayDropRows(Connection connection, String table) throws SQLException {
+        return hasEntry(connection, table, "type = 'trigger'");
+    }
+
+    /** Only where a constraint has its own ON CONFLICT, since this also overrides that of the triggers' statements. */
+    @Override
+    public String strict(Connection connection, String table, String change) throws SQLException {
+        return hasEntry(connection, table, "type = 'table' AND upper(sql) GLOB '*ON[^!-~]*CONFLICT[^!-~]*'")
+                ? change.replaceFirst("^(INSERT|UPDATE)", "$1 OR ABORT")
+                : change;
+    }
+
+    private static boolean hasEntry(Connection connection, String table, String condition) throws SQLException {
+        return ask(connection, ENTRIES + condition, table).isPresent();
     }
 
     @Override
@@ -202,6 +287,13 @@ final class SqliteDialect extends Dialect {
             public String delete(String table, String staged, List<String> key, String joined) {
                 return "DELETE FROM %1$s WHERE (%2$s) IN (SELECT %2$s FROM pawl_staged)"
                         .formatted(table, String.join(", ", key));
+            }
+
+            /** A copy of a table loses its collations, and a union takes those of its first part. */
+            @Override
+            public String collated(String table, String staged, List<TableColumn> columns) {
+                return "(SELECT %1$s FROM %2$s WHERE 0 UNION ALL SELECT %1$s FROM %3$s)"
+                        .formatted(quoted(columns), table, staged);
             }
 
             @Override
@@ -231,10 +323,10 @@ final class SqliteDialect extends Dialect {
             statement.setDouble(parameter, (double) values.number(row) / Column.powerOfTen(scale));
             return;
         }
-        BigDecimal number = values.decimal(row);
-        if (number.toPlainString().matches(WHOLE_NUMBER)) {
+        BigDecimal number = values.decimal(row).stripTrailingZeros();
+        if (number.scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE) {
             statement.setLong(parameter, number.longValueExact());
-        } else if (number.stripTrailingZeros().precision() <= KEPT_DIGITS) {
+        } else if (number.precision() <= KEPT_DIGITS && Math.abs(number.precision() - number.scale()) <= KEPT_EXPONENT) {
             statement.setDouble(parameter, number.doubleValue());
         } else {
             throw new SQLDataException(
@@ -250,7 +342,11 @@ final class SqliteDialect extends Dialect {
         if (declared.contains("real") || declared.contains("floa") || declared.contains("doub")) {
             return DataType.DOUBLE;
         }
+        if (declared.matches("(small)?money|currency")) {
+            return DataType.NUMERIC;
+        }
         boolean textual = declared.contains("char") || declared.contains("clob") || declared.contains("text");
-        return DataType.parse(declared).orElse(textual ? DataType.TEXT : null);
+        return DataType.parse(declared.replaceFirst("^dec\\b", "decimal").replace("unsigned", ""))
+                .orElse(textual ? DataType.TEXT : null);
     }
 }

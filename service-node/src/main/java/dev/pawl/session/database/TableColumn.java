@@ -1,6 +1,7 @@
 package dev.pawl.session.database;
 
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueRule;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,9 +11,31 @@ import org.jspecify.annotations.Nullable;
  * @param nativeType the database's own name for the type, in lower case
  * @param jdbcType one of {@link java.sql.Types}
  * @param required NULL is refused, and is not replaced by a generated value
+ * @param computed the database works it out from the row's other columns, and takes no value for it
  */
-public record TableColumn(String name, @Nullable DataType type, String nativeType, int jdbcType, boolean required) {
+public record TableColumn(
+        String name,
+        @Nullable DataType type,
+        String nativeType,
+        int jdbcType,
+        boolean required,
+        boolean computed,
+        ValueRule rule,
+        Equality equality) {
+    /** One that holds just what its type does. */
+    public TableColumn(String name, @Nullable DataType type, String nativeType, int jdbcType, boolean required) {
+        this(name, type, nativeType, jdbcType, required, false, ValueRule.NONE, Equality.EXACT);
+    }
+
     public DataType typeOr(DataType otherwise) {
         return type == null ? otherwise : type;
+    }
+
+    TableColumn with(boolean isComputed, ValueRule ownRule, Equality ownEquality) {
+        return new TableColumn(name, type, nativeType, jdbcType, required, isComputed, ownRule, ownEquality);
+    }
+
+    TableColumn withType(DataType ownType) {
+        return new TableColumn(name, ownType, nativeType, jdbcType, required, computed, rule, equality);
     }
 }

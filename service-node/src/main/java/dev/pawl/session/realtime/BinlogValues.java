@@ -1,5 +1,7 @@
 package dev.pawl.session.realtime;
 
+import com.google.common.primitives.Bytes;
+import java.math.BigInteger;
 import dev.pawl.session.rows.Moments;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
@@ -59,8 +61,7 @@ public final class BinlogValues implements CustomConverter<SchemaBuilder, Relati
         return switch (Objects.requireNonNullElse(column.name(), "")) {
             case "io.debezium.time.MicroTime" -> micros -> time((Long) micros);
             case "org.apache.kafka.connect.data.Decimal" -> number -> ((BigDecimal) number).toPlainString();
-            case "io.debezium.data.Bits" ->
-                bits -> bits(bytes(bits), Integer.parseInt(column.parameters().get("length")));
+            case "io.debezium.data.Bits" -> bits -> bits(bytes(bits));
             case "io.debezium.data.geometry.Geometry", "io.debezium.data.geometry.Point" ->
                 shape -> geometry((Struct) shape);
             default ->
@@ -79,12 +80,10 @@ public final class BinlogValues implements CustomConverter<SchemaBuilder, Relati
                 : BigDecimal.valueOf(micros, 6).toPlainString() + " seconds";
     }
 
-    private static String bits(byte[] lowestFirst, int length) {
-        byte[] highestFirst = new byte[(length + 7) / 8];
-        for (int at = 0; at < Math.min(lowestFirst.length, highestFirst.length); at++) {
-            highestFirst[highestFirst.length - 1 - at] = lowestFirst[at];
-        }
-        return Changes.hex(highestFirst);
+    private static String bits(byte[] lowestFirst) {
+        byte[] highestFirst = lowestFirst.clone();
+        Bytes.reverse(highestFirst);
+        return new BigInteger(1, highestFirst).toString();
     }
 
     private static String geometry(Struct shape) {

@@ -104,7 +104,7 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
             for (TableColumn column : database.dialect().columns(connection, table.name())) {
                 DataType type = column.typeOr(DataType.TEXT);
                 if (!unlogged.contains(column.name())) {
-                    fields.add(new Field(column.name(), type.kind() == DataType.Kind.TEXT ? DataType.TEXT : type));
+                    fields.add(new Field(column.name(), type.anyLength()));
                 }
             }
             return fields;

@@ -1,5 +1,7 @@
 package dev.pawl.session.rows;
 
+import java.util.function.IntFunction;
+import java.math.BigInteger;
 import dev.pawl.session.rows.DataType.Kind;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -13,6 +15,7 @@ import java.util.stream.IntStream;
 public final class Conversion {
     private final List<Field> fields;
     private final List<ValueReader> styled;
+    private final IntFunction<ValueRule> rules;
     private final ValueReader reader;
     private final ValueWriter writer;
     private final ByteSink text = new ByteSink();
@@ -27,7 +30,13 @@ public final class Conversion {
 
     /** @param given for each of the fields, the position of the column that {@code styles} knows it by */
     public Conversion(List<Field> fields, ColumnStyles styles, IntUnaryOperator given) {
+        this(fields, styles, given, position -> ValueRule.NONE);
+    }
+
+    /** @param rules of each field, by its position */
+    public Conversion(List<Field> fields, ColumnStyles styles, IntUnaryOperator given, IntFunction<ValueRule> rules) {
         this.fields = fields;
+        this.rules = rules;
         this.styled = IntStream.range(0, fields.size())
                 .mapToObj(position -> new ValueReader(styles.of(given.applyAsInt(position), fields.get(position))))
                 .toList();
@@ -41,11 +50,16 @@ public final class Conversion {
         return without(faults, apply(batch, faults), batch, rejects);
     }
 
-    /** Keeps every row. A value that does not fit becomes NULL, and its row is noted with the reason. */
+    /** Keeps every row. A value that does not fit may become NULL, and its row is noted with the reason. */
     public Batch apply(Batch batch, SortedMap<Integer, String> faults) {
         List<Column> columns = new ArrayList<>();
         for (int position = 0; position < fields.size(); position++) {
-            columns.add(convert(batch.column(position), fields.get(position), styled.get(position), faults));
+            ValueRule rule = rules.apply(position);
+            Column converted = convert(batch.column(position), fields.get(position), styled.get(position), rule, faults);
+            if (rule != ValueRule.NONE) {
+                check(converted, fields.get(position), rule, faults);
+            }
+            columns.add(converted);
         }
         return new Batch(fields, columns, batch.size(), batch.origin());
     }
@@ -56,8 +70,21 @@ public final class Conversion {
         return faults.isEmpty() ? batch : batch.filter(row -> !faults.containsKey(row));
     }
 
-    private Column convert(Column from, Field to, ValueReader spelled, SortedMap<Integer, String> faults) {
-        if (to.type().includes(from.type()) || from.fits(to.type())) {
+    private void check(Column values, Field field, ValueRule rule, SortedMap<Integer, String> faults) {
+        for (int row = 0; row < values.size(); row++) {
+            try {
+                if (!values.isNull(row)) {
+                    rule.check(values, row);
+                }
+            } catch (BadValue e) {
+                faults.putIfAbsent(row, e.about(field.name(), writer.text(values, row)));
+            }
+        }
+    }
+
+    private Column convert(Column from, Field to, ValueReader spelled, ValueRule rule, SortedMap<Integer, String> faults) {
+        ValueRule.Reading reading = rule instanceof ValueRule.Reading own ? own : null;
+        if (reading == null && (to.type().includes(from.type()) || from.fits(to.type()))) {
             return from.as(to.type());
         }
         Column converted = new Column(to.type(), from.size());
@@ -65,6 +92,9 @@ public final class Conversion {
             try {
                 if (from.isNull(row)) {
                     converted.addNull();
+                } else if (reading != null) {
+                    int at = row;
+                    reading.read(from, row, type -> alone(from, at, spelled, type), converted);
                 } else {
                     convert(from, row, spelled, converted);
                 }
@@ -74,6 +104,12 @@ public final class Conversion {
             }
         }
         return converted;
+    }
+
+    private Column alone(Column from, int row, ValueReader spelled, DataType type) {
+        Column value = new Column(type, 1);
+        convert(from, row, spelled, value);
+        return value;
     }
 
     private void convert(Column from, int row, ValueReader spelled, Column into) {
@@ -88,6 +124,8 @@ public final class Conversion {
             into.addDecimal(new BigDecimal(ValueWriter.shortest(from, row)).stripTrailingZeros());
         } else if (toFloating && kind == Kind.DOUBLE) {
             into.addFloating(from.floating(row));
+        } else if ((toExact || toFloating) && from.type().equals(DataType.BITS) && from.length(row) > 0) {
+            reader.read(new BigInteger(from.text(row), 2).toString(), into);
         } else if (kind == Kind.TEXT) {
             spelled.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
         } else {

@@ -28,6 +28,10 @@ public record DataType(Kind kind, int precision, int scale) {
     public static final DataType TIMESTAMP = new DataType(Kind.TIMESTAMP, 0, MICROSECOND_DIGITS);
     public static final DataType TIMESTAMPTZ = new DataType(Kind.TIMESTAMPTZ, 0, MICROSECOND_DIGITS);
     public static final DataType TEXT = text(0);
+
+    /** Text whose characters are bits, so that as a number it is read in base 2. */
+    public static final DataType BITS = new DataType(Kind.TEXT, 0, 2);
+
     public static final DataType BINARY = new DataType(Kind.BINARY, 0, 0);
 
     private static final Pattern ARGUMENTS = Pattern.compile("\\(\\s*(\\d{1,9})\\s*(?:,\\s*(\\d{1,4})\\s*)?\\)");
@@ -97,6 +101,11 @@ public record DataType(Kind kind, int precision, int scale) {
     /** A time or timestamp that keeps this many digits of a second. */
     public DataType withFraction(int digits) {
         return new DataType(kind, 0, Math.min(digits, MICROSECOND_DIGITS));
+    }
+
+    /** The same, but with no limit to a text's length. */
+    public DataType anyLength() {
+        return kind == Kind.TEXT ? new DataType(kind, 0, scale) : this;
     }
 
     public boolean isBytes() {

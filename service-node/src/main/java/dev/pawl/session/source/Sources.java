@@ -33,6 +33,7 @@ public final class Sources {
 
     public static RowStream open(Context context, Source.Database source, Rewrite rewrite, RejectSink rejects) {
         Database database = new Database(context, source.connection());
+        database.forbidWrites();
         boolean opened = false;
         try {
             RowStream rows = new QueryRows(

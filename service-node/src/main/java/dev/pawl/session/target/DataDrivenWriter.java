@@ -39,10 +39,10 @@ final class DataDrivenWriter implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        Set<List<String>> keys = new HashSet<>();
+        Set<List<Object>> keys = new HashSet<>();
         int first = 0;
         for (int row = 0; row < batch.size(); row++) {
-            List<String> values = keyOf(batch, row);
+            List<Object> values = keyOf(batch, row);
             if (values.size() == key.length && !keys.add(values)) {
                 apply(batch, first, row);
                 first = row;
@@ -61,25 +61,22 @@ final class DataDrivenWriter implements RowWriter {
     public void close() {}
 
     /** Shorter than the key for a new row that leaves it to the database. */
-    private List<String> keyOf(Batch batch, int row) {
-        List<String> values = new ArrayList<>(key.length);
+    private List<Object> keyOf(Batch batch, int row) {
+        List<Object> values = new ArrayList<>(key.length);
         for (int position : key) {
             if (!batch.column(position).isNull(row)) {
-                values.add(loosely(ValueWriter.PLAIN.text(batch.column(position), row)));
+                values.add(Keys.loosely(batch.column(position), row));
             }
         }
         return values;
     }
 
-    /** Many collations ignore case, accents and trailing blanks. Taking two keys for one only ends a round early. */
-    private static String loosely(String key) {
-        boolean ascii = key.chars().allMatch(character -> character < 0x80);
-        String bare =
-                ascii ? key : Normalizer.normalize(key, Normalizer.Form.NFKD).replaceAll("\\p{M}", "");
-        return bare.stripTrailing().toUpperCase(Locale.ROOT);
-    }
-
     private void apply(Batch batch, int from, int to) throws SQLException {
+        if (new Keys(target).haveTwins(connection, dialect, List.of(batch.project(key).slice(from, to)))) {
+            apply(batch, from, (from + to) / 2);
+            apply(batch, (from + to) / 2, to);
+            return;
+        }
         Column operations = batch.column(columns.size());
         for (Operation operation : Operation.values()) {
             int[] rows = IntStream.range(from, to)

@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.rows.ValueRule;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.BadValue;
@@ -67,7 +68,11 @@ public final class Fitting {
         if (operation == null) {
             addOperation(given);
         }
-        conversion = new Conversion(fields, styles, origins::get);
+        conversion = new Conversion(
+                fields,
+                styles,
+                origins::get,
+                position -> position < columns.size() ? columns.get(position).rule() : ValueRule.NONE);
     }
 
     public List<Field> fields() {
@@ -99,10 +104,24 @@ public final class Fitting {
         if (columns.contains(column)) {
             throw error("the rows have two columns for " + column.name() + "; leave one out, as with * EXCLUDE (...)");
         }
-        if (operation != Operation.DELETE || table.key().contains(column)) {
+        if (column.computed() && operation != Operation.DELETE) {
+            leaveOut(column);
+        } else if (operation != Operation.DELETE || table.key().contains(column)) {
             columns.add(column);
             origins.add(origin);
-            fields.add(new Field(column.name(), column.typeOr(type)));
+            fields.add(new Field(
+                    column.name(), column.rule() instanceof ValueRule.Reading own ? own.type() : column.typeOr(type)));
+        }
+    }
+
+    /** A copy leaves a generated column to its table. A value that SQL gave for one is not dropped in silence. */
+    private void leaveOut(TableColumn column) {
+        String generated = column.name() + " is a generated column of " + table.name();
+        if (table.key().contains(column)) {
+            throw error(generated + ", so rows cannot be matched by it; name the columns that it is made from in key");
+        }
+        if (table.definition().sql() != null) {
+            throw error(generated + ", and takes no value; leave it out, as with * EXCLUDE (" + column.name() + ")");
         }
     }
 

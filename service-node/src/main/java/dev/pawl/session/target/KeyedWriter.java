@@ -1,5 +1,7 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.database.Equality;
+import java.util.BitSet;
 import dev.pawl.session.database.BatchedStatement;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.RowWriter;
@@ -58,7 +60,7 @@ final class KeyedWriter implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        if (stager == null && staging != null && batch.size() >= ROWS_WORTH_STAGING) {
+        if (stager == null && staging != null && (batch.size() >= ROWS_WORTH_STAGING || hasUnusualKey())) {
             staged = staging.create(connection, target.name(), columns);
             stager = dialect.inserter(connection, staged, columns);
         }
@@ -90,6 +92,11 @@ final class KeyedWriter implements RowWriter {
         }
     }
 
+    /** Such a key is only sure to be compared as its column's type once it is in a column of that type. */
+    private boolean hasUnusualKey() {
+        return target.key().stream().anyMatch(column -> column.equality() == Equality.OWN);
+    }
+
     private long applyStaged(Dialect.Staging sql, long rows) throws SQLException {
         String joined = each(target.key(), name -> "t." + name + " = s." + name, " AND ");
         if (operation == Operation.DELETE) {
@@ -98,14 +105,29 @@ final class KeyedWriter implements RowWriter {
         if (operation == Operation.UPSERT && sql.merge(connection, table, staged, columns, changed, joined)) {
             return rows;
         }
-        long updated =
-                changed.isEmpty() ? 0 : Dialect.execute(connection, sql.update(table, staged, quoted(changed), joined));
+        long updated = changed.isEmpty() ? 0 : execute(sql.update(table, staged, quoted(changed), joined));
         if (operation == Operation.UPDATE) {
             return updated;
         }
-        String insert = "INSERT INTO %s (%s) SELECT %2$s FROM %s s".formatted(table, dialect.quoted(columns), staged);
+        String insert = sql.insert(table, dialect.quoted(columns), staged);
         String unmatched = " WHERE NOT EXISTS (SELECT 1 FROM " + table + " t WHERE " + joined + ")";
-        return updated + Dialect.execute(connection, updated == 0 && !changed.isEmpty() ? insert : insert + unmatched);
+        if (!dialect.mayDropRows(connection, table)) {
+            return updated + execute(updated == 0 && !changed.isEmpty() ? insert : insert + unmatched);
+        }
+        String missing = "SELECT count(*) FROM " + staged + " s" + unmatched;
+        long wanted = count(missing);
+        if (execute(insert + unmatched) < wanted && count(missing) > 0) {
+            throw Dialect.droppedRow();
+        }
+        return updated + wanted;
+    }
+
+    private long execute(String change) throws SQLException {
+        return Dialect.execute(connection, dialect.strict(connection, table, change));
+    }
+
+    private long count(String query) throws SQLException {
+        return Long.parseLong(Dialect.ask(connection, query).orElseThrow());
     }
 
     private void writeEach(Batch batch) throws SQLException {
@@ -119,7 +141,7 @@ final class KeyedWriter implements RowWriter {
                 ? "DELETE FROM " + table + where
                 : "UPDATE " + table + " SET " + set + where;
         int[] counts;
-        try (BatchedStatement statement = new BatchedStatement(connection, dialect, sql, parameters)) {
+        try (BatchedStatement statement = new BatchedStatement(connection, dialect, dialect.strict(connection, table, sql), parameters)) {
             counts = statement.execute(
                     batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
         }
@@ -131,11 +153,25 @@ final class KeyedWriter implements RowWriter {
             throw new SQLException("its driver does not say which rows a batch updated, which an upsert must know");
         }
         Batch missing = batch.filter(row -> counts[row] == 0);
+        if (missing.size() > 0 && dialect.mayDropRows(connection, table)) {
+            missing = absent(missing, where);
+        }
         if (missing.size() > 0) {
             try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
                 inserter.write(missing);
                 affected += inserter.finish();
             }
+        }
+    }
+
+    /** An update that a trigger passes over, or carries out itself, counts no row although the key is there. */
+    private Batch absent(Batch rows, String where) throws SQLException {
+        try (BatchedStatement query =
+                new BatchedStatement(connection, dialect, "SELECT 1 FROM " + table + where, target.key())) {
+            BitSet found = query.find(
+                    rows.project(target.key().stream().mapToInt(columns::indexOf).toArray()));
+            affected += found.cardinality();
+            return rows.filter(row -> !found.get(row));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import java.sql.SQLDataException;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.RowWriter;
@@ -66,6 +67,13 @@ public final class NetChanges {
                     batches.stream().filter(batch -> batch.size() > 0).toList());
             return;
         }
+        int[] key = table.key().stream().mapToInt(columns::indexOf).toArray();
+        List<Batch> keys = IntStream.range(0, batches.size())
+                .mapToObj(index -> batches.get(index).project(key).filter(row -> operations.get(index)[row] != null))
+                .toList();
+        if (new Keys(table).haveTwins(database.connection(), database.dialect(), keys)) {
+            throw new SQLDataException("it gives the same key of " + table.name() + " more than once", "22000");
+        }
         write(database, Operation.UPDATE, columns, select(columns, Operation.UPDATE, Operation.UPDATE));
         write(
                 database,
@@ -98,7 +106,10 @@ public final class NetChanges {
                     operations.get(index)[row] = operation;
                     continue;
                 }
-                List<Object> loose = loosely(values);
+                int at = row;
+                List<Object> loose = IntStream.of(key)
+                        .mapToObj(position -> Keys.loosely(batch.column(position), at))
+                        .toList();
                 Seen before = latest.get(loose);
                 if (before != null) {
                     if (!inOrder || !before.key().equals(values)) {
@@ -125,20 +136,6 @@ public final class NetChanges {
             }
         }
         return values;
-    }
-
-    /** The same for keys that some collation takes for one, and that therefore cannot be applied side by side. */
-    private static List<Object> loosely(List<Object> key) {
-        List<Object> loose = new ArrayList<>(key);
-        loose.replaceAll(value -> value instanceof String text ? fold(text) : value);
-        return loose;
-    }
-
-    private static String fold(String text) {
-        String bare = text.chars().allMatch(character -> character < 0x80)
-                ? text
-                : Normalizer.normalize(text, Normalizer.Form.NFKD).replaceAll("\\p{M}", "");
-        return bare.stripTrailing().toUpperCase(Locale.ROOT);
     }
 
     private List<Batch> select(List<TableColumn> wanted, Operation one, Operation other) {

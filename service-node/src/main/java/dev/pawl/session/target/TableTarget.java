@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.rows.ValueRule;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -67,10 +68,13 @@ public record TableTarget(
         return definition.mode() == Target.Mode.DATA_DRIVEN && field.name().equalsIgnoreCase(OPERATION);
     }
 
-    /** Its columns, with text for any that has no type. */
+    /** The columns that take values, with text for any that has no type, or has spellings of its own. */
     public List<Field> fields() {
         return columns.stream()
-                .map(column -> new Field(column.name(), column.typeOr(DataType.TEXT)))
+                .filter(column -> !column.computed())
+                .map(column -> new Field(
+                        column.name(),
+                        column.rule() instanceof ValueRule.Reading ? DataType.TEXT : column.typeOr(DataType.TEXT)))
                 .toList();
     }
 

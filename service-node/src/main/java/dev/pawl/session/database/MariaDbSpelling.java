@@ -1,0 +1,117 @@
+package dev.pawl.session.database;
+
+import java.sql.SQLDataException;
+import java.nio.charset.StandardCharsets;
+import java.math.BigInteger;
+import dev.pawl.session.rows.ByteSink;
+import dev.pawl.session.rows.DataType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Calendar;
+import org.mariadb.jdbc.client.ColumnDecoder;
+import org.mariadb.jdbc.client.Context;
+import org.mariadb.jdbc.client.ReadableByteBuf;
+import org.mariadb.jdbc.client.socket.Writer;
+import org.mariadb.jdbc.client.util.MutableInt;
+import org.mariadb.jdbc.plugin.Codec;
+
+/**
+ * Has the driver give dates, timestamps and bits as the server means them. By itself it fails on 1980-00-00, turns the
+ * year 0 into 1, moves a time that the node's zone skips, and takes digits for bits. Public because the driver makes it
+ * by name.
+ */
+public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
+    /** The server leaves out the fields at the end that are zero. */
+    private static final int ALL_BYTES = 11;
+
+    private static final int BINARY_FLAG = 128;
+
+    /** The class to ask a result for. */
+    public record Spelled(String text) {}
+
+    @Override
+    public String className() {
+        return Spelled.class.getName();
+    }
+
+    @Override
+    public boolean canDecode(ColumnDecoder column, Class<?> type) {
+        return type == Spelled.class;
+    }
+
+    @Override
+    public Spelled decodeText(
+            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context) throws SQLDataException {
+        return isBits(column) ? bits(row, length, column) : new Spelled(row.readAscii(length.get()));
+    }
+
+    @Override
+    public Spelled decodeBinary(
+            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context) throws SQLDataException {
+        if (isBits(column)) {
+            return bits(row, length, column);
+        }
+        ByteBuffer fields = ByteBuffer.wrap(Arrays.copyOf(row.readBytes(length.get()), ALL_BYTES))
+                .order(ByteOrder.LITTLE_ENDIAN);
+        ByteSink text = new ByteSink();
+        text.putDigits(fields.getShort(), 4);
+        String marks = column.getType().name().endsWith("DATE") ? "--" : "-- ::";
+        for (int at = 0; at < marks.length(); at++) {
+            text.put(marks.charAt(at));
+            text.putDigits(fields.get(), 2);
+        }
+        int digits = Math.min(column.getDecimals(), DataType.MICROSECOND_DIGITS);
+        int micros = fields.getInt(ALL_BYTES - Integer.BYTES);
+        if (digits > 0) {
+            text.put('.');
+            text.putDigits(micros, DataType.MICROSECOND_DIGITS);
+            text.truncate(text.size() - DataType.MICROSECOND_DIGITS + digits);
+        }
+        return new Spelled(text.toString());
+    }
+
+    private static boolean isBits(ColumnDecoder column) {
+        return column.getType().name().equals("BIT");
+    }
+
+    /** A column sends its bytes. An expression of the same type has a flag, and sends either those or digits. */
+    private static Spelled bits(ReadableByteBuf row, MutableInt length, ColumnDecoder column) throws SQLDataException {
+        byte[] sent = row.readBytes(length.get());
+        BigInteger number = new BigInteger(1, sent);
+        String digits = (column.getFlags() & BINARY_FLAG) == 0 ? "" : new String(sent, StandardCharsets.ISO_8859_1);
+        if (!digits.matches("\\d+")) {
+            return new Spelled(number.toString());
+        }
+        if (sent.length == (column.getPrecision() + 7) / Byte.SIZE && number.bitLength() <= column.getPrecision()) {
+            throw new SQLDataException("the bits of %s could be %s or %s; add + 0 to its expression, to make it a number"
+                    .formatted(column.getColumnAlias(), digits, number));
+        }
+        return new Spelled(digits);
+    }
+
+    @Override
+    public boolean canEncode(Object value) {
+        return false;
+    }
+
+    @Override
+    public void encodeText(Writer out, Context context, Spelled value, Calendar calendar, Long length) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void encodeBinary(Writer out, Context context, Spelled value, Calendar calendar, Long length) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public int getApproximateTextProtocolLength(Spelled value, Long length) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public int getBinaryEncodeType() {
+        throw new UnsupportedOperationException();
+    }
+}
