@@ -1,7 +1,5 @@
 package dev.pawl.session;
 
-import dev.pawl.session.target.TableTarget;
-import dev.pawl.session.target.Keys;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.mapping.RepeatedKeys;
@@ -10,6 +8,8 @@ import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.spool.SpoolReader;
+import dev.pawl.session.target.Keys;
+import dev.pawl.session.target.TableTarget;
 import dev.pawl.wire.Manifest;
 import java.io.IOException;
 import java.util.Iterator;
@@ -100,7 +100,7 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
                             keys -> RepeatedKeys.find(attempt.context(), keys));
             if (repeated.isPresent()) {
                 throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s, as that table compares"
- + " keys; keep one, as with"
+                                + " keys; keep one, as with"
                                 + " QUALIFY row_number() OVER (PARTITION BY %2$s ORDER BY"
                                 + " ...) = 1. No target was changed")
                         .formatted(

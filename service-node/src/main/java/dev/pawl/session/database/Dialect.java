@@ -1,18 +1,17 @@
 package dev.pawl.session.database;
 
-import dev.pawl.session.rows.ValueReader;
-import org.jspecify.annotations.Nullable;
-import dev.pawl.session.rows.ValueRule;
-import java.sql.SQLDataException;
 import dev.pawl.expression.Value;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueReader;
+import dev.pawl.session.rows.ValueRule;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLRecoverableException;
 import java.sql.SQLTransientException;
@@ -28,11 +27,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.ServiceLoader;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** How to work with one kind of database. This class is standard SQL over plain JDBC; the others say what differs. */
 public class Dialect {
@@ -197,7 +195,8 @@ public class Dialect {
     }
 
     /** A table's columns, with what is known of them beyond their types. */
-    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described)
+            throws SQLException {
         return new JdbcCatalog(connection, table).columns(this, described);
     }
 

@@ -116,7 +116,8 @@ record MariaDbColumns(Connection connection, Dialect dialect, String table) {
             case "enum" -> Equality.EXACT;
             default -> {
                 // Such a column drops the blanks at the end of a value, and then no longer finds it by them.
-                boolean trims = declared.name().equals("char") && declared.collation().matches(".*(nopad|0900).*");
+                boolean trims =
+                        declared.name().equals("char") && declared.collation().matches(".*(nopad|0900).*");
                 boolean folds = !trims && FOLDING.matcher(declared.collation()).matches();
                 yield declared.collation().isEmpty() ? Equality.EXACT : folds ? Equality.FOLDED : Equality.OWN;
             }
@@ -187,8 +188,12 @@ record MariaDbColumns(Connection connection, Dialect dialect, String table) {
         int unit = collation.startsWith("utf32") ? 4 : collation.matches("(utf16|ucs2).*") ? 2 : 1;
         return (values, row) -> {
             int length = values.length(row);
-            if ((long) length * unit > bytes && Character.isWhitespace(values.bytes()[values.start(row) + length - 1])) {
-                if ((collation.startsWith("utf8") ? length : (long) values.text(row).length() * unit) > bytes) {
+            if ((long) length * unit > bytes
+                    && Character.isWhitespace(values.bytes()[values.start(row) + length - 1])) {
+                if ((collation.startsWith("utf8")
+                                ? length
+                                : (long) values.text(row).length() * unit)
+                        > bytes) {
                     throw new BadValue("is longer than the " + bytes + " bytes of its column");
                 }
             }

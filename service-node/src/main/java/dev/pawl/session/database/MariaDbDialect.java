@@ -1,14 +1,12 @@
 package dev.pawl.session.database;
 
-import org.jspecify.annotations.Nullable;
-import java.sql.ResultSet;
-import java.math.BigInteger;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Moments;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -21,6 +19,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Driver;
 
 /** MariaDB and MySQL, through MariaDB's driver. Sessions run in strict mode, and in UTC. */
@@ -134,7 +133,8 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
-    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described)
+            throws SQLException {
         return new MariaDbColumns(connection, this, table.sql(this)).complete(columns(described));
     }
 

@@ -1,6 +1,5 @@
 package dev.pawl.session.database;
 
-import java.util.StringJoiner;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
@@ -13,6 +12,7 @@ import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.List;
+import java.util.StringJoiner;
 import org.mariadb.jdbc.Statement;
 
 /**

@@ -1,12 +1,12 @@
 package dev.pawl.session.database;
 
-import java.sql.SQLDataException;
-import java.nio.charset.StandardCharsets;
-import java.math.BigInteger;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.DataType;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLDataException;
 import java.util.Arrays;
 import java.util.Calendar;
 import org.mariadb.jdbc.client.ColumnDecoder;
@@ -42,13 +42,15 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
 
     @Override
     public Spelled decodeText(
-            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context) throws SQLDataException {
+            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context)
+            throws SQLDataException {
         return isBits(column) ? bits(row, length, column) : new Spelled(row.readAscii(length.get()));
     }
 
     @Override
     public Spelled decodeBinary(
-            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context) throws SQLDataException {
+            ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context)
+            throws SQLDataException {
         if (isBits(column)) {
             return bits(row, length, column);
         }
@@ -84,8 +86,9 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
             return new Spelled(number.toString());
         }
         if (sent.length == (column.getPrecision() + 7) / Byte.SIZE && number.bitLength() <= column.getPrecision()) {
-            throw new SQLDataException("the bits of %s could be %s or %s; add + 0 to its expression, to make it a number"
-                    .formatted(column.getColumnAlias(), digits, number));
+            throw new SQLDataException(
+                    "the bits of %s could be %s or %s; add + 0 to its expression, to make it a number"
+                            .formatted(column.getColumnAlias(), digits, number));
         }
         return new Spelled(digits);
     }

@@ -1,9 +1,9 @@
 package dev.pawl.session.database;
 
-import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.BadValue;
-import dev.pawl.session.rows.ValueRule;
+import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueRule;
 import java.sql.Connection;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -49,9 +49,7 @@ final class OracleDialect extends Dialect {
     @Override
     ValueRule rule(TableColumn column, int size, int scale) {
         if (!column.typeOr(DataType.TEXT).isBytes()) {
-            return scale == FLOATING_SCALE || size == 0
-                    ? OracleDialect::checkDigits
-                    : super.rule(column, size, scale);
+            return scale == FLOATING_SCALE || size == 0 ? OracleDialect::checkDigits : super.rule(column, size, scale);
         }
         return (values, row) -> {
             if (values.length(row) == 0) {

@@ -1,12 +1,12 @@
 package dev.pawl.session.database;
 
-import java.nio.charset.StandardCharsets;
-import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.ValueWriter;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -80,7 +80,8 @@ final class PostgresCopyIn implements RowWriter {
     /** PostgreSQL has no year 0, and no sign before a year. */
     static void spell(Column column, int row, ByteSink out) {
         DataType.Kind kind = column.type().kind();
-        boolean dated = kind == DataType.Kind.DATE || kind == DataType.Kind.TIMESTAMP || kind == DataType.Kind.TIMESTAMPTZ;
+        boolean dated =
+                kind == DataType.Kind.DATE || kind == DataType.Kind.TIMESTAMP || kind == DataType.Kind.TIMESTAMPTZ;
         int start = out.size();
         ValueWriter.PLAIN.write(column, row, out);
         if (dated && (out.array()[start] <= '0') && !Moments.isInfinite(column.number(row))) {

@@ -1,6 +1,5 @@
 package dev.pawl.session.database;
 
-import java.util.ArrayList;
 import dev.pawl.expression.Value;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Column;
@@ -14,6 +13,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
@@ -46,12 +46,16 @@ final class PostgresCopyOut implements Cursor {
             String value = "c" + position;
             names.add(value);
             if (column.nativeType().equals("money")) {
-                columns.set(position, column.withType(PostgresMoney.of(connection).decimal()));
+                columns.set(
+                        position, column.withType(PostgresMoney.of(connection).decimal()));
                 value = "CAST(" + value + " AS numeric)";
             }
             asText[position] = wantedAsText.test(column.name()) || !PostgresBinary.TYPES.contains(column.nativeType());
             // concat spells a value as its type's output function does, which a cast to text does not for all types.
-            selected.add(asText[position] ? "CASE WHEN num_nonnulls(%1$s) = 1 THEN concat(%1$s) END".formatted(value) : value);
+            selected.add(
+                    asText[position]
+                            ? "CASE WHEN num_nonnulls(%1$s) = 1 THEN concat(%1$s) END".formatted(value)
+                            : value);
         }
         copy = connection
                 .unwrap(PGConnection.class)

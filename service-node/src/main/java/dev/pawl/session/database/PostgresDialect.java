@@ -1,13 +1,9 @@
 package dev.pawl.session.database;
 
-import dev.pawl.session.rows.ByteSink;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.Objects;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
-import dev.pawl.session.rows.ValueWriter;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSetMetaData;
@@ -15,10 +11,13 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -55,7 +54,8 @@ final class PostgresDialect extends Dialect {
             """;
 
     /** Where an error arose, if that was in reading a value: some types give their syntax errors odd states. */
-    private static final Pattern IN_A_VALUE = Pattern.compile("COPY .*, line \\d+, column |.*portal.* parameter \\$\\d");
+    private static final Pattern IN_A_VALUE =
+            Pattern.compile("COPY .*, line \\d+, column |.*portal.* parameter \\$\\d");
 
     @Override
     Map<String, String> defaultProperties() {
@@ -132,7 +132,8 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described)
+            throws SQLException {
         return new PostgresColumns(connection).complete(table.sql(this), columns(described));
     }
 

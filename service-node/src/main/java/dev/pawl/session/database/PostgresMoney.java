@@ -24,7 +24,8 @@ record PostgresMoney(int scale, String point, String symbol, Pattern spelled) im
     private static final Pattern DECORATION = Pattern.compile("[\\h()+-]");
 
     static PostgresMoney of(Connection connection) throws SQLException {
-        return of(Dialect.ask(connection, "SELECT CAST(CAST(1 AS money) AS text)").orElseThrow());
+        return of(
+                Dialect.ask(connection, "SELECT CAST(CAST(1 AS money) AS text)").orElseThrow());
     }
 
     /** @param one as the server spells it */

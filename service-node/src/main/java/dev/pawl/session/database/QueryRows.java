@@ -41,7 +41,8 @@ public final class QueryRows implements RowStream {
             int position = Field.find(overridden, column.name());
             // The database has already checked a text's length, in whatever unit it counts.
             DataType own = column.typeOr(DataType.TEXT).anyLength();
-            fields.add(new Field(column.name(), position >= 0 ? declared.get(position).type() : own));
+            fields.add(new Field(
+                    column.name(), position >= 0 ? declared.get(position).type() : own));
         }
         for (String column : overridden) {
             if (Field.find(Field.names(fields), column) < 0) {

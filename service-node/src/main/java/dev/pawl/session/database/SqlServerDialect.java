@@ -1,15 +1,15 @@
 package dev.pawl.session.database;
 
-import java.util.function.LongPredicate;
-import java.util.Set;
-import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.BadValue;
-import dev.pawl.session.rows.ValueRule;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Moments;
+import dev.pawl.session.rows.ValueRule;
 import java.sql.Connection;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.Set;
+import java.util.function.LongPredicate;
 
 /** Microsoft SQL Server. */
 final class SqlServerDialect extends Dialect {
@@ -32,7 +32,8 @@ final class SqlServerDialect extends Dialect {
     @Override
     ValueRule rule(TableColumn column, int size, int scale) {
         return switch (column.nativeType()) {
-            case "datetime" -> keeping(micros -> Set.of(0L, 3000L, 7000L).contains(Math.floorMod(micros, 10_000L)), column);
+            case "datetime" ->
+                keeping(micros -> Set.of(0L, 3000L, 7000L).contains(Math.floorMod(micros, 10_000L)), column);
             case "smalldatetime" -> keeping(micros -> micros % (60 * Moments.MICROS_PER_SECOND) == 0, column);
             default -> super.rule(column, size, scale);
         };

@@ -1,15 +1,14 @@
 package dev.pawl.session.database;
 
-import dev.pawl.session.rows.ValueReader;
-import java.util.HexFormat;
-import java.math.MathContext;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.ValueReader;
 import dev.pawl.session.rows.ValueWriter;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -22,6 +21,7 @@ import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -45,7 +45,6 @@ final class SqliteDialect extends Dialect {
     private static final int KEPT_DIGITS = 15;
 
     private static final int KEPT_EXPONENT = 306;
-
 
     /** The entries of the schema for a table, whose name is given in quotes and perhaps with its schema's. */
     private static final String ENTRIES = """
@@ -129,7 +128,8 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
-    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described) throws SQLException {
+    List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described)
+            throws SQLException {
         boolean strict = ask(connection, "SELECT 1 FROM pragma_table_list(?) WHERE strict", table.table())
                 .isPresent();
         List<TableColumn> columns = new ArrayList<>();
@@ -326,7 +326,8 @@ final class SqliteDialect extends Dialect {
         BigDecimal number = values.decimal(row).stripTrailingZeros();
         if (number.scale() <= 0 && number.toBigInteger().bitLength() < Long.SIZE) {
             statement.setLong(parameter, number.longValueExact());
-        } else if (number.precision() <= KEPT_DIGITS && Math.abs(number.precision() - number.scale()) <= KEPT_EXPONENT) {
+        } else if (number.precision() <= KEPT_DIGITS
+                && Math.abs(number.precision() - number.scale()) <= KEPT_EXPONENT) {
             statement.setDouble(parameter, number.doubleValue());
         } else {
             throw new SQLDataException(

@@ -13,7 +13,8 @@ final class SqliteViewInsert implements RowWriter {
     private final BatchedStatement insert;
     private long inserted;
 
-    SqliteViewInsert(Connection connection, Dialect dialect, String view, List<TableColumn> columns) throws SQLException {
+    SqliteViewInsert(Connection connection, Dialect dialect, String view, List<TableColumn> columns)
+            throws SQLException {
         database = connection.unwrap(SQLiteConnection.class).getDatabase();
         insert = new BatchedStatement(connection, dialect, BatchedStatement.insert(dialect, view, columns), columns);
     }

@@ -1,11 +1,11 @@
 package dev.pawl.session.realtime;
 
 import com.google.common.primitives.Bytes;
-import java.math.BigInteger;
 import dev.pawl.session.rows.Moments;
 import io.debezium.spi.converter.CustomConverter;
 import io.debezium.spi.converter.RelationalColumn;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.LocalTime;

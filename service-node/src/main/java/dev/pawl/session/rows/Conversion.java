@@ -1,13 +1,13 @@
 package dev.pawl.session.rows;
 
-import java.util.function.IntFunction;
-import java.math.BigInteger;
 import dev.pawl.session.rows.DataType.Kind;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
@@ -55,7 +55,8 @@ public final class Conversion {
         List<Column> columns = new ArrayList<>();
         for (int position = 0; position < fields.size(); position++) {
             ValueRule rule = rules.apply(position);
-            Column converted = convert(batch.column(position), fields.get(position), styled.get(position), rule, faults);
+            Column converted =
+                    convert(batch.column(position), fields.get(position), styled.get(position), rule, faults);
             if (rule != ValueRule.NONE) {
                 check(converted, fields.get(position), rule, faults);
             }
@@ -82,7 +83,8 @@ public final class Conversion {
         }
     }
 
-    private Column convert(Column from, Field to, ValueReader spelled, ValueRule rule, SortedMap<Integer, String> faults) {
+    private Column convert(
+            Column from, Field to, ValueReader spelled, ValueRule rule, SortedMap<Integer, String> faults) {
         ValueRule.Reading reading = rule instanceof ValueRule.Reading own ? own : null;
         if (reading == null && (to.type().includes(from.type()) || from.fits(to.type()))) {
             return from.as(to.type());

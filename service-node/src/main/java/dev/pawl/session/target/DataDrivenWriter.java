@@ -5,14 +5,11 @@ import dev.pawl.session.database.RowWriter;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
-import dev.pawl.session.rows.ValueWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -72,7 +69,8 @@ final class DataDrivenWriter implements RowWriter {
     }
 
     private void apply(Batch batch, int from, int to) throws SQLException {
-        if (new Keys(target).haveTwins(connection, dialect, List.of(batch.project(key).slice(from, to)))) {
+        if (new Keys(target)
+                .haveTwins(connection, dialect, List.of(batch.project(key).slice(from, to)))) {
             apply(batch, from, (from + to) / 2);
             apply(batch, (from + to) / 2, to);
             return;

@@ -1,6 +1,5 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.rows.ValueRule;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.BadValue;
@@ -12,6 +11,7 @@ import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.ValueRule;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;

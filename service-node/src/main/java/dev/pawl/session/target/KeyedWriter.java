@@ -1,9 +1,8 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.database.Equality;
-import java.util.BitSet;
 import dev.pawl.session.database.BatchedStatement;
 import dev.pawl.session.database.Dialect;
+import dev.pawl.session.database.Equality;
 import dev.pawl.session.database.RowWriter;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.Batch;
@@ -11,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -141,7 +141,8 @@ final class KeyedWriter implements RowWriter {
                 ? "DELETE FROM " + table + where
                 : "UPDATE " + table + " SET " + set + where;
         int[] counts;
-        try (BatchedStatement statement = new BatchedStatement(connection, dialect, dialect.strict(connection, table, sql), parameters)) {
+        try (BatchedStatement statement =
+                new BatchedStatement(connection, dialect, dialect.strict(connection, table, sql), parameters)) {
             counts = statement.execute(
                     batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
         }
@@ -168,8 +169,8 @@ final class KeyedWriter implements RowWriter {
     private Batch absent(Batch rows, String where) throws SQLException {
         try (BatchedStatement query =
                 new BatchedStatement(connection, dialect, "SELECT 1 FROM " + table + where, target.key())) {
-            BitSet found = query.find(
-                    rows.project(target.key().stream().mapToInt(columns::indexOf).toArray()));
+            BitSet found = query.find(rows.project(
+                    target.key().stream().mapToInt(columns::indexOf).toArray()));
             affected += found.cardinality();
             return rows.filter(row -> !found.get(row));
         }

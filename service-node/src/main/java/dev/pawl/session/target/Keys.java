@@ -47,9 +47,10 @@ public record Keys(TableTarget table) {
         AtomicBoolean plain = new AtomicBoolean(true);
         RowStream given = keys.get();
         List<Field> fields = IntStream.range(0, given.fields().size())
-                .mapToObj(position -> isFolded(position, given.fields().get(position).type())
-                        ? new Field(given.fields().get(position).name(), DataType.TEXT)
-                        : given.fields().get(position))
+                .mapToObj(position ->
+                        isFolded(position, given.fields().get(position).type())
+                                ? new Field(given.fields().get(position).name(), DataType.TEXT)
+                                : given.fields().get(position))
                 .toList();
         Optional<String> alike = search.repeated(given.map(fields, batch -> {
             plain.compareAndSet(true, arePlain(batch));

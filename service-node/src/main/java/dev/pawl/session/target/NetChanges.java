@@ -1,6 +1,5 @@
 package dev.pawl.session.target;
 
-import java.sql.SQLDataException;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.RowWriter;
@@ -10,12 +9,11 @@ import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.ValueWriter;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
-import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -69,7 +67,8 @@ public final class NetChanges {
         }
         int[] key = table.key().stream().mapToInt(columns::indexOf).toArray();
         List<Batch> keys = IntStream.range(0, batches.size())
-                .mapToObj(index -> batches.get(index).project(key).filter(row -> operations.get(index)[row] != null))
+                .mapToObj(index ->
+                        batches.get(index).project(key).filter(row -> operations.get(index)[row] != null))
                 .toList();
         if (new Keys(table).haveTwins(database.connection(), database.dialect(), keys)) {
             throw new SQLDataException("it gives the same key of " + table.name() + " more than once", "22000");

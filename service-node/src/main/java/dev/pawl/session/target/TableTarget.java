@@ -1,6 +1,5 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.rows.ValueRule;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -9,6 +8,7 @@ import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.ResultSet;
