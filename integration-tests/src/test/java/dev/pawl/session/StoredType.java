@@ -77,7 +77,7 @@ record StoredType(Store store, String declared, ValueFamily family, String wides
             =wide_item § line_item § (1.5,a)¦(1.005,a)¦(,"abc  ")¦(,)
             =wide_item[] § line_item[] § {"(1.5,a)"}¦{"(1.005,a)"}
             =numrange § numrange; price_range § [1,2)¦[1.0,2)¦[1.005,2]¦empty¦(,)
-            =tsrange § daterange; tsrange § [2027-01-31,2027-02-01)¦["2027-01-31 12:00:00",)
+            =tsrange § daterange; tsrange § [2027-01-31,2027-02-01)¦[2027-01-31, 2027-02-02)¦["2027-01-31 12:00:00",)
             =tstzrange § tstzrange § ["2027-01-31 12:00:00+02",)¦["1800-01-01 00:00:00+00",infinity)
             =int4multirange § int4multirange § {[1,2),[5,7)}¦{}
             =point § point § (1,2)¦(0.30000000000000004,1e300)

@@ -93,13 +93,19 @@ class StoredValuesTest {
     }
 
     @Test
-    void jsonbDropsNoValueOfARepeatedKey() throws IOException {
-        TestDatabase postgres = open("postgresql", "CREATE TABLE t (v jsonb)");
-        SHOP.write("a.csv", "v\n\"[{\"\"a\"\":1,\"\"a\"\":2}]\"\n\"[{\"\"a\"\":1},{\"\"a\"\":2}]\"\n");
+    void noValueOfARepeatedKeyIsDroppedFromJsonbOrAnHstore() throws IOException {
+        TestDatabase postgres = open("postgresql", "CREATE EXTENSION hstore", "CREATE TABLE t (j jsonb, h hstore)");
+        SHOP.write("a.csv", """
+                j|h
+                [{"a":1,"a":2}]|
+                |a=>1, b=>"x,a=>", "a"=>2
+                [{"a":1},{"a":2}]|a=>1, b=>"x,a=>", c=>1
+                """);
 
-        assertThat(rejected(SHOP.load(FROM_FILE, INSERT))).containsExactly("a.csv:2");
+        Workshop.Load load = SHOP.load(FROM_FILE.replace("a.csv", "a.csv, delimiter: '|', quote: none"), INSERT);
 
-        assertThat(postgres.rows("SELECT * FROM t")).containsExactly("[{\"a\": 1}, {\"a\": 2}]");
+        assertThat(rejected(load)).containsExactly("a.csv:2", "a.csv:3");
+        assertThat(postgres.rows("SELECT j, h -> 'b' FROM t")).containsExactly("[{\"a\": 1}, {\"a\": 2}]|x,a=>");
     }
 
     @ParameterizedTest

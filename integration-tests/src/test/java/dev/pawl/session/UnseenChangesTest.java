@@ -83,6 +83,22 @@ class UnseenChangesTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"update, 9", "update, 600", "upsert, 9", "upsert, 600"})
+    void updateThatATriggerDropsIsAReject(String mode, int rows) throws IOException {
+        String fill = "WITH RECURSIVE n (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < " + rows
+                + ") INSERT INTO t SELECT id, 0 FROM n";
+        TestDatabase postgres = postgres(
+                TABLE,
+                fill,
+                trigger("IF NEW.id = 7 THEN RETURN NULL; END IF; RETURN NEW").replace("INSERT", "UPDATE"));
+        assertSeventhIsRejected(postgres, mode, rows, "dropped the row");
+
+        TestDatabase lite = SHOP.sqlite(
+                TABLE, fill, "CREATE TRIGGER picky BEFORE UPDATE ON t WHEN NEW.id = 7 BEGIN SELECT RAISE(IGNORE); END");
+        assertSeventhIsRejected(lite, mode, rows, "dropped the row");
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"postgresql", "mariadb", "sqlite"})
     void sourceWhoseQueryWritesFails(String name) throws IOException {
         String insert = "INSERT INTO t VALUES (1, 1)";
@@ -130,7 +146,7 @@ class UnseenChangesTest {
             assertThat(row.getPlace()).isEqualTo("a.csv:8");
             assertThat(row.getReason()).contains(reason);
         });
-        assertThat(database.count("t")).isEqualTo(rows - 1);
+        assertThat(database.count("t WHERE v = id")).isEqualTo(rows - 1);
     }
 
     private static String trigger(String body) {

@@ -53,6 +53,13 @@ public class Dialect {
             return "INSERT INTO %s (%s) SELECT %2$s FROM %s s".formatted(table, columns, staged);
         }
 
+        /** The condition that {@code t} and {@code s} do not hold the very same values. */
+        default String differs(List<String> columns) {
+            return columns.stream()
+                    .map("t.%s IS NOT s.%1$s COLLATE BINARY"::formatted)
+                    .collect(Collectors.joining(" OR "));
+        }
+
         /** The staged rows for a FROM clause, with the collations of the table's columns. */
         default String collated(String table, String staged, List<TableColumn> columns) {
             return staged;

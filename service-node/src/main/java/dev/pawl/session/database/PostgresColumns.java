@@ -18,6 +18,7 @@ import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -155,7 +156,8 @@ record PostgresColumns(Connection connection) {
                 requiring(
                         text -> text.getBytes(StandardCharsets.UTF_8).length <= NAME_BYTES,
                         "a name of at most " + NAME_BYTES + " bytes");
-            case "char" -> matching("\\p{ASCII}?|\\\\[0-3][0-7][0-7]", "one ASCII character");
+            case "char" -> requiring(text -> text.matches("\\p{ASCII}?|\\\\[0-3][0-7][0-7]"), "one ASCII character");
+            case "xid8" -> matching("0|[1-9]\\d{0,18}", "a number with no sign, and no zeros before it");
             case "oid", "xid", "cid" ->
                 requiring(
                         text -> text.strip().matches("0|[1-9]\\d{0,9}") && Long.parseLong(text.strip()) < 1L << 32,
@@ -170,6 +172,13 @@ record PostgresColumns(Connection connection) {
             case "interval" -> new PostgresInterval(modifier)::check;
             case "money" -> PostgresMoney.of(connection)::checkSpelled;
             case "jsonb" -> PostgresColumns::checkKeys;
+            case "hstore" ->
+                requiring(
+                        text -> {
+                            List<String> keys = PostgresLiteral.keys(text);
+                            return Set.copyOf(keys).size() == keys.size();
+                        },
+                        "each key once");
             default -> ANY;
         };
     }
@@ -234,7 +243,7 @@ record PostgresColumns(Connection connection) {
 
     private static Consumer<String> matching(String spelling, String wanted) {
         Pattern pattern = Pattern.compile(spelling, Pattern.CASE_INSENSITIVE);
-        return requiring(pattern.asMatchPredicate(), wanted);
+        return requiring(text -> pattern.matcher(text.strip()).matches(), wanted);
     }
 
     private static Consumer<String> requiring(Predicate<String> fits, String wanted) {

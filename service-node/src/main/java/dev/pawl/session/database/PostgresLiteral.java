@@ -3,9 +3,10 @@ package dev.pawl.session.database;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes apart the text of an array, a row or a range. What is malformed is left for the server to refuse. */
+/** Takes apart the text of an array, a row, a range or an hstore. The server refuses what is malformed. */
 final class PostgresLiteral {
     private PostgresLiteral() {}
 
@@ -23,6 +24,15 @@ final class PostgresLiteral {
     static List<String> bounds(String range) {
         return present(split(range, "{}[](),", false)).stream()
                 .filter(bound -> !bound.isBlank() && !bound.strip().equalsIgnoreCase("empty"))
+                .toList();
+    }
+
+    /** Of an hstore. */
+    static List<String> keys(String pairs) {
+        List<@Nullable String> parts = split(pairs, "=,", true);
+        return IntStream.range(0, parts.size())
+                .filter(at -> at % 2 == 0)
+                .mapToObj(at -> Objects.requireNonNullElse(parts.get(at), "NULL"))
                 .toList();
     }
 

@@ -76,21 +76,26 @@ record PostgresStaging(Dialect dialect) implements Dialect.Staging {
                 || Dialect.ask(connection, MAY_MERGE, table, table, names).isEmpty()) {
             return false;
         }
-        // *<> compares stored bytes, so it works for every type, and tells 1.0 from 1.00 and a from A.
         Dialect.execute(connection, """
                 MERGE INTO %s t USING %s s ON %s
-                WHEN MATCHED AND CAST(ROW(%s) AS record) *<> CAST(ROW(%s) AS record) THEN UPDATE SET %s
+                WHEN MATCHED AND %s THEN UPDATE SET %s
                 WHEN NOT MATCHED THEN INSERT (%s) OVERRIDING SYSTEM VALUE VALUES (%s)
                 """.formatted(
                         table,
                         staged,
                         joined,
-                        each(quoted(changed), "t.%s"),
-                        each(quoted(changed), "s.%s"),
+                        differs(quoted(changed)),
                         each(quoted(changed), "%s = s.%1$s"),
                         dialect.quoted(columns),
                         each(quoted(columns), "s.%s")));
         return true;
+    }
+
+    /** This compares stored bytes, so it works for every type, and tells 1.0 from 1.00 and a from A. */
+    @Override
+    public String differs(List<String> columns) {
+        return "CAST(ROW(%s) AS record) *<> CAST(ROW(%s) AS record)"
+                .formatted(each(columns, "t.%s"), each(columns, "s.%s"));
     }
 
     @Override

@@ -13,7 +13,7 @@ final class SqliteAffinity {
 
     /** The numbers that it spells again in the same way. */
     private static final Pattern KEPT =
-            Pattern.compile("0|-?[1-9]\\d{0,17}|-?(?=.{3,16}$)(?!0\\.0000)(0|[1-9]\\d*)\\.\\d*[1-9]");
+            Pattern.compile("0|-?[1-9]\\d{0,17}|-?(?=.{3,12}$)(?!0\\.0000)(0|[1-9]\\d*)\\.\\d*[1-9]");
 
     private SqliteAffinity() {}
 

@@ -98,7 +98,7 @@ final class KeyedWriter implements RowWriter {
     }
 
     private long applyStaged(Dialect.Staging sql, long rows) throws SQLException {
-        String joined = each(target.key(), name -> "t." + name + " = s." + name, " AND ");
+        String joined = joined();
         if (operation == Operation.DELETE) {
             return Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
         }
@@ -106,12 +106,16 @@ final class KeyedWriter implements RowWriter {
             return rows;
         }
         long updated = changed.isEmpty() ? 0 : execute(sql.update(table, staged, quoted(changed), joined));
+        boolean mayDrop = dialect.mayDropRows(connection, table);
+        if (mayDrop && !changed.isEmpty()) {
+            updated = checkUpdated(sql, updated);
+        }
         if (operation == Operation.UPDATE) {
             return updated;
         }
         String insert = sql.insert(table, dialect.quoted(columns), staged);
         String unmatched = " WHERE NOT EXISTS (SELECT 1 FROM " + table + " t WHERE " + joined + ")";
-        if (!dialect.mayDropRows(connection, table)) {
+        if (!mayDrop) {
             return updated + execute(updated == 0 && !changed.isEmpty() ? insert : insert + unmatched);
         }
         String missing = "SELECT count(*) FROM " + staged + " s" + unmatched;
@@ -120,6 +124,23 @@ final class KeyedWriter implements RowWriter {
             throw Dialect.droppedRow();
         }
         return updated + wanted;
+    }
+
+    /**
+     * An update that a trigger passes over, or carries out itself, is not counted. Then the rows must be seen to have
+     * their values. Gives the number that the staged rows match.
+     */
+    private long checkUpdated(Dialect.Staging sql, long counted) throws SQLException {
+        String matched = "SELECT count(*) FROM " + staged + " s JOIN " + table + " t ON " + joined();
+        long wanted = count(matched);
+        if (counted < wanted && count(matched + " WHERE " + sql.differs(quoted(changed))) > 0) {
+            throw Dialect.droppedRow();
+        }
+        return wanted;
+    }
+
+    private String joined() {
+        return each(target.key(), name -> "t." + name + " = s." + name, " AND ");
     }
 
     private long execute(String change) throws SQLException {
@@ -147,17 +168,17 @@ final class KeyedWriter implements RowWriter {
                     batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
         }
         affected += Arrays.stream(counts).filter(count -> count != 0).count();
-        if (operation != Operation.UPSERT) {
+        if (operation == Operation.DELETE) {
             return;
         }
-        if (Arrays.stream(counts).anyMatch(count -> count < 0)) {
+        if (operation == Operation.UPSERT && Arrays.stream(counts).anyMatch(count -> count < 0)) {
             throw new SQLException("its driver does not say which rows a batch updated, which an upsert must know");
         }
         Batch missing = batch.filter(row -> counts[row] == 0);
-        if (missing.size() > 0 && dialect.mayDropRows(connection, table)) {
-            missing = absent(missing, where);
+        if (missing.size() > 0 && staging != null && dialect.mayDropRows(connection, table)) {
+            missing = absent(staging, missing, where);
         }
-        if (missing.size() > 0) {
+        if (operation == Operation.UPSERT && missing.size() > 0) {
             try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
                 inserter.write(missing);
                 affected += inserter.finish();
@@ -165,15 +186,25 @@ final class KeyedWriter implements RowWriter {
         }
     }
 
-    /** An update that a trigger passes over, or carries out itself, counts no row although the key is there. */
-    private Batch absent(Batch rows, String where) throws SQLException {
+    /** Of the rows whose update was not counted, those whose key is not there. The others are checked. */
+    private Batch absent(Dialect.Staging sql, Batch rows, String where) throws SQLException {
+        BitSet found;
         try (BatchedStatement query =
                 new BatchedStatement(connection, dialect, "SELECT 1 FROM " + table + where, target.key())) {
-            BitSet found = query.find(rows.project(
+            found = query.find(rows.project(
                     target.key().stream().mapToInt(columns::indexOf).toArray()));
-            affected += found.cardinality();
-            return rows.filter(row -> !found.get(row));
         }
+        if (!found.isEmpty() && !changed.isEmpty()) {
+            staged = sql.create(connection, target.name(), columns);
+            try (RowWriter inserter = dialect.inserter(connection, staged, columns)) {
+                inserter.write(rows.filter(found::get));
+                inserter.finish();
+            }
+            checkUpdated(sql, 0);
+            Dialect.execute(connection, sql.clear(staged));
+        }
+        affected += found.cardinality();
+        return rows.filter(row -> !found.get(row));
     }
 
     private List<String> quoted(List<TableColumn> some) {
