@@ -114,20 +114,21 @@ public final class CutsGenerator implements Generator<RandomFile> {
 
     /** Whether another table could have given the same bytes, so that Pawl may ask which is meant. */
     private static boolean isDoubtful(RandomFile file) {
-        List<String> values = file.rows().stream()
-                .flatMap(List::stream)
-                .filter(Objects::nonNull)
-                .toList();
         boolean hasEmptyRow =
                 file.rows().stream().anyMatch(row -> row.stream().allMatch(value -> value == null || value.isBlank()));
-        boolean hasOtherDelimiter = values.stream().anyMatch(value -> value.matches("(?s)( |.*[,;|\t]).*"));
-        boolean unnamed = file.columns().size() == 1 || file.is(Trait.NO_HEADER);
         return switch (file.form()) {
-            case CSV ->
-                hasEmptyRow || (file.is(Trait.TITLE) && !file.is(Trait.DECLARED)) || (hasOtherDelimiter && unnamed);
+            case CSV -> hasEmptyRow || (file.is(Trait.TITLE) && !file.is(Trait.DECLARED)) || hasOtherDelimiter(file);
             case FIXED -> file.is(Trait.WIDTHS_IN_BYTES) && !file.text().matches("\\p{ASCII}*");
             case JSON, JSONL, PARQUET -> false;
         };
+    }
+
+    /** Whether a value could be split at one, with no header of several names to show the right one. */
+    private static boolean hasOtherDelimiter(RandomFile file) {
+        return (file.columns().size() == 1 || file.is(Trait.NO_HEADER))
+                && file.rows().stream()
+                        .flatMap(List::stream)
+                        .anyMatch(value -> value != null && value.matches("(?s)( |.*[,;|\t]).*"));
     }
 
     /** Gives the file with the settings that read it. */
@@ -195,6 +196,14 @@ public final class CutsGenerator implements Generator<RandomFile> {
                         >= file.before(row).length()
                                 + Math.max(1, file.line(row).length()))
                 .count();
+        // With no header, the start of a first row may be a whole row that has another delimiter.
+        if (ended == 0
+                && file.form() == Form.CSV
+                && file.is(Trait.NO_HEADER)
+                && !file.is(Trait.SPELLED_OUT)
+                && left.replace(file.delimiter(), "").matches("(?s).*[,;|\t].*")) {
+            return rows.size() <= 1;
+        }
         String rest = left.substring(Math.min(left.length(), file.before(ended).length()));
         if (rows.size() < ended || !rows.subList(0, ended).equals(file.rows().subList(0, ended))) {
             return false;
@@ -230,12 +239,12 @@ public final class CutsGenerator implements Generator<RandomFile> {
         }
         // Only empty lines at the very end could as well be left over from a spreadsheet or an editor.
         int doubtfulEnd = Math.min(2, file.columns().size());
-        boolean doubtful = file.form() == Form.CSV
-                && file.rows().size() >= doubtfulEnd
+        boolean endsEmpty = file.rows().size() >= doubtfulEnd
                 && file.rows().stream()
                         .skip(file.rows().size() - doubtfulEnd)
                         .flatMap(List::stream)
                         .allMatch(Objects::isNull);
+        boolean doubtful = file.form() == Form.CSV && (endsEmpty || hasOtherDelimiter(file));
         RandomFile own = file.with(Trait.TITLE, false);
         if (doubtful && !own.is(Trait.SPELLED_OUT)) {
             own = new RandomFile(own.form(), own.encoding(), ",", own.traits(), own.columns(), own.rows());

@@ -143,6 +143,12 @@ class WholeFilesTest {
     }
 
     @Test
+    void commaAtTheEndOfAnOnlyColumnIsNotDropped() throws IOException {
+        SHOP.write("a.csv", "a\nx\ny,\n");
+        SHOP.load(COPY, "a.csv").fails("a.csv:3: the row has 2 fields and not 1", "delimiter");
+    }
+
+    @Test
     void shortFixedLinesAreRejects() throws IOException {
         SHOP.write("a.dat", "001north 1234\n002south\n003west  12");
         Workshop.Load load = SHOP.load("reject-limit: 2\n" + COPY, FIXED).succeeds();

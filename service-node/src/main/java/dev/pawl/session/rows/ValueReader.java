@@ -138,6 +138,9 @@ public final class ValueReader {
     }
 
     private String advice(String value) {
+        if (value.length() <= MAX_NUMBER_LENGTH && value.matches("\\d[\\d.,]*[+-]")) {
+            return "; its sign comes last, so read the column as text and move the sign in the SQL";
+        }
         String marks = value.replaceAll("[\\d+-]", "");
         if (value.length() > MAX_NUMBER_LENGTH || !marks.matches("[.,' \\u00A0\\u202F]+")) {
             return value.matches("(?i)null|n/?a|\\\\N|none|-")

@@ -198,8 +198,8 @@ record CsvShape(String delimiter, long skippedLines, int width, boolean isSheet)
             boolean isOpen = hints.seeksHeader() || (readings.size() > 1 && best.agreeing() == 0);
             if (wider != null && isOpen) {
                 throw new SessionException(("%s:%d: split at \"%s\", this line has fewer fields than line %d. If it is"
-                                + " a title, set skip-rows: %d; if it is not, set skip-rows: %d and delimiter. Naming"
-                                + " the columns in columns also settles it")
+                                + " a title, set skip-rows: %d, or name the header's columns in columns. If it is not,"
+                                + " set skip-rows: %d and delimiter; for one column, to a character that no line holds")
                         .formatted(
                                 hints.file(),
                                 reading.first().line(),

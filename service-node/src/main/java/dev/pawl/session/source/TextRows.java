@@ -27,6 +27,9 @@ final class TextRows implements RowStream {
     private final RejectSink rejects;
     private final boolean takesShort;
     private final boolean takesLong;
+    /** Fields past the last column may be empty, where the layout or the file has shown what the delimiter is. */
+    private final boolean takesPadding;
+
     private final byte[] nullText;
     private final List<byte[]> header;
     private final ValueReader values;
@@ -43,6 +46,7 @@ final class TextRows implements RowStream {
         this.blanks = new BlankLines(table);
         this.takesLong = layout.ragged() == Layout.Ragged.SHORT_AND_LONG || records instanceof JsonRecords;
         this.takesShort = layout.ragged() == Layout.Ragged.SHORT || takesLong;
+        this.takesPadding = fields.size() > 1 || table.header().size() > 1 || layout.delimiter() != null;
         this.nullText = Objects.requireNonNullElse(layout.nullText(), "").getBytes(StandardCharsets.UTF_8);
         this.header = table.header().stream()
                 .map(name -> name.getBytes(StandardCharsets.UTF_8))
@@ -92,7 +96,8 @@ final class TextRows implements RowStream {
     private @Nullable String takeRow() {
         int width = fields.size();
         int count = records.count;
-        if (count < width ? !takesShort : count > width && !takesLong && !records.isBlankFrom(width)) {
+        boolean isLong = count > width && !(takesPadding && records.isBlankFrom(width));
+        if (isLong ? !takesLong : count < width && !takesShort) {
             return "the row has %d fields and not %d; look for a missing quote, or set delimiter or ragged: true"
                     .formatted(count, width);
         }
