@@ -253,6 +253,27 @@ class QueueSessionTest {
     }
 
     @Test
+    void unfinishedAppendIsUndoneWithoutTheRowsThatAnotherSessionAdded() throws Exception {
+        TestDatabase database = sqlite();
+        String target = "targets: [{file: " + out + ".csv, append: true, sql: SELECT body FROM m}]\nuntil: {idle: 1s}";
+        broker.send(in, 5, number -> "first" + number);
+        broker.send(out, 5, number -> "second" + number);
+        Workflow first = workflow(database, target);
+        Workflow second = runners.workflow(connections(database), source().replace(in + "}", out + "}") + target);
+
+        runners.arm("in-append", 1, HALT);
+        first.start().ended(Status.TERMINATED);
+        assertThat(runners.home.resolve(out + ".csv")).content().contains("first1");
+        second.start().succeeded();
+        first.start().succeeded();
+
+        assertThat(Files.readAllLines(runners.home.resolve(out + ".csv")))
+                .hasSize(11)
+                .doesNotHaveDuplicates()
+                .startsWith("body", "second1");
+    }
+
+    @Test
     void lostStateIsRefusedUntilAResetAndADiscardFencesTheAttempt() throws Exception {
         TestDatabase database = sqlite();
         database.execute(TABLE);

@@ -165,26 +165,25 @@ class DialectContractTest {
     }
 
     @OnEachDatabase
-    void partitionsByKeyRangeTakeEveryRowOnceAndTruncateOnce(String name) throws IOException {
+    void partitionsTakeEveryRowOnceAndTruncateOnce(String name) throws IOException {
         open(name);
         SHOP.write("a.csv", "id,v", 100, row -> (row == 50 ? "" : row * row) + ",x");
         SHOP.load("sources: {a: {file: a.csv, columns: {id: integer, v: varchar(5)}}}\ntargets:"
                         + " [{connection: db, table: t, create: true}]")
                 .succeeds();
-        database.execute(
-                "CREATE TABLE child (sk integer PRIMARY KEY, id integer, v varchar(5))",
-                "INSERT INTO child VALUES (1, 1, 'old')");
+        database.execute("CREATE TABLE child (id integer, v varchar(5))", "INSERT INTO child VALUES (1, 'old')");
         Workshop.Load load = SHOP.load("""
                 sources: {t: {connection: db, table: t}}
                 partitions: {count: 4, key: id}
                 set: {N: SELECT max(id) FROM t}
-                targets: [{connection: db, table: child, truncate: true, sequence: sk}, {file: out.csv}]
+                targets: [{connection: db, table: child, truncate: true}, {file: out.csv}]
                 """).succeeds();
         assertThat(database.rows("SELECT id, v FROM child"))
                 .containsExactlyInAnyOrderElementsOf(database.rows("SELECT * FROM t"));
         assertThat(SHOP.read("out.csv").lines()).hasSize(101);
         assertThat(load.counts()).containsExactly(100L, 200L, 0L);
-        assertThat(load.done.stream().filter(item -> item.getRowsRead() > 0)).hasSize(4);
+        assertThat(load.done.stream().filter(item -> item.getRowsCommitted() == 25))
+                .hasSize(4);
         assertThat(load.assignments.get(0).getText()).isEqualTo("10000");
     }
 

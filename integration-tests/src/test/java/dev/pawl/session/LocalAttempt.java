@@ -14,6 +14,7 @@ final class LocalAttempt implements Supervisor {
     private final Storage storage;
     private final Settings settings;
     private final Dispatch dispatch;
+    private boolean stopsAfterACommit;
     private volatile Progress progress;
 
     LocalAttempt(Storage storage, Path scratch, Dispatch dispatch) {
@@ -24,6 +25,11 @@ final class LocalAttempt implements Supervisor {
         this.progress = Progress.newBuilder()
                 .setRowsCommitted(dispatch.getRowsCommitted())
                 .build();
+    }
+
+    LocalAttempt stoppingAfterACommit(boolean stops) {
+        stopsAfterACommit = stops;
+        return this;
     }
 
     Result run() {
@@ -49,6 +55,6 @@ final class LocalAttempt implements Supervisor {
 
     @Override
     public boolean isStopping() {
-        return false;
+        return stopsAfterACommit && progress.getRowsCommitted() > 0;
     }
 }

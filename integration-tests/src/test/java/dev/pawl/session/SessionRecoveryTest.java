@@ -210,7 +210,9 @@ class SessionRecoveryTest {
         Workshop.Load load =
                 SHOP.load("sources: {a: {file: a.csv}}\ncommit-interval: 1000\ntargets: [{connection: db, table: t}]");
         assertThat(load.fails("a.csv:200001").getTouchedTargetsList()).isEmpty();
-        assertThat(database.count("PM_TGT_RUN_ID")).as("the load had begun").isOne();
+        assertThat(database.count("PM_TGT_RUN_ID WHERE FENCE_TOKEN > 0"))
+                .as("the load had begun")
+                .isOne();
         assertThat(database.count("t")).isZero();
     }
 

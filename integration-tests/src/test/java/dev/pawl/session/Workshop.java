@@ -13,6 +13,7 @@ import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Dispatch;
@@ -52,6 +53,9 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
     private final Map<String, String> connections = new TreeMap<>();
     private Path root;
     private RunnerProcess runner;
+    /** Otherwise each load is its task's first, so that one may have other columns than the last. */
+    boolean remembersColumns;
+
     Storage storage;
     CrashPoints points;
     Path directory;
@@ -76,6 +80,7 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
             points = new CrashPoints(root.resolve("crash-points"));
         }
         DurableFiles.deleteTree(root.resolve("crash-points"));
+        remembersColumns = false;
         newDirectory();
         return this;
     }
@@ -173,6 +178,11 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
         Definitions.Reading reading = Definitions.check("f", files);
         assertThat(reading.faults()).isEmpty();
         var defined = reading.folder().workflows().values().iterator().next();
+        if (!remembersColumns) {
+            for (Path known : DurableFiles.list(storage.columnsDirectory())) {
+                Files.deleteIfExists(known);
+            }
+        }
         long run = numbers.incrementAndGet();
         Dispatch.Builder dispatch = Dispatch.newBuilder()
                 .setRunId(run)
@@ -196,6 +206,9 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
         final List<Progress> done = new ArrayList<>();
         private final Deque<Stage.Step> items = new ArrayDeque<>(List.of(Stage.Step.getDefaultInstance()));
         volatile long token;
+
+        /** In this JVM: it is told to stop as soon as it has committed rows. */
+        boolean stopsAfterACommit;
 
         private Load(Dispatch.Builder dispatch) {
             this.dispatch = dispatch;
@@ -273,11 +286,21 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
                     done.stream().mapToLong(Progress::getRowsRejected).sum());
         }
 
+        /** With those that were rejected. */
+        long rowsRead(String source) {
+            return done.stream()
+                    .flatMap(item -> item.getSourcesList().stream())
+                    .filter(rows -> rows.getName().equals(source))
+                    .mapToLong(SourceRows::getRowsRead)
+                    .sum();
+        }
+
         List<RejectedRow> rejects() throws IOException {
             List<RejectedRow> rows = new ArrayList<>();
             String cursor = "";
             do {
-                Rejects.Page page = new Rejects(storage).read(dispatch.getRunId(), dispatch.getTask(), cursor, 3);
+                Rejects.Page page =
+                        new Rejects(storage).read(dispatch.getRunId(), dispatch.getTask(), cursor, rows.size() + 3);
                 rows.addAll(page.rows());
                 cursor = page.next();
             } while (!cursor.isEmpty());
@@ -298,7 +321,11 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
         }
 
         private Result carryOut(Dispatch item) throws IOException {
-            return inThisJvm ? new LocalAttempt(storage, root, item).run() : runner().run(item);
+            return inThisJvm
+                    ? new LocalAttempt(storage, root, item)
+                            .stoppingAfterACommit(stopsAfterACommit)
+                            .run()
+                    : runner().run(item);
         }
 
         private Dispatch next() {

@@ -51,8 +51,8 @@ final class SessionValidator {
     }
 
     private void partitions(Session.Partitions partitions, Source source) {
-        if (partitions.key() == null && source.kind() != Source.Kind.FILE) {
-            faults.error(task.place(), "partitions of a database source need a key: a number or date column");
+        if (partitions.count() == 0 && source.kind() != Source.Kind.FILE) {
+            faults.error(task.place(), "partitions of a database source need a count");
         } else if (partitions.key() != null && partitions.count() == 0) {
             faults.error(task.place(), "partitions by key need a count");
         }

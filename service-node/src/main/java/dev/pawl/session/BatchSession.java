@@ -6,8 +6,10 @@ import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.spool.Seals;
+import dev.pawl.session.target.FileTarget;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.storage.Loads;
+import dev.pawl.wire.FileShare;
 import dev.pawl.wire.Manifest;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.SessionStep;
@@ -19,13 +21,15 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The items of a batch session, each of which may run any number of times.
  *
  * <pre>
- * no partitions:  WHOLE (spool, seal, load), EPILOGUE
- * n partitions:   WHOLE (plan), n x SPOOL, BEGIN, n x LOAD, FINISH, EPILOGUE
+ * no partitions:        WHOLE (spool, seal, load), EPILOGUE
+ * n partitions:         WHOLE (spool, seal), BEGIN, n x LOAD, FINISH, EPILOGUE
+ * n spooled apart too:  WHOLE (seal the plan), n x SPOOL, BEGIN, n x LOAD, FINISH, EPILOGUE
  * </pre>
  *
  * Seals and checkpoints go by partition number. WHOLE and BEGIN use 0, and FINISH uses n + 1.
@@ -52,26 +56,10 @@ final class BatchSession {
         int partition = attempt.dispatch().getPartition();
         load.begin(attempt.token());
         switch (step.getKind()) {
-            case WHOLE -> {
-                attempt.rejects().removeOtherLoads();
-                if (session.partitions() == null) {
-                    whole();
-                } else {
-                    plan();
-                }
-                result.addStages(
-                        stage(SessionStep.Kind.EPILOGUE, plannedPartitions()).setEpilogue(true));
-            }
-            case SPOOL ->
-                new Spooler(
-                                attempt,
-                                targets,
-                                new Share(attempt.context(), session, step, partition),
-                                tally,
-                                spool -> {})
-                        .spool();
+            case WHOLE -> whole();
+            case SPOOL -> spool(partition);
             case BEGIN -> begin();
-            case LOAD -> load(Seals.require(load, partition), partition, EnumSet.of(Leg.Kind.ROWS));
+            case LOAD -> load(partition);
             case FINISH -> finish();
             case EPILOGUE, UNRECOGNIZED -> throw new IllegalStateException("not a step of the load: " + step.getKind());
         }
@@ -79,76 +67,113 @@ final class BatchSession {
         return result;
     }
 
-    private int plannedPartitions() {
-        return result.getStagesCount() == 0 ? 0 : result.getStages(0).getStepsCount();
-    }
-
     private void whole() throws IOException {
-        Manifest manifest;
+        attempt.rejects().removeOtherLoads();
+        Manifest plan = session.partitions() == null || load.manifest(0).isPresent()
+                ? Manifest.getDefaultInstance()
+                : new PartitionPlan(attempt, targets).decide();
+        int count;
         try (EarlyLoad early = new EarlyLoad(attempt, targets, tally)) {
-            manifest = new Spooler(attempt, targets, Share.all(attempt.context(), session), tally, early).spool();
-            tally.phase("loading");
-            if (!early.completes(manifest)) {
-                createTables(new SealedRows(attempt, targets, List.of(manifest)));
-                load(manifest, 0, EnumSet.allOf(Leg.Kind.class));
+            Spooler.Watcher watcher = plan.getLoadPartitions() == 0 ? early : spool -> {};
+            PartitionInput input = PartitionInput.all(attempt.context(), session);
+            Manifest manifest = new Spooler(attempt, targets, input, tally, watcher).spool(plan);
+            count = Math.max(manifest.getLoadPartitions(), manifest.getSpoolsCount());
+            if (count > 0) {
+                planStages(manifest.getSpoolsCount() > 0, count);
+            } else {
+                tally.phase("loading");
+                if (!early.completes(manifest)) {
+                    SealedRows rows = new SealedRows(attempt, targets, List.of(manifest));
+                    createTables(rows);
+                    load(new SpoolFeed(attempt, manifest, 0, 1), rows, 0, EnumSet.allOf(Leg.Kind.class));
+                }
+                result.addAllAssignments(manifest.getAssignmentsList());
             }
         }
-        result.addAllAssignments(manifest.getAssignmentsList());
+        result.addStages(stage(SessionStep.Kind.EPILOGUE, count).setEpilogue(true));
     }
 
-    private void plan() throws IOException {
-        Spooler.checkTables(attempt, targets);
-        List<Long> bases = targets.highestKeys();
-        List<SessionStep.Builder> shares = new PartitionPlan(attempt.context(), session).shares();
-        int count = shares.size();
+    private void planStages(boolean spooledApart, int count) {
         Stage.Builder spools = Stage.newBuilder();
         Stage.Builder loads = Stage.newBuilder();
         for (int partition = 1; partition <= count; partition++) {
-            SessionStep.Builder share = shares.get(partition - 1).addAllSequenceBases(bases);
-            spools.addSteps(item(share, SessionStep.Kind.SPOOL, count).setPartition(partition));
-            loads.addSteps(
-                    item(SessionStep.newBuilder(), SessionStep.Kind.LOAD, count).setPartition(partition));
+            spools.addSteps(item(SessionStep.Kind.SPOOL, count).setPartition(partition));
+            loads.addSteps(item(SessionStep.Kind.LOAD, count).setPartition(partition));
         }
-        result.addStages(spools)
-                .addStages(stage(SessionStep.Kind.BEGIN, count))
+        if (spooledApart) {
+            result.addStages(spools);
+        }
+        result.addStages(stage(SessionStep.Kind.BEGIN, count))
                 .addStages(loads)
                 .addStages(stage(SessionStep.Kind.FINISH, count));
         attempt.context().log("Planned " + count + " partitions");
     }
 
+    private void spool(int partition) throws IOException {
+        Optional<Manifest> plan = Seals.find(load, 0);
+        if (plan.isEmpty() && load.manifest(partition).isEmpty()) {
+            throw new SessionException("the plan of these partitions is not stored, as when release 0.1.0 made it;"
+                    + " no target was changed, so recover with --restart-task");
+        }
+        List<FileShare> shares = plan.map(Manifest::getSpoolsList).orElse(List.of());
+        PartitionInput input = new PartitionInput(attempt.context(), session, shares, partition);
+        new Spooler(attempt, targets, input, tally, spool -> {}).spool(Manifest.getDefaultInstance());
+    }
+
     private void begin() throws IOException {
         SealedRows all = allPartitions();
-        RejectLog.checkLimit(attempt, spooledRejects(all));
-        all.checkKeys();
+        if (wholeSpool().isEmpty()) {
+            RejectLog.checkLimit(attempt, spooledRejects(all));
+            new PartitionPlan(attempt, targets).checkAgree(all.manifests());
+            all.checkKeys();
+        }
         createTables(all);
-        load(Manifest.getDefaultInstance(), 0, EnumSet.of(Leg.Kind.PRE_SQL, Leg.Kind.TRUNCATE));
+        SpoolFeed none = new SpoolFeed(attempt, Manifest.getDefaultInstance(), 0, 1);
+        load(none, null, 0, EnumSet.of(Leg.Kind.PRE_SQL, Leg.Kind.TRUNCATE));
     }
 
-    /** The partitions' rows for a file are joined here, and staged and sealed like those of a session of its own. */
+    private void load(int partition) throws IOException {
+        Optional<Manifest> whole = wholeSpool();
+        SpoolFeed feed = whole.isPresent()
+                ? new SpoolFeed(attempt, whole.get(), partition - 1, step.getPartitions())
+                : new SpoolFeed(attempt, Seals.require(load, partition), 0, 1);
+        load(feed, null, partition, EnumSet.of(Leg.Kind.ROWS));
+    }
+
     private void finish() throws IOException {
         SealedRows all = allPartitions();
-        RejectLog.checkLimit(attempt, otherRejects(0));
+        RejectLog.checkLimit(
+                attempt,
+                attempt.rejectLimit() == Long.MAX_VALUE ? 0 : attempt.rejects().count(part -> true));
         int partition = step.getPartitions() + 1;
-        Optional<Manifest> sealed = Seals.find(load, partition);
-        if (sealed.isEmpty()) {
-            Manifest.Builder files = Manifest.newBuilder().setToken(attempt.token());
-            for (int position : targets.positions().toArray()) {
-                boolean staged = !targets.isTable(position)
-                        && !(all.fields(position).isEmpty()
-                                && targets.get(position).accumulates());
-                files.addTargets((staged
-                                ? Spooler.stage(attempt, targets.file(position), all.all(position))
-                                : SpooledTarget.newBuilder())
-                        .setName(targets.names().get(position)));
-            }
-            sealed = Optional.of(Seals.seal(load, partition, files));
-        }
-        load(sealed.get(), partition, EnumSet.of(Leg.Kind.POST_SQL));
-        result.addAllAssignments(new PartitionPlan(attempt.context(), session).assignments(all.manifests()));
+        Optional<Manifest> sealed = wholeSpool().isPresent() ? wholeSpool() : Seals.find(load, partition);
+        Manifest files = sealed.isPresent() ? sealed.get() : Seals.seal(load, partition, stageFiles(all));
+        load(new SpoolFeed(attempt, files, 0, 1), all, partition, EnumSet.of(Leg.Kind.POST_SQL));
+        result.addAllAssignments(new PartitionPlan(attempt, targets).assignments(all.manifests()));
     }
 
-    /** Runs the legs, and publishes each staged file once the legs that start before it are done. */
-    private void load(Manifest manifest, int partition, Set<Leg.Kind> kinds) throws IOException {
+    /** Joins the rows for each file that partitions spooled apart. */
+    private Manifest.Builder stageFiles(SealedRows all) throws IOException {
+        Manifest.Builder files = Manifest.newBuilder().setToken(attempt.token());
+        for (int position : targets.positions().toArray()) {
+            boolean staged = !targets.isTable(position)
+                    && !(all.fields(position).isEmpty() && targets.get(position).accumulates());
+            files.addTargets((staged
+                            ? Spooler.stage(attempt, targets.file(position), all.all(position))
+                            : SpooledTarget.newBuilder())
+                    .setName(targets.names().get(position)));
+        }
+        return files;
+    }
+
+    /**
+     * Runs the legs, and publishes each staged file once the legs that start before it are done.
+     *
+     * @param files the rows of the files; null where they are not this item's to publish
+     */
+    private void load(SpoolFeed feed, @Nullable SealedRows files, int partition, Set<Leg.Kind> kinds)
+            throws IOException {
+        Manifest manifest = feed.manifest();
         List<String> spooled =
                 manifest.getTargetsList().stream().map(SpooledTarget::getName).toList();
         if (!spooled.isEmpty() && !spooled.equals(targets.names())) {
@@ -164,40 +189,19 @@ final class BatchSession {
                 if (leg.members().stream().anyMatch(targets::mayAppear)) {
                     targets.database(position).allowCreation();
                 }
-                new LegLoad(attempt, targets, leg, feed(manifest, partition), tally).run();
-            } else if (!spooled.isEmpty() && manifest.getTargets(position).hasStaged()) {
+                new LegLoad(attempt, targets, leg, feed, tally).run();
+            } else if (files != null && manifest.getTargets(position).hasStaged()) {
                 SpooledTarget file = manifest.getTargets(position);
-                boolean inherited = manifest.getToken() != attempt.token();
-                targets.file(position).publish(file.getStaged(), inherited, load, partition, attempt.token());
+                RowStream rows = files.fields(position).isEmpty() ? null : files.all(position);
+                FileTarget.Publication publication = new FileTarget.Publication(
+                        load, partition, attempt.token(), manifest.getToken() != attempt.token());
+                targets.file(position).publish(file.getStaged(), rows, publication);
                 tally.loaded(position, file.getRows(), 0);
-                attempt.context().log("Wrote " + file.getRows() + " rows to " + file.getName());
+                attempt.context()
+                        .log("Target %s: wrote %d rows, and rejected %d"
+                                .formatted(file.getName(), file.getRows(), tally.rejectedInSpoolOf(position)));
             }
         }
-    }
-
-    private LegLoad.Feed feed(Manifest manifest, int partition) {
-        return new LegLoad.Feed() {
-            @Override
-            public Manifest manifest() {
-                return manifest;
-            }
-
-            @Override
-            public RowStream rows(int target, long skipped) {
-                return new SealedRows(attempt, targets, List.of(manifest)).open(manifest, target, skipped);
-            }
-
-            @Override
-            public long otherRejects() throws IOException {
-                return step.getKind() == SessionStep.Kind.LOAD ? BatchSession.this.otherRejects(partition) : 0;
-            }
-        };
-    }
-
-    /** All that the partitions have rejected, but for what one of them has while loading. */
-    private long otherRejects(int partition) throws IOException {
-        String own = "%04d-1".formatted(partition);
-        return attempt.rejectLimit() == Long.MAX_VALUE ? 0 : attempt.rejects().count(part -> !part.startsWith(own));
     }
 
     private void createTables(SealedRows rows) throws IOException {
@@ -220,7 +224,16 @@ final class BatchSession {
         }
     }
 
+    /** The one spool that all partitions load from, unless they were spooled apart. */
+    private Optional<Manifest> wholeSpool() throws IOException {
+        return Seals.find(load, 0).filter(manifest -> manifest.getSpoolsCount() == 0);
+    }
+
     private SealedRows allPartitions() throws IOException {
+        Optional<Manifest> whole = wholeSpool();
+        if (whole.isPresent()) {
+            return new SealedRows(attempt, targets, List.of(whole.get()));
+        }
         List<Manifest> manifests = new ArrayList<>();
         for (int partition = 1; partition <= step.getPartitions(); partition++) {
             manifests.add(Seals.require(load, partition));
@@ -233,11 +246,15 @@ final class BatchSession {
     }
 
     private static Stage.Builder stage(SessionStep.Kind kind, int partitions) {
-        return Stage.newBuilder().addSteps(item(SessionStep.newBuilder(), kind, partitions));
+        return Stage.newBuilder().addSteps(item(kind, partitions));
     }
 
-    private static Stage.Step.Builder item(SessionStep.Builder step, SessionStep.Kind kind, int partitions) {
+    private static Stage.Step.Builder item(SessionStep.Kind kind, int partitions) {
         return Stage.Step.newBuilder()
-                .setStep(step.setKind(kind).setPartitions(partitions).build().toByteString());
+                .setStep(SessionStep.newBuilder()
+                        .setKind(kind)
+                        .setPartitions(partitions)
+                        .build()
+                        .toByteString());
     }
 }

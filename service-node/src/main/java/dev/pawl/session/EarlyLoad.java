@@ -1,9 +1,11 @@
 package dev.pawl.session;
 
 import dev.pawl.definition.Target;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.Tasks;
+import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.spool.SpoolWriter;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Manifest;
@@ -92,6 +94,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
         Target.Table table = targets.table(0);
         return table.mode() == Target.Mode.INSERT
                 && !table.truncate()
+                && table.sequence() == null
                 && table.postSql().isEmpty()
                 && !targets.mayAppear(0)
                 && targets.database(0).dialect().insertsWithoutBlocking();
@@ -107,6 +110,17 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
             @Override
             public RowStream rows(int target, long skipped) {
                 return spool.tail(skipped);
+            }
+
+            @Override
+            public long count(int target) {
+                return spool.rows();
+            }
+
+            /** The table was there to fit the rows to, so no text is left to convert. */
+            @Override
+            public ColumnStyles styles(int target) {
+                return ColumnStyles.all(TextStyle.in(attempt.context().zone()));
             }
 
             @Override

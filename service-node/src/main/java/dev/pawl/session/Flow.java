@@ -1,11 +1,15 @@
 package dev.pawl.session;
 
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
 import com.google.common.io.Closer;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.context.Values;
 import dev.pawl.session.mapping.Mapping;
+import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
@@ -13,17 +17,20 @@ import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.source.Expected;
 import dev.pawl.session.source.FileRows;
 import dev.pawl.session.source.ReadAhead;
-import dev.pawl.session.source.SourceFiles;
 import dev.pawl.session.source.Sources;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.FileToArchive;
+import dev.pawl.wire.SpooledSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over a session's sources, through its mapping, to the rows of each target. It writes nothing. */
@@ -36,26 +43,30 @@ final class Flow implements Closeable {
     private final Context context;
     private final Session session;
     private final Targets targets;
-    private final Share share;
+    private final PartitionInput input;
     private final Counter counter;
     private final Closer closer = Closer.create();
     private final Map<Source.File, FileRows> files = new LinkedHashMap<>();
+    private final Map<Source, List<String>> queried = new HashMap<>();
     private final List<RowStream> flowing = new ArrayList<>();
     private @Nullable Mapping mapping;
     private boolean barren;
 
     /** Hears of the rows that the sources give or reject. */
     interface Counter {
-        void read(int rows);
+        void read(Source source, int rows);
 
-        RejectSink rejects(String by);
+        RejectSink unreadable(Source source);
+
+        /** @param source whose rows the {@code rejects} query names; empty if they are of no one source */
+        RejectSink named(Session.Query query, String source);
     }
 
-    Flow(Context context, Session session, Targets targets, Share share, Counter counter) {
+    Flow(Context context, Session session, Targets targets, PartitionInput input, Counter counter) {
         this.context = context;
         this.session = session;
         this.targets = targets;
-        this.share = share;
+        this.input = input;
         this.counter = counter;
     }
 
@@ -127,7 +138,13 @@ final class Flow implements Closeable {
         }
         mapping.check();
         for (Session.Query query : session.rejects()) {
-            mapping.reject(query, counter.rejects(query.name()));
+            mapping.reject(
+                    query,
+                    counter.named(
+                            query,
+                            session.sources().size() == 1
+                                    ? session.sources().get(0).name()
+                                    : ""));
         }
         for (Session.Query query : session.set()) {
             assignments.add(Values.binding(query.name(), mapping.evaluate(query)));
@@ -139,16 +156,21 @@ final class Flow implements Closeable {
     /** Gives a target's rows to the taker, which may leave some unread. */
     <T> T take(int position, Taker<T> taker) throws IOException {
         if (mapping == null) {
-            return taker.take(flowing.get(0));
+            Set<String> source = Set.of(session.sources().get(0).name());
+            List<Set<String>> origins = flowing.get(0).fields().stream()
+                    .map(field -> field.type().kind() == DataType.Kind.TEXT ? source : Set.<String>of())
+                    .toList();
+            return taker.take(flowing.get(0), new SourceStyles(context, session, origins));
         }
+        SourceStyles styles = new SourceStyles(context, session, mapping.origins(targets.get(position)));
         try (RowStream rows =
                 mapping.rows(targets.get(position), targets.names().get(position))) {
-            return taker.take(rows);
+            return taker.take(rows, styles);
         }
     }
 
     interface Taker<T> {
-        T take(RowStream rows) throws IOException;
+        T take(RowStream rows, SourceStyles styles) throws IOException;
     }
 
     /** Reads what a LIMIT left unread, so that counts and rejects do not depend on how far the SQL happened to get. */
@@ -159,10 +181,32 @@ final class Flow implements Closeable {
         }
     }
 
+    /** The columns that a source showed, and its files, once it is read. */
+    SpooledSource.Builder found(Source source) {
+        FileRows rows = files.get(source);
+        if (rows == null) {
+            return SpooledSource.newBuilder().addAllColumns(queried.getOrDefault(source, List.of()));
+        }
+        Hasher versions = Hashing.sha256().newHasher();
+        rows.filesRead().forEach(file -> versions.putBytes(file.toByteArray()));
+        return SpooledSource.newBuilder()
+                .addAllColumns(rows.columnsFound().orElse(List.of()))
+                .setFiles(versions.hash().toString());
+    }
+
+    /** Tells whether a source's column could reach a target, or decide what does. It outlives the pass. */
+    Predicate<String> usedColumns() throws IOException {
+        if (mapping != null) {
+            return mapping::mayUse;
+        }
+        List<String> copiedTo = Field.names(targets.copiedTo());
+        return column -> copiedTo.isEmpty() || Field.find(copiedTo, column) >= 0;
+    }
+
     List<FileToArchive> filesToArchive() {
         List<FileToArchive> archive = new ArrayList<>();
         files.forEach((source, rows) -> {
-            if (source.archive() != null && share.owns(source)) {
+            if (source.archive() != null && input.owns(source)) {
                 String directory = context.path(source.archive()).toString();
                 rows.filesRead()
                         .forEach(file -> archive.add(FileToArchive.newBuilder()
@@ -206,7 +250,7 @@ final class Flow implements Closeable {
 
     private long bytes(Source source) throws IOException {
         return source instanceof Source.File file
-                ? share.files(file).stream()
+                ? input.files(file).stream()
                         .mapToLong(path -> path.toFile().length())
                         .sum()
                 : 0;
@@ -217,23 +261,21 @@ final class Flow implements Closeable {
     }
 
     private RowStream open(Source source, Expected expected) throws IOException {
-        RejectSink rejects = share.owns(source) ? counter.rejects(source.name()) : (place, reason, row) -> {};
+        boolean counted = input.owns(source);
+        RejectSink rejects = counted ? counter.unreadable(source) : (place, reason, row) -> {};
         RowStream rows;
-        if (source.kind() == Source.Kind.FILE) {
-            Source.File file = (Source.File) source;
-            List<Path> own = share.files(file);
-            List<Path> all = share.splits(file) ? SourceFiles.find(context, file) : own;
-            FileRows read = new FileRows(context, file, own, all, expected, rejects);
+        if (source instanceof Source.File file) {
+            List<Path> own = input.files(file);
+            FileRows read = new FileRows(context, file, own, input.allFiles(file, own), expected, rejects);
             files.put(file, read);
-            rows = share.narrow(source, read);
+            rows = read;
         } else {
-            Source.Database database = (Source.Database) source;
-            rows = Sources.open(context, database, share.narrow(database), rejects);
+            rows = Sources.open(context, source, expected, rejects);
+            queried.put(source, Field.names(rows.fields()));
         }
-        boolean counted = share.owns(source) || share.splits(source);
         return new ReadAhead(rows.map(rows.fields(), batch -> {
             context.supervisor().checkStop();
-            counter.read(counted ? batch.size() : 0);
+            counter.read(source, counted ? batch.size() : 0);
             return batch;
         }));
     }

@@ -4,6 +4,7 @@ import dev.pawl.definition.Session;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
@@ -18,11 +19,8 @@ import dev.pawl.wire.Manifest;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongSupplier;
 
@@ -36,7 +34,7 @@ final class LegLoad {
     private final Tally tally;
     private final Database database;
     private final Claim claim;
-    private final Map<Integer, TableTarget> tables = new HashMap<>();
+    private final LegTables tables;
     private final Set<Integer> touched = new HashSet<>();
 
     /** Where a leg's rows come from. */
@@ -45,6 +43,12 @@ final class LegLoad {
         Manifest manifest();
 
         RowStream rows(int target, long skipped);
+
+        /** How many rows it has for the target, once they have all been read. */
+        long count(int target);
+
+        /** Of the text that is still to be converted. */
+        ColumnStyles styles(int target);
 
         /** The rejects that this item's tally does not have: those of other items. */
         long otherRejects() throws IOException;
@@ -57,7 +61,7 @@ final class LegLoad {
         default void awaitSeal() throws IOException {}
     }
 
-    LegLoad(Attempt attempt, Targets targets, Leg leg, Feed feed, Tally tally) {
+    LegLoad(Attempt attempt, Targets targets, Leg leg, Feed feed, Tally tally) throws IOException {
         this.attempt = attempt;
         this.load = attempt.load();
         this.targets = targets;
@@ -67,21 +71,18 @@ final class LegLoad {
         int first = leg.members().get(0);
         this.database = targets.database(first);
         this.claim = attempt.claim(targets.names().get(first) + " (target " + (first + 1) + ")", leg.partition());
+        this.tables = new LegTables(attempt.context(), targets, leg, claim, feed.manifest());
     }
 
     void run() throws IOException {
         if (leg.steps().isEmpty()) {
             return;
         }
-        for (Leg.Step step : leg.steps()) {
-            if (step.kind() == Leg.Kind.ROWS && !targets.mayAppear(step.target())) {
-                tables.put(step.target(), targets.describe(step.target()).orElseThrow());
-            }
-        }
         Resumer resumer = new Resumer(attempt, targets, leg, database, claim, feed.manifest());
         Loader loader = Loader.open(database, claim, List.of(Position.TABLE), resumer);
         Position position = resumer.position();
         resume(position, resumer);
+        resumer.checkTables(tables.shared());
         try {
             while (position.step < leg.steps().size()) {
                 attempt.context().supervisor().checkStop();
@@ -90,6 +91,25 @@ final class LegLoad {
         } finally {
             if (loader.position() == 0 && !loader.isInDoubt() && !touched.isEmpty()) {
                 untouch();
+            }
+        }
+        account(position);
+    }
+
+    private void account(Position end) {
+        for (Leg.Step step : leg.steps()) {
+            int member = leg.members().indexOf(step.target());
+            if (step.kind() == Leg.Kind.ROWS) {
+                String name = targets.names().get(step.target());
+                long spooled = feed.count(step.target());
+                if (end.committed[member] + end.rejected[member] != spooled) {
+                    throw new SessionException("the counts of %s do not add up: %d rows, %d written, %d rejected"
+                            .formatted(name, spooled, end.committed[member], end.rejected[member]));
+                }
+                long rejected = end.rejected[member] + tally.rejectedInSpoolOf(step.target());
+                attempt.context()
+                        .log("Target %s: wrote %d rows, and rejected %d"
+                                .formatted(name, end.committed[member], rejected));
             }
         }
     }
@@ -127,6 +147,11 @@ final class LegLoad {
             // The rows that went over the limit are what a person will want to see.
             if (!tries.isEmpty() && tries.get(0).isOverLimit()) {
                 tries.get(0).showRejects();
+                throw new SessionException(("%s. A recovery loads the rows as they were read, so mend the table or"
+                                + " raise --reject-limit; to read a mended source, use --restart-task %s")
+                        .formatted(
+                                e.getMessage().replaceFirst("\\.$", ""),
+                                attempt.dispatch().getTask()));
             }
             throw e;
         } finally {
@@ -177,6 +202,7 @@ final class LegLoad {
         private final RejectLog rejects;
         private final LongSupplier elsewhere;
         private final Set<Integer> changed = new HashSet<>();
+        private final Set<Integer> written = new HashSet<>();
         private long rows;
 
         Try(Position from, Transaction transaction) throws IOException {
@@ -189,7 +215,14 @@ final class LegLoad {
                     attempt, load.attemptDirectory(attempt.token()).resolve("refused"), elsewhere);
         }
 
-        void play() throws IOException {
+        void play() throws IOException, SQLException {
+            // A new connection, or a rollback, has lost what these set.
+            for (Leg.Step done : leg.steps().subList(0, from.step)) {
+                if (done.sql() != null
+                        && UserStatement.of(done.sql(), attempt.context()).onlySets()) {
+                    transaction.execute(done.sql());
+                }
+            }
             while (reached.step < leg.steps().size()) {
                 Leg.Step step = leg.steps().get(reached.step);
                 Sql sql = step.sql();
@@ -203,17 +236,10 @@ final class LegLoad {
                 }
                 if (step.kind() != Leg.Kind.ROWS) {
                     changed.addAll(step.targets());
-                }
-                if (step.kind() == Leg.Kind.TRUNCATE) {
-                    transaction.truncate(
-                            step.targets().stream().map(this::table).toList());
-                    CrashPoints.reach("load.after-truncate");
-                }
-                if (alone) {
-                    touch();
-                }
-                if (sql != null) {
-                    transaction.execute(sql);
+                    if (alone) {
+                        touch();
+                    }
+                    tables.change(step, transaction);
                 }
                 reached.step++;
                 reached.stepRows = 0;
@@ -225,6 +251,7 @@ final class LegLoad {
 
         void save(long checkpoint) throws SQLException, IOException {
             feed.awaitSeal();
+            tables.beforeCommit(written);
             if (rejects.count() > 0) {
                 RejectLog.checkLimit(attempt, feed.otherRejects() + tally.rejected() + rejects.count());
             }
@@ -246,7 +273,7 @@ final class LegLoad {
         }
 
         /** Says whether the target's rows are all written, rather than the transaction full. */
-        private boolean writeRows(int target) throws IOException {
+        private boolean writeRows(int target) throws IOException, SQLException {
             int member = leg.members().indexOf(target);
             RejectSink refused = rejects.by(targets.names().get(target), () -> {
                 reached.rejected[member]++;
@@ -260,15 +287,18 @@ final class LegLoad {
                         return false;
                     }
                     // The table may have been made or mended since the rows were spooled.
-                    fitting = fitting != null
-                            ? fitting
-                            : new Fitting(table(target), spooled.fields(), targets.style(), null);
+                    TableTarget table = tables.table(target, transaction);
+                    if (fitting == null) {
+                        SequenceKeys keys = tables.beforeRows(target, transaction);
+                        fitting = new Fitting(table, spooled.fields(), feed.styles(target), keys);
+                    }
                     Batch part = batch.slice(0, (int) Math.min(room, batch.size()));
                     changed.add(target);
+                    written.add(target);
                     rows += part.size();
                     reached.stepRows += part.size();
                     reached.committed[member] += part.size();
-                    transaction.write(table(target), fitting.apply(part, refused), refused);
+                    transaction.write(table, fitting.apply(part, refused), refused);
                     tally.written(rows);
                     CrashPoints.reach("load.after-batch");
                     if (part != batch) {
@@ -283,14 +313,6 @@ final class LegLoad {
         private long room() {
             long interval = attempt.session().commitInterval();
             return interval == Session.DEFAULT_COMMIT_INTERVAL && !feed.isSealed() ? Long.MAX_VALUE : interval - rows;
-        }
-
-        private TableTarget table(int target) {
-            if (!tables.containsKey(target)) {
-                transaction.connection();
-                tables.put(target, TableTarget.describe(database, targets.table(target)));
-            }
-            return Objects.requireNonNull(tables.get(target));
         }
 
         private void touch() throws IOException {

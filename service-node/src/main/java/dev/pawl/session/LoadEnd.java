@@ -12,6 +12,7 @@ import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.FileToArchive;
 import dev.pawl.wire.Manifest;
+import dev.pawl.wire.SpooledSource;
 import java.io.IOException;
 import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.Files;
@@ -32,14 +33,17 @@ final class LoadEnd {
         this.load = attempt.load();
     }
 
-    /** Moves the files that were read to their archives. */
-    void archive(int partitions) throws IOException {
+    /** Moves the files that were read to their archives, and keeps the sources' columns for the next run. */
+    void tidy(int partitions) throws IOException {
         if (load.hasEnded()) {
             return;
         }
-        for (int partition = Math.min(partitions, 1); partition <= partitions; partition++) {
-            for (FileToArchive file :
-                    Seals.find(load, partition).map(Manifest::getArchiveList).orElse(List.of())) {
+        for (int partition = 0; partition <= partitions; partition++) {
+            Manifest manifest = Seals.find(load, partition).orElse(Manifest.getDefaultInstance());
+            for (SpooledSource source : manifest.getSourcesList()) {
+                new KnownColumns(attempt).remember(source);
+            }
+            for (FileToArchive file : manifest.getArchiveList()) {
                 archive(file);
                 CrashPoints.reach("epilogue.after-archive");
             }

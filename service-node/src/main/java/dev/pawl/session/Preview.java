@@ -1,6 +1,7 @@
 package dev.pawl.session;
 
 import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.rows.Batch;
@@ -46,25 +47,30 @@ public final class Preview {
     private List<Sample> samples(boolean streaming) throws IOException {
         Flow.Counter counter = new Flow.Counter() {
             @Override
-            public void read(int rows) {}
+            public void read(Source source, int rows) {}
 
             @Override
-            public RejectSink rejects(String by) {
+            public RejectSink unreadable(Source source) {
+                return Preview.this::reject;
+            }
+
+            @Override
+            public RejectSink named(Session.Query query, String source) {
                 return Preview.this::reject;
             }
         };
         List<Sample> samples = new ArrayList<>();
         try (Targets targets = new Targets(context, session);
-                Flow flow = new Flow(context, session, targets, Share.all(context, session), counter)) {
+                Flow flow = new Flow(context, session, targets, PartitionInput.all(context, session), counter)) {
             flow.start(streaming);
-            List<Long> bases = targets.highestKeys();
             for (int position : targets.positions().toArray()) {
-                AtomicLong keys = new AtomicLong(bases.get(position));
+                AtomicLong keys = new AtomicLong(targets.highestKey(position));
                 String name = targets.names().get(position);
                 if (targets.get(position).takesRows() && !flow.isBarren()) {
                     samples.add(flow.take(
                             position,
-                            rows -> sample(name, targets.fit(position, rows, keys::incrementAndGet, this::reject))));
+                            (rows, styles) -> sample(
+                                    name, targets.fit(position, rows, styles, keys::incrementAndGet, this::reject))));
                 }
             }
         } catch (Outage e) {

@@ -2,9 +2,11 @@ package dev.pawl.session;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.database.TableFacts;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.Claim;
 import dev.pawl.session.target.Fence;
+import dev.pawl.session.target.SharedTables;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.Manifest;
@@ -69,15 +71,36 @@ final class Resumer implements Fence.Resumption {
         if (position.spool != manifest.getToken()) {
             throw refusal("the spool that its checkpoints refer to is gone");
         }
-        if (!attempt.dispatch().getForce()) {
-            if (fenced.isEmpty()) {
-                throw new SessionException(("%s has no row of this load for %s: a later run has loaded it, or the table"
-                                + " was edited. To go on from checkpoint %d all the same, recover with --force")
-                        .formatted(fence, claim.target(), position.checkpoint));
-            }
-            checkNotEmptied();
+        if (!attempt.dispatch().getForce() && fenced.isEmpty()) {
+            throw new SessionException(("%s has no row of this load for %s: a later run has loaded it, or the table"
+                            + " was edited. To go on from checkpoint %d all the same, recover with --force")
+                    .formatted(fence, claim.target(), position.checkpoint));
         }
         return position.checkpoint;
+    }
+
+    /** Fails if rows that this load committed are gone, unless a person has accepted that. */
+    void checkTables(SharedTables shared) throws IOException {
+        if (position.step >= leg.steps().size()) {
+            return;
+        }
+        shared.prepare();
+        for (int member = 0; member < leg.members().size(); member++) {
+            if (position.committed[member] > 0) {
+                shared.holdsRows(targets.names().get(leg.members().get(member)));
+            }
+        }
+        if (attempt.dispatch().getForce() || position.checkpoint > 0 || leg.partition() > 0) {
+            database.transact(claim.target(), connection -> {
+                if (attempt.dispatch().getForce()) {
+                    shared.accept();
+                } else {
+                    shared.check();
+                    checkRowCounts();
+                }
+                return true;
+            });
+        }
     }
 
     SessionException refusal(String reason) {
@@ -86,12 +109,14 @@ final class Resumer implements Fence.Resumption {
                 + " --restart-task, or discard the run");
     }
 
-    /** Keys were given when the spool was sealed, which may be long ago. */
+    /** In format 1, keys were given when the spool was sealed, which may be long ago. */
     private void checkSequences() throws SQLException {
-        boolean inherited =
-                manifest.getToken() != attempt.token() && leg.partition() == 0 && manifest.getTargetsCount() > 0;
+        boolean inherited = manifest.getFormat() == 1 && leg.partition() == 0;
         for (int member : leg.members()) {
-            if (inherited && targets.table(member).sequence() != null && !targets.mayAppear(member)) {
+            if (inherited
+                    && targets.isNumbered(member)
+                    && !targets.table(member).truncate()
+                    && !targets.mayAppear(member)) {
                 TableTarget table = TableTarget.describe(database, targets.table(member));
                 if (table.highestKey(database) > manifest.getTargets(member).getSequenceBase()) {
                     throw new SessionException("another load has since used the keys that were given to the rows for "
@@ -101,11 +126,12 @@ final class Resumer implements Fence.Resumption {
         }
     }
 
-    /** Only the rows since the last statement are looked for: a post-sql may have moved those before it. */
-    private void checkNotEmptied() throws SQLException {
-        for (int at = Math.min(position.step, leg.steps().size() - 1);
-                at >= 0 && position.step < leg.steps().size();
-                at--) {
+    /**
+     * Finds what other programs did. Only the rows since the last statement are looked for: a post-sql may have moved
+     * those before it.
+     */
+    private void checkRowCounts() throws SQLException {
+        for (int at = position.step; at >= 0; at--) {
             Leg.Step step = leg.steps().get(at);
             if (step.kind() != Leg.Kind.ROWS && at < position.step) {
                 return;
@@ -113,10 +139,19 @@ final class Resumer implements Fence.Resumption {
             Target.Table definition = targets.table(step.target());
             long rows = position.committed[leg.members().indexOf(step.target())];
             boolean adds = definition.mode() == Target.Mode.INSERT || definition.mode() == Target.Mode.UPSERT;
-            if (adds && rows > 0 && TableTarget.describe(database, definition).isEmpty(database)) {
-                throw new SessionException(("%s is empty, although this load committed %d rows to it. To load all rows,"
+            if (step.kind() != Leg.Kind.ROWS || !adds || rows == 0) {
+                continue;
+            }
+            String name = targets.names().get(step.target());
+            long found = new TableFacts(database, database.tableName(name)).countUpTo(rows + 1);
+            boolean alone = definition.truncate()
+                    && leg.partition() == 0
+                    && leg.members().size() == 1;
+            if (found < rows || (alone && found > rows)) {
+                String holds = found == 0 ? "is empty" : found < rows ? "has " + found + " rows" : "has more rows";
+                throw new SessionException(("%s %s, although this load committed %d rows to it. To load all rows,"
                                 + " recover with --restart-task and --force; to load only the rest, with --force")
-                        .formatted(targets.names().get(step.target()), rows));
+                        .formatted(name, holds, rows));
             }
         }
     }

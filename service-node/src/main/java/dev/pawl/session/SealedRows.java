@@ -29,9 +29,9 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
                 .orElse(List.of());
     }
 
-    RowStream open(Manifest manifest, int position, long skipped) {
+    private RowStream open(Manifest manifest, int position) {
         return SpoolReader.open(
-                attempt.load().attemptDirectory(manifest.getToken()), position, manifest.getTargets(position), skipped);
+                attempt.load().attemptDirectory(manifest.getToken()), position, manifest.getTargets(position));
     }
 
     RowStream all(int position) {
@@ -49,7 +49,7 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
             public @Nullable Batch next() throws IOException {
                 Batch batch = current.next();
                 while (batch == null && partitions.hasNext()) {
-                    current = open(partitions.next(), position, 0);
+                    current = open(partitions.next(), position);
                     batch = current.next();
                 }
                 return batch == null || batch.fields().equals(fields) ? batch : aligned(batch);

@@ -98,7 +98,7 @@ public final class Sessions {
         }
         LoadEnd end = new LoadEnd(attempt);
         if (work.getAction() == SessionWork.Action.RUN) {
-            end.archive(step.getPartitions());
+            end.tidy(step.getPartitions());
         }
         if (work.getAction() != SessionWork.Action.RESET) {
             end.end();
@@ -112,7 +112,19 @@ public final class Sessions {
                 Result.newBuilder().setStatus(status).setError(error).setErrorCode(status == Status.STOPPED ? 0 : 1);
         String load = dispatch.getWork().getSession().getLoadId();
         try {
-            return load.isEmpty() ? result : result.addAllTouchedTargets(new Loads(storage).touchedTargets(load));
+            if (load.isEmpty()) {
+                return result;
+            }
+            boolean beforeSeal = dispatch.getWork().getSession().getStep().isEmpty()
+                    || SessionStep.parseFrom(dispatch.getWork().getSession().getStep())
+                                    .getKind()
+                            == SessionStep.Kind.SPOOL;
+            Loads loads = new Loads(storage);
+            return result.addAllTouchedTargets(loads.touchedTargets(load))
+                    .setSealed(!beforeSeal
+                            || loads.load(load)
+                                    .manifest(dispatch.getPartition())
+                                    .isPresent());
         } catch (IOException e) {
             // A result that called the targets untouched could let rows in twice. The worker looks again when this
             // dies.

@@ -1,30 +1,38 @@
 package dev.pawl.session;
 
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.definition.Task;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
+import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.spool.Seals;
+import dev.pawl.session.spool.SpoolReader;
 import dev.pawl.session.spool.SpoolWriter;
 import dev.pawl.session.target.FileTarget;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.wire.Manifest;
+import dev.pawl.wire.SpooledColumn;
+import dev.pawl.wire.SpooledSource;
 import dev.pawl.wire.SpooledTarget;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 
 /** Makes one partition's spool, and seals it. No target is changed. */
 final class Spooler {
@@ -34,7 +42,7 @@ final class Spooler {
     private final Context context;
     private final Loads.Load load;
     private final Targets targets;
-    private final Share share;
+    private final PartitionInput input;
     private final Tally tally;
     private final Watcher watcher;
     private final Path directory;
@@ -47,21 +55,25 @@ final class Spooler {
         default void abandon() {}
     }
 
-    Spooler(Attempt attempt, Targets targets, Share share, Tally tally, Watcher watcher) {
+    Spooler(Attempt attempt, Targets targets, PartitionInput input, Tally tally, Watcher watcher) {
         this.attempt = attempt;
         this.context = attempt.context();
         this.load = attempt.load();
         this.targets = targets;
-        this.share = share;
+        this.input = input;
         this.tally = tally;
         this.watcher = watcher;
         this.directory = load.attemptDirectory(attempt.token());
     }
 
-    /** The manifest of the sealed spool: that of an earlier attempt, if one got so far. */
-    Manifest spool() throws IOException {
+    /**
+     * The manifest of the sealed spool: that of an earlier attempt, if one got so far.
+     *
+     * @param plan what the manifest is to say of partitions
+     */
+    Manifest spool(Manifest plan) throws IOException {
         load.begin(attempt.token());
-        int partition = share.partition();
+        int partition = input.partition();
         Optional<Manifest> sealed = Seals.find(load, partition);
         Manifest manifest;
         if (sealed.isPresent()) {
@@ -69,10 +81,17 @@ final class Spooler {
             context.log("The spool was sealed by an earlier attempt; the sources are not read again");
         } else if (partition == 0 && (attempt.dispatch().getRowsCommitted() > 0 || load.isTouched())) {
             manifest = Seals.require(load, partition);
+        } else if (plan.getSpoolsCount() > 0) {
+            checkTables();
+            manifest = Seals.seal(load, partition, plan.toBuilder().setToken(attempt.token()));
         } else {
             // A source's rows come in no promised order, so after losing its connection only a new start is right.
-            manifest = Outage.rideOut(context.supervisor(), () -> Flow.explained(this::spoolOnce));
+            manifest =
+                    Outage.rideOut(context.supervisor(), () -> Flow.explained(streaming -> spoolOnce(plan, streaming)));
             CrashPoints.reach("spool.after-seal");
+        }
+        if (manifest.getSpoolsCount() > 0) {
+            return manifest;
         }
         if (manifest.getRowsRejected() > 0) {
             attempt.rejects()
@@ -84,22 +103,22 @@ final class Spooler {
         return manifest;
     }
 
-    private Manifest spoolOnce(boolean streaming) throws IOException {
+    private Manifest spoolOnce(Manifest plan, boolean streaming) throws IOException {
         tally.startSpool();
         RejectLog rejects = new RejectLog(attempt, directory.resolve(REJECTS), () -> 0);
-        Manifest.Builder manifest = Manifest.newBuilder().setToken(attempt.token());
+        Manifest.Builder manifest = plan.toBuilder().setToken(attempt.token());
         try {
             try (rejects) {
                 write(manifest, rejects, streaming);
             }
-            if (share.partition() == 0) {
+            if (input.partition() == 0) {
                 new SealedRows(attempt, targets, List.of(manifest.build())).checkKeys();
             }
             context.supervisor().checkStop();
         } catch (IOException | RuntimeException e) {
             watcher.abandon();
             tally.report();
-            if (load.manifest(share.partition()).isEmpty() && !load.hasEnded()) {
+            if (load.manifest(input.partition()).isEmpty() && !load.hasEnded()) {
                 rejects.publish(part());
             }
             FileTarget.removeStaged(directory);
@@ -109,55 +128,99 @@ final class Spooler {
             throw e;
         }
         CrashPoints.reach("spool.before-seal");
-        Manifest sealed = Seals.seal(load, share.partition(), manifest);
-        context.log("Read %d rows and rejected %d; the spool is sealed"
-                .formatted(sealed.getRowsRead(), sealed.getRowsRejected()));
+        Manifest sealed = Seals.seal(load, input.partition(), manifest);
+        for (SpooledSource source : sealed.getSourcesList()) {
+            context.log("Source %s: read %d rows, and rejected %d of them"
+                    .formatted(source.getName(), source.getRowsRead(), source.getRowsRejected()));
+        }
+        context.log("The spool is sealed");
         return sealed;
     }
 
     private void write(Manifest.Builder manifest, RejectLog rejects, boolean streaming) throws IOException {
-        checkTables(attempt, targets);
-        List<Long> bases =
-                share.partition() == 0 ? targets.highestKeys() : share.step().getSequenceBasesList();
-        Map<String, AtomicLong> sequences = new HashMap<>();
-        Flow.Counter counter = new Flow.Counter() {
-            @Override
-            public void read(int rows) {
-                tally.read(rows);
-            }
-
-            @Override
-            public RejectSink rejects(String by) {
-                return rejects.by(by, tally::rejectedBySource);
-            }
-        };
-        try (Flow flow = new Flow(context, attempt.session(), targets, share, counter)) {
+        checkTables();
+        try (Flow flow = new Flow(context, attempt.session(), targets, input, counter(rejects))) {
             flow.start(streaming);
             manifest.addAllAssignments(flow.judge());
             for (int position : targets.positions().toArray()) {
                 String name = targets.names().get(position);
-                LongSupplier keys =
-                        keys(sequences.computeIfAbsent(name, table -> new AtomicLong()), bases.get(position));
                 RejectSink unfit = rejects.by(name, () -> tally.rejectedInSpool(position));
-                SpooledTarget.Builder spooled = flow.isBarren()
-                                || !targets.get(position).takesRows()
-                        ? storeNothing(position)
-                        : flow.take(position, rows -> store(position, targets.fit(position, rows, keys, unfit)));
-                manifest.addTargets(spooled.setName(name)
-                        .setSequenceBase(bases.get(position))
-                        .setRowsRejected(tally.rejectedInSpoolOf(position)));
+                SpooledTarget.Builder spooled =
+                        flow.isBarren() || !targets.get(position).takesRows()
+                                ? storeNothing(position)
+                                : flow.take(position, (rows, styles) -> store(position, rows, styles, unfit));
+                manifest.addTargets(spooled.setName(name).setRowsRejected(tally.rejectedInSpoolOf(position)));
             }
+            Predicate<String> used = flow.usedColumns();
             flow.finish();
+            for (Source source : attempt.session().sources()) {
+                manifest.addSources(account(source, flow.found(source), used));
+            }
             manifest.addAllArchive(flow.filesToArchive());
             if (flow.isBarren()) {
                 context.log("There is no file to read, and so no row to write");
             }
         }
         manifest.setRowsRead(tally.rowsRead()).setRowsRejected(rejects.count());
+        if (targets.positions().anyMatch(targets::isNumbered)) {
+            manifest.setFormat(Seals.FORMAT);
+        }
+        checkCopies(manifest.build());
+    }
+
+    private Flow.Counter counter(RejectLog rejects) {
+        return new Flow.Counter() {
+            @Override
+            public void read(Source source, int rows) {
+                tally.read(source.name(), rows);
+            }
+
+            @Override
+            public RejectSink unreadable(Source source) {
+                return rejects.by(source.name(), () -> tally.unreadable(source.name()));
+            }
+
+            @Override
+            public RejectSink named(Session.Query query, String source) {
+                return rejects.by(query.name(), () -> tally.named(source));
+            }
+        };
+    }
+
+    private SpooledSource account(Source source, SpooledSource.Builder found, Predicate<String> used)
+            throws IOException {
+        KnownColumns known = new KnownColumns(attempt);
+        SourceRows counts = tally.source(source.name());
+        found.setName(source.name())
+                .setRowsRead(counts.getRowsRead())
+                .setRowsRejected(counts.getRowsRejected())
+                .setKnownAs(known.nameOf(source, targets.names()));
+        known.check(source, found.build(), used);
+        return found.build();
+    }
+
+    /** In a plain copy, each row that was read is spooled or rejected. */
+    private void checkCopies(Manifest manifest) {
+        for (int position : targets.positions().toArray()) {
+            Target target = targets.get(position);
+            SpooledTarget spooled = manifest.getTargets(position);
+            if (target.takesRows()
+                    && target.sql() == null
+                    && attempt.session().rejects().isEmpty()) {
+                SpooledSource source = manifest.getSources(0);
+                long rejected = source.getRowsRejected() + spooled.getRowsRejected();
+                if (source.getRowsRead() != spooled.getRows() + rejected) {
+                    throw new SessionException(
+                            ("the counts of the copy to %s do not add up: %d rows were read, %d are to"
+                                            + " be written and %d are rejected. No target was changed")
+                                    .formatted(spooled.getName(), source.getRowsRead(), spooled.getRows(), rejected));
+                }
+            }
+        }
     }
 
     /** Fails for a table that is missing, or that this session could not resume into, before any source is read. */
-    static void checkTables(Attempt attempt, Targets targets) throws IOException {
+    private void checkTables() throws IOException {
         for (int position : targets.positions().filter(targets::isTable).toArray()) {
             Target.Table table = targets.table(position);
             Optional<String> unsafe =
@@ -170,24 +233,51 @@ final class Spooler {
         }
     }
 
-    /** Partitions take every n-th key, so they need not know of each other. */
-    private LongSupplier keys(AtomicLong given, long base) {
-        long stride = Math.max(1, share.step().getPartitions());
-        return () -> base + Math.max(1, share.partition()) + given.getAndIncrement() * stride;
-    }
-
     /** A file that is to be replaced is emptied, so that its old rows do not pass for new ones. */
     private SpooledTarget.Builder storeNothing(int position) throws IOException {
         boolean replaced = !targets.isTable(position) && !targets.get(position).accumulates();
-        return replaced && share.partition() == 0
+        return replaced && input.partition() == 0
                 ? stage(attempt, targets.file(position), RowStream.of(List.of(), List.of()))
                 : SpooledTarget.newBuilder();
     }
 
-    private SpooledTarget.Builder store(int position, RowStream rows) throws IOException {
-        if (!targets.isTable(position) && share.partition() == 0) {
-            return stage(attempt, targets.file(position), rows);
+    private SpooledTarget.Builder store(int position, RowStream rows, SourceStyles styles, RejectSink unfit)
+            throws IOException {
+        RowStream fitted = targets.fit(position, rows, styles, null, unfit);
+        if (targets.isTable(position)) {
+            return storeForTable(position, fitted, Field.names(rows.fields()), styles);
         }
+        if (input.partition() > 0) {
+            return keep(position, fitted);
+        }
+        if (!targets.get(position).accumulates()) {
+            return stage(attempt, targets.file(position), fitted);
+        }
+        // They are needed again if another writer adds to the file first.
+        SpooledTarget.Builder kept = keep(position, fitted);
+        RowStream again = SpoolReader.open(directory, position, kept.build());
+        return kept.setStaged(stage(attempt, targets.file(position), again).getStaged());
+    }
+
+    /** Notes what the load needs to finish the rows: the keys that they bring, and where their text came from. */
+    private SpooledTarget.Builder storeForTable(int position, RowStream rows, List<String> given, SourceStyles styles)
+            throws IOException {
+        String sequence = targets.table(position).sequence();
+        int keys = sequence == null ? -1 : Field.find(Field.names(rows.fields()), sequence);
+        AtomicLong highest = new AtomicLong();
+        SpooledTarget.Builder kept = keep(position, rows.map(rows.fields(), batch -> {
+            highest.accumulateAndGet(keys < 0 ? 0 : SequenceKeys.highest(batch.column(keys)), Math::max);
+            return batch;
+        }));
+        for (SpooledColumn.Builder column : kept.getColumnsBuilderList()) {
+            int at = Field.find(given, column.getName());
+            Set<String> origins = at < 0 ? Set.of() : styles.origins().get(at);
+            column.addAllOrigins(origins.isEmpty() ? Set.of("") : new TreeSet<>(origins));
+        }
+        return kept.setSequenceBase(highest.get());
+    }
+
+    private SpooledTarget.Builder keep(int position, RowStream rows) throws IOException {
         long reserve = context.settings().freeSpaceReserve();
         try (SpoolWriter spool = new SpoolWriter(directory, position, rows.fields(), reserve)) {
             int batches = 0;
@@ -218,6 +308,6 @@ final class Spooler {
     }
 
     private String part() {
-        return "%04d-0".formatted(share.partition());
+        return "%04d-0".formatted(input.partition());
     }
 }

@@ -1,10 +1,16 @@
 package dev.pawl.session;
 
+import dev.pawl.definition.Source;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.TargetRows;
 import dev.pawl.wire.Manifest;
 import dev.pawl.wire.Progress;
+import dev.pawl.wire.SpooledSource;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * An item's figures, reported as they change. The spool's and the load's are apart, as different items may own them.
@@ -15,6 +21,7 @@ final class Tally {
     private final long[] unfit;
     private final long[] committed;
     private final long[] refused;
+    private final Map<String, SourceRows.Builder> sources = new LinkedHashMap<>();
     private long read;
     private long unread;
     private long total;
@@ -38,18 +45,33 @@ final class Tally {
     synchronized void startSpool() {
         read = 0;
         unread = 0;
+        for (Source source : attempt.session().sources()) {
+            sources.put(source.name(), SourceRows.newBuilder().setName(source.name()));
+        }
         Arrays.fill(unfit, 0);
         phase("spooling");
     }
 
-    synchronized void read(int rows) {
+    synchronized void read(String source, int rows) {
         read += rows;
+        count(source, rows, 0);
         report();
     }
 
-    /** A row that was rejected before any target got it. */
-    synchronized void rejectedBySource() {
+    /** A row that its source could not read. */
+    synchronized void unreadable(String source) {
         unread++;
+        count(source, 1, 1);
+    }
+
+    /** A row that a {@code rejects} query named, which may be of no one source. */
+    synchronized void named(String source) {
+        unread++;
+        count(source, 0, 1);
+    }
+
+    synchronized SourceRows source(String name) {
+        return Objects.requireNonNull(sources.get(name)).build();
     }
 
     synchronized void rejectedInSpool(int target) {
@@ -77,6 +99,14 @@ final class Tally {
         read = manifest.getRowsRead();
         Arrays.setAll(unfit, target -> manifest.getTargets(target).getRowsRejected());
         unread = manifest.getRowsRejected() - Arrays.stream(unfit).sum();
+        for (SpooledSource source : manifest.getSourcesList()) {
+            sources.put(
+                    source.getName(),
+                    SourceRows.newBuilder()
+                            .setName(source.getName())
+                            .setRowsRead(source.getRowsRead())
+                            .setRowsRejected(source.getRowsRejected()));
+        }
         total = manifest.getTargetsList().stream()
                 .mapToLong(target -> target.getRows())
                 .sum();
@@ -111,6 +141,7 @@ final class Tally {
                 .setRowsRejected(rejected())
                 .setPhase(phase)
                 .setCheckpoint(checkpoint);
+        sources.values().forEach(progress::addSources);
         for (int target = 0; target < names.size(); target++) {
             progress.addTargets(TargetRows.newBuilder()
                     .setName(names.get(target))
@@ -118,5 +149,12 @@ final class Tally {
                     .setRowsRejected(unfit[target] + refused[target]));
         }
         attempt.context().supervisor().report(progress.build());
+    }
+
+    private void count(String source, long rows, long rejected) {
+        SourceRows.Builder counts = sources.get(source);
+        if (counts != null) {
+            counts.setRowsRead(counts.getRowsRead() + rows).setRowsRejected(counts.getRowsRejected() + rejected);
+        }
     }
 }

@@ -1,7 +1,6 @@
 package dev.pawl.session;
 
 import dev.pawl.definition.Session;
-import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
@@ -10,7 +9,6 @@ import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.target.FileTarget;
 import dev.pawl.session.target.Fitting;
 import dev.pawl.session.target.TableTarget;
@@ -23,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A session's targets, by position, with one connection to each of their databases. */
 final class Targets implements AutoCloseable {
@@ -114,19 +113,19 @@ final class Targets implements AutoCloseable {
         return describe(position).orElseGet(() -> TableTarget.assume(table(position), names.get(position), rows));
     }
 
-    /** The highest value in each target's sequence column; 0 where there is none. */
-    List<Long> highestKeys() throws IOException {
-        List<Long> keys = new ArrayList<>();
-        for (int position = 0; position < names.size(); position++) {
-            boolean numbered = isTable(position) && table(position).sequence() != null;
-            TableTarget table = numbered ? describe(position).orElse(null) : null;
-            Database database = table == null ? null : database(position);
-            keys.add(
-                    table == null || database == null
-                            ? 0L
-                            : database.transact(names.get(position), connection -> table.highestKey(database)));
+    /** The key that a target's sequence would go on from, if it were loaded now. */
+    long highestKey(int position) throws IOException {
+        if (!isNumbered(position)
+                || table(position).truncate()
+                || describe(position).isEmpty()) {
+            return 0;
         }
-        return keys;
+        TableTarget table = describe(position).orElseThrow();
+        return database(position).transact(names.get(position), connection -> table.highestKey(database(position)));
+    }
+
+    boolean isNumbered(int position) {
+        return isTable(position) && table(position).sequence() != null;
     }
 
     /** The columns that the tables which get a plain copy agree on. */
@@ -143,24 +142,18 @@ final class Targets implements AutoCloseable {
         return agreed == null ? List.of() : agreed;
     }
 
-    /** The rows as the target will hold them. */
-    RowStream fit(int position, RowStream rows, LongSupplier keys, RejectSink rejects) throws IOException {
+    /**
+     * The rows as the target will hold them.
+     *
+     * @param keys null leaves a sequence's keys for the load to give
+     */
+    RowStream fit(int position, RowStream rows, ColumnStyles styles, @Nullable LongSupplier keys, RejectSink rejects)
+            throws IOException {
         if (!isTable(position)) {
-            return file(position).fit(rows, style(), rejects);
+            return file(position).fit(rows, styles, rejects);
         }
-        Fitting fitting = new Fitting(describe(position, rows.fields()), rows.fields(), style(), keys);
+        Fitting fitting = new Fitting(describe(position, rows.fields()), rows.fields(), styles, keys);
         return rows.map(fitting.fields(), batch -> fitting.apply(batch, rejects));
-    }
-
-    /** Text that reaches a typed column untouched is still spelled as in its file, so it is read that way. */
-    ColumnStyles style() {
-        TextStyle plain = TextStyle.in(context.zone());
-        return ColumnStyles.all(session.sources().stream()
-                .filter(source -> source.kind() == Source.Kind.FILE)
-                .map(source -> context.style(((Source.File) source).layout()))
-                .filter(style -> !style.equals(plain))
-                .findFirst()
-                .orElse(plain));
     }
 
     /** The database targets that share transactions: those on one connection with no other database's between them. */

@@ -141,6 +141,11 @@ public final class Storage {
         return root.resolve("realtime");
     }
 
+    /** The columns that each source had when it was last loaded. It is made when first needed. */
+    public Path columnsDirectory() {
+        return root.resolve("columns");
+    }
+
     public Path usersDirectory() {
         return root.resolve("users");
     }

@@ -20,7 +20,8 @@ public final class TestSwitches {
     private TestSwitches() {}
 
     /**
-     * Whether a test has turned a protection off: {@code journal-fence}, {@code target-fence}, {@code lease} or
+     * Whether a test has turned a protection off: {@code journal-fence}, {@code target-fence}, {@code shared-tables},
+     * {@code lease} or
      * {@code ignore-list}.
      */
     public static boolean isOff(String protection) {

@@ -3,15 +3,18 @@ package dev.pawl.session.context;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.TextStyle;
+import dev.pawl.wire.SpooledColumn;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /**
  * Text that reaches a typed column is still spelled as in its own source, so it is read that way.
@@ -20,6 +23,20 @@ import java.util.TreeSet;
  *     source's stands for text that the SQL made.
  */
 public record SourceStyles(Context context, Session session, List<Set<String>> origins) implements ColumnStyles {
+    /** Of rows that were spooled. Where a spool names no origins for a text, it may be any source's. */
+    public static SourceStyles of(Context context, Session session, List<SpooledColumn> columns) {
+        Set<String> all = session.sources().stream().map(Source::name).collect(Collectors.toSet());
+        return new SourceStyles(
+                context,
+                session,
+                columns.stream()
+                        .map(column ->
+                                DataType.parse(column.getType()).orElseThrow().kind() != DataType.Kind.TEXT
+                                        ? Set.<String>of()
+                                        : column.getOriginsCount() == 0 ? all : Set.copyOf(column.getOriginsList()))
+                        .toList());
+    }
+
     @Override
     public ZoneId zone() {
         return context.zone();

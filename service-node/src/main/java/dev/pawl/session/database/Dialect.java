@@ -215,6 +215,15 @@ public class Dialect {
         return column.nativeType().equals("binary") ? ValueRules.exactBytes(size) : ValueRule.NONE;
     }
 
+    /** The schema that the name leads to, or the database where there are no schemas. The table need not exist. */
+    String schemaOf(Connection connection, TableName table) throws SQLException {
+        if (table.schema() != null) {
+            return table.schema();
+        }
+        boolean hasSchemas = connection.getMetaData().supportsSchemasInTableDefinitions();
+        return Objects.requireNonNullElse(hasSchemas ? connection.getSchema() : connection.getCatalog(), "main");
+    }
+
     /** Empty if it has none. */
     public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
         return new JdbcCatalog(connection, table).primaryKey();
@@ -284,6 +293,11 @@ public class Dialect {
     /** Starts a query. The columns that {@code asText} accepts, by name, are fetched as text. */
     Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
         return new JdbcCursor(this, query.prepare(connection, this), asText);
+    }
+
+    /** A query of one column, with a row for each of the table's, up to so many. */
+    String firstRows(String table, long rows) {
+        return "SELECT 1 AS one FROM " + table + " FETCH FIRST " + rows + " ROWS ONLY";
     }
 
     /** Whether its values are only exact by way of their {@link #text}. */

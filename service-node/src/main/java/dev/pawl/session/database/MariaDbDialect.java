@@ -200,6 +200,11 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
+    String firstRows(String table, long rows) {
+        return "SELECT 1 AS one FROM " + table + " LIMIT " + rows;
+    }
+
+    @Override
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
         boolean textual = columns.stream().noneMatch(column -> DataType.BINARY.equals(column.type()));
         return textual

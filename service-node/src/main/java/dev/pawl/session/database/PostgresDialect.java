@@ -138,6 +138,14 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
+    String schemaOf(Connection connection, TableName table) throws SQLException {
+        String query = "SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+                + " WHERE c.oid = to_regclass(?)";
+        Optional<String> found = ask(connection, query, table.sql(this));
+        return found.isPresent() ? found.get() : super.schemaOf(connection, table);
+    }
+
+    @Override
     public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
         String query = "SELECT string_agg(attname, chr(10)) FROM pg_index JOIN pg_attribute ON attrelid = indrelid"
                 + " AND attnum = ANY (indkey[0:indnkeyatts - 1]) WHERE indisprimary AND indrelid = CAST(? AS regclass)";

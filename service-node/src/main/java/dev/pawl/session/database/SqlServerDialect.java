@@ -48,6 +48,11 @@ final class SqlServerDialect extends Dialect {
         };
     }
 
+    @Override
+    String firstRows(String table, long rows) {
+        return "SELECT TOP " + rows + " 1 AS one FROM " + table;
+    }
+
     /** It has no such statement: savepoints end with their transaction. */
     @Override
     public void release(Connection connection, Savepoint savepoint) {}

@@ -246,6 +246,11 @@ final class SqliteDialect extends Dialect {
     }
 
     @Override
+    String firstRows(String table, long rows) {
+        return "SELECT 1 AS one FROM " + table + " LIMIT " + rows;
+    }
+
+    @Override
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
         return hasEntry(connection, table, "type = 'view'")
                 ? new SqliteViewInsert(connection, this, table, columns)

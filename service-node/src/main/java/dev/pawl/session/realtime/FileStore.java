@@ -7,9 +7,11 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.FileLines;
+import dev.pawl.session.target.LockedFile;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.FileTargetState;
@@ -79,8 +81,8 @@ final class FileStore implements Store {
         }
         locked = FileTargetState.parseFrom(Files.readAllBytes(stateFile));
         if (!locked.getGrowingFile().isEmpty() && Files.exists(Path.of(locked.getGrowingFile()))) {
-            try (FileChannel channel = FileChannel.open(Path.of(locked.getGrowingFile()), WRITE)) {
-                DurableFiles.sync(channel.truncate(locked.getLengthBefore()));
+            try (LockedFile grown = LockedFile.of(context, Path.of(locked.getGrowingFile()))) {
+                grown.undoAppend(stateFile);
             }
         }
         return Optional.of(locked.getState());
@@ -115,11 +117,17 @@ final class FileStore implements Store {
 
     @Override
     public void commit(RealTimeState state) throws IOException {
+        byte[] committed = FileTargetState.newBuilder().setState(state).build().toByteArray();
         if (Files.exists(pending)) {
-            append();
+            Path directory = DurableFiles.createDirectories(file.resolve("..").normalize());
+            try (LockedFile held = LockedFile.of(context, file)) {
+                held.appendsUnder(stateFile);
+                append(directory);
+                DurableFiles.replace(stateFile, committed);
+            }
+        } else {
+            DurableFiles.replace(stateFile, committed);
         }
-        DurableFiles.replace(
-                stateFile, FileTargetState.newBuilder().setState(state).build().toByteArray());
         rollBack();
     }
 
@@ -137,8 +145,7 @@ final class FileStore implements Store {
         rollBack();
     }
 
-    private void append() throws IOException {
-        Path directory = DurableFiles.createDirectories(file.resolve("..").normalize());
+    private void append(Path directory) throws IOException {
         try (FileChannel channel = FileChannel.open(file, CREATE, READ, WRITE);
                 InputStream rows = Files.newInputStream(pending)) {
             long length = channel.size();

@@ -15,23 +15,15 @@ import java.util.Objects;
 public final class Sources {
     private Sources() {}
 
-    /** Makes the query that is run out of a source's own. */
-    @FunctionalInterface
-    public interface Rewrite {
-        Rewrite NONE = (database, query) -> query;
-
-        Query apply(Database database, Query query) throws SQLException;
-    }
-
     /** All of a file or database source. */
     public static RowStream open(Context context, Source source, Expected expected, RejectSink rejects)
             throws IOException {
         return source instanceof Source.File file
                 ? new FileRows(context, file, SourceFiles.find(context, file), expected, rejects)
-                : open(context, (Source.Database) source, Rewrite.NONE, rejects);
+                : open(context, (Source.Database) source, rejects);
     }
 
-    public static RowStream open(Context context, Source.Database source, Rewrite rewrite, RejectSink rejects) {
+    private static RowStream open(Context context, Source.Database source, RejectSink rejects) {
         Database database = new Database(context, source.connection());
         database.forbidWrites();
         boolean opened = false;
@@ -39,7 +31,7 @@ public final class Sources {
             RowStream rows = new QueryRows(
                     database,
                     "source " + source.name(),
-                    rewrite.apply(database, query(database, source)),
+                    query(database, source),
                     Context.fields(source.columns(), source.place()),
                     rejects);
             opened = true;

@@ -11,7 +11,8 @@ import java.util.Optional;
 
 /** Manifests as they are stored: a CRC32C, then the message. */
 public final class Seals {
-    private static final int FORMAT = 1;
+    /** Format 2 leaves sequence keys and partitions to the load. A spool with neither is written in format 1. */
+    public static final int FORMAT = 2;
 
     private Seals() {}
 
@@ -20,7 +21,7 @@ public final class Seals {
      */
     public static Manifest seal(Loads.Load load, int partition, Manifest.Builder manifest) throws IOException {
         DurableFiles.sync(load.attemptDirectory(manifest.getToken()));
-        Manifest mine = manifest.setFormat(FORMAT).build();
+        Manifest mine = manifest.setFormat(Math.max(1, manifest.getFormat())).build();
         byte[] message = mine.toByteArray();
         byte[] stored = ByteBuffer.allocate(Integer.BYTES + message.length)
                 .putInt(BatchCodec.checksum(ByteBuffer.wrap(message)))
@@ -39,8 +40,8 @@ public final class Seals {
             throw SpoolReader.damaged(load.manifestFile(partition), "fails its checksum");
         }
         Manifest manifest = Manifest.parseFrom(bytes);
-        if (manifest.getFormat() != FORMAT) {
-            throw new SessionException("%s has spool format %d, and this release reads format %d; upgrade this node"
+        if (manifest.getFormat() > FORMAT) {
+            throw new SessionException("%s has spool format %d, and this release reads up to %d; upgrade this node"
                     .formatted(load.manifestFile(partition), manifest.getFormat(), FORMAT));
         }
         return Optional.of(manifest);

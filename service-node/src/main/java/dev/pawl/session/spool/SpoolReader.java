@@ -23,6 +23,7 @@ public final class SpoolReader implements RowStream {
     private final Index index;
     private final BatchCodec codec = new BatchCodec();
     private long toSkip;
+    private long left = Long.MAX_VALUE;
     private int position;
 
     /** Where the batches lie. */
@@ -40,10 +41,17 @@ public final class SpoolReader implements RowStream {
         this.toSkip = skipped;
     }
 
-    /** A sealed spool's rows after the first so many. */
-    public static RowStream open(Path directory, int target, SpooledTarget spooled, long skipped) {
+    /** All of a target's rows in a finished spool. */
+    public static RowStream open(Path directory, int target, SpooledTarget spooled) {
+        return open(directory, target, spooled, 0, spooled.getRows());
+    }
+
+    /** Those from one number up to another, counted from 0. */
+    public static RowStream open(Path directory, int target, SpooledTarget spooled, long from, long to) {
         Index index = position -> position < spooled.getBatchesCount() ? spooled.getBatches(position) : null;
-        return new SpoolReader(directory, target, fields(spooled), index, skipped);
+        SpoolReader reader = new SpoolReader(directory, target, fields(spooled), index, from);
+        reader.left = to - from;
+        return reader;
     }
 
     public static List<Field> fields(SpooledTarget spooled) {
@@ -70,10 +78,11 @@ public final class SpoolReader implements RowStream {
 
     @Override
     public @Nullable Batch next() throws IOException {
-        for (SpooledBatch next = index.batch(position); next != null; next = index.batch(position)) {
+        for (SpooledBatch next = index.batch(position); next != null && left > 0; next = index.batch(position)) {
             position++;
             if (next.getRows() > toSkip) {
-                Batch batch = read(next).slice((int) toSkip, next.getRows());
+                Batch batch = read(next).slice((int) toSkip, (int) (toSkip + Math.min(left, next.getRows() - toSkip)));
+                left -= batch.size();
                 toSkip = 0;
                 return batch;
             }

@@ -80,14 +80,17 @@ public final class SpoolWriter implements Closeable {
         synchronized (this) {
             finished = true;
             notifyAll();
-            spooled.addAllBatches(batches)
-                    .setRows(batches.stream().mapToLong(SpooledBatch::getRows).sum());
+            spooled.addAllBatches(batches).setRows(rows());
         }
         endChunk();
         fields.forEach(field -> spooled.addColumns(SpooledColumn.newBuilder()
                 .setName(field.name())
                 .setType(field.type().toString())));
         return spooled;
+    }
+
+    public synchronized long rows() {
+        return batches.stream().mapToLong(SpooledBatch::getRows).sum();
     }
 
     /** The rows after the first so many. Reading waits for the writer, and fails if that is closed unfinished. */

@@ -41,7 +41,7 @@ public record Claim(
         return digest(load, 16);
     }
 
-    private static String digest(String text, int digits) {
+    static String digest(String text, int digits) {
         return Hashing.sha256()
                 .hashString(text, StandardCharsets.UTF_8)
                 .toString()

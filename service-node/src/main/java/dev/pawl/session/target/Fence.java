@@ -185,7 +185,7 @@ public final class Fence {
     }
 
     /** The names are only for people who look at the table, so they are cut to what any database can store. */
-    private static String shown(String name) {
+    static String shown(String name) {
         return name.substring(0, Math.min(name.length(), 250)).replaceAll("[^ -~]", "?");
     }
 }

@@ -30,6 +30,7 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file that a session writes. It is staged whole under a hidden name beside its own, and then renamed, so readers see
@@ -42,6 +43,13 @@ public final class FileTarget {
     private final Target.File definition;
     private final int position;
     private final Path file;
+
+    /**
+     * The attempt that publishes a file.
+     *
+     * @param inherited another attempt staged it
+     */
+    public record Publication(Loads.Load load, int partition, long token, boolean inherited) {}
 
     /** @param position among the session's targets */
     public FileTarget(Context context, Target.File definition, int position) {
@@ -110,16 +118,10 @@ public final class FileTarget {
         Files.createSymbolicLink(attemptDirectory.resolve(LINK + position), staged);
         Files.createFile(staged);
         StagedFile.Builder described = StagedFile.newBuilder().setPath(staged.toString());
-        boolean exists = Files.exists(real);
-        if (exists) {
-            Files.setPosixFilePermissions(staged, Files.getPosixFilePermissions(real));
-        }
-        if (exists && definition.append()) {
+        if (Files.exists(real) && definition.append()) {
             described.setAppendedTo(SourceFiles.version(real));
         }
-        boolean keepsOld = described.getAppendedTo().getSize() > 0;
-        new FileContent(context, definition.layout(), file).write(keepsOld ? file : null, rows, staged);
-        DurableFiles.sync(staged);
+        write(described.getAppendedTo().getSize() > 0, rows, staged);
         DurableFiles.sync(directory);
         return described.setSize(Files.size(staged)).setCrc32C(checksum(staged)).build();
     }
@@ -127,31 +129,50 @@ public final class FileTarget {
     /**
      * Renames the staged file that the manifest names, unless an earlier attempt did.
      *
-     * @param inherited another attempt staged it
+     * @param rows those that were staged, for an append to a file that has changed since; null if they were not kept
      */
-    public void publish(StagedFile staged, boolean inherited, Loads.Load load, int partition, long token)
-            throws IOException {
+    public void publish(StagedFile staged, @Nullable RowStream rows, Publication by) throws IOException {
         Path path = Path.of(staged.getPath());
         try {
-            if (Files.size(path) != staged.getSize() || (inherited && checksum(path) != staged.getCrc32C())) {
-                throw SpoolReader.damaged(path, "is not as it was staged");
-            }
-            boolean unchanged =
-                    staged.hasAppendedTo() ? SourceFiles.isCurrent(staged.getAppendedTo()) : !Files.exists(file);
-            if (definition.append() && !unchanged && Files.exists(path)) {
-                throw new SessionException(context.show(file) + " has changed since the rows were appended to a copy"
-                        + " of it, and is left alone; recover with --restart-task to append to it as it is now");
-            }
-            load.touch(position, partition, token);
             CrashPoints.reach("file.before-rename");
-            DurableFiles.rename(path, realPath());
+            try (LockedFile locked = LockedFile.of(context, file)) {
+                long size = Files.size(path);
+                boolean unchanged =
+                        staged.hasAppendedTo() ? SourceFiles.isCurrent(staged.getAppendedTo()) : !Files.exists(file);
+                if (definition.append() && (!unchanged || size != staged.getSize())) {
+                    stageAgain(path, rows, by);
+                } else if (size != staged.getSize() || (by.inherited() && checksum(path) != staged.getCrc32C())) {
+                    throw SpoolReader.damaged(path, "is not as it was staged");
+                }
+                by.load().touch(position, by.partition(), by.token());
+                DurableFiles.rename(path, realPath());
+            }
             CrashPoints.reach("file.after-rename");
         } catch (NoSuchFileException gone) {
-            if (Files.exists(path) || !load.isTouched(position, partition)) {
+            if (Files.exists(path) || !by.load().isTouched(position, by.partition())) {
                 throw SpoolReader.damaged(path, "is missing");
             }
             DurableFiles.sync(Objects.requireNonNull(path.getParent()));
         }
+    }
+
+    /** In place, since that the staged file is still there is what says that the rows are not in the target yet. */
+    private void stageAgain(Path staged, @Nullable RowStream rows, Publication by) throws IOException {
+        if (rows == null) {
+            throw new SessionException(context.show(file) + " has changed since the rows were appended to a copy"
+                    + " of it, and is left alone; recover with --restart-task to append to it as it is now");
+        }
+        by.load().checkLive();
+        context.log(context.show(file) + " has changed meanwhile; the rows are appended to it as it is now");
+        write(Files.exists(file) && Files.size(file) > 0, rows, staged);
+    }
+
+    private void write(boolean keepsOld, RowStream rows, Path staged) throws IOException {
+        if (Files.exists(file)) {
+            Files.setPosixFilePermissions(staged, Files.getPosixFilePermissions(file));
+        }
+        new FileContent(context, definition.layout(), file).write(keepsOld ? file : null, rows, staged);
+        DurableFiles.sync(staged);
     }
 
     /** Where the target is a link, it is the file behind it that is replaced. */

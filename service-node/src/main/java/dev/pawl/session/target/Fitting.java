@@ -57,6 +57,11 @@ public final class Fitting {
             add(numbered, ABSENT, DataType.BIGINT);
         }
         sequence = columns.indexOf(numbered);
+        DataType numbers =
+                sequence == ABSENT ? DataType.BIGINT : fields.get(sequence).type();
+        if (numbers.kind() != DataType.Kind.INTEGER && numbers.kind() != DataType.Kind.DECIMAL) {
+            throw error("sequence needs a column of whole numbers, and this is " + numbers);
+        }
         for (TableColumn column : table.key()) {
             if (!columns.contains(column)) {
                 throw error("the rows lack " + column.name() + ", which is part of the key of " + table.name());
@@ -143,9 +148,6 @@ public final class Fitting {
 
     private Batch numbered(Batch fitted, LongSupplier next, SortedMap<Integer, String> faults) {
         Column given = fitted.column(sequence);
-        if (given.type().kind() != DataType.Kind.INTEGER && given.type().kind() != DataType.Kind.DECIMAL) {
-            throw error("sequence needs a column of whole numbers, and this is " + given.type());
-        }
         Column filled = new Column(given.type(), fitted.size());
         for (int row = 0; row < fitted.size(); row++) {
             Operation done = operationOf(fitted, row);

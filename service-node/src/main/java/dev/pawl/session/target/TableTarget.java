@@ -11,14 +11,15 @@ import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 
 /**
  * A target's table, as its database describes it.
@@ -78,6 +79,13 @@ public record TableTarget(
                 .toList();
     }
 
+    /** In lower case, as {@link TableFacts#uniqueKeys} gives them. */
+    public Set<String> keyNames() {
+        return key.stream()
+                .map(column -> column.name().toLowerCase(Locale.ROOT))
+                .collect(Collectors.toSet());
+    }
+
     /** Makes a table that was only {@linkplain #assume assumed}. */
     public void create(Database database) throws SQLException {
         Dialect dialect = database.dialect();
@@ -96,9 +104,9 @@ public record TableTarget(
         Dialect.execute(database.connection(), "CREATE TABLE " + table + parts + dialect.tableOptions());
     }
 
-    /** The highest value in its sequence column; 0 if it has none, or is about to be emptied. */
+    /** The highest value in its sequence column; 0 if it has none. */
     public long highestKey(Database database) throws SQLException {
-        if (definition.sequence() == null || definition.truncate()) {
+        if (definition.sequence() == null) {
             return 0;
         }
         Dialect dialect = database.dialect();
@@ -110,15 +118,6 @@ public record TableTarget(
                     .orElse(0L);
         } catch (NumberFormatException | ArithmeticException e) {
             throw new SessionException(definition.place() + ": sequence needs a column of whole numbers");
-        }
-    }
-
-    public boolean isEmpty(Database database) throws SQLException {
-        try (Statement statement = database.connection().createStatement()) {
-            statement.setMaxRows(1);
-            try (ResultSet rows = statement.executeQuery("SELECT 1 FROM " + name.sql(database.dialect()))) {
-                return !rows.next();
-            }
         }
     }
 

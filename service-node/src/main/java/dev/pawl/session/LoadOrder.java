@@ -1,0 +1,77 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Target;
+import dev.pawl.session.database.Database;
+import dev.pawl.session.database.TableFacts;
+import dev.pawl.session.target.TableTarget;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.Set;
+
+/** Tells whether it matters in what order, or on which connection, a session's rows reach its tables. */
+record LoadOrder(Attempt attempt, Targets targets) {
+    /** Empty if partitions that load side by side leave what one load would. */
+    Optional<String> why() throws IOException {
+        for (int position : targets.positions().filter(targets::isTable).toArray()) {
+            Optional<String> why = ofDefinition(position);
+            if (why.isEmpty() && targets.get(position).takesRows()) {
+                why = ofTable(position);
+            }
+            if (why.isPresent()) {
+                return Optional.of("target " + targets.names().get(position) + " " + why.get());
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<String> ofDefinition(int position) {
+        Target.Table table = targets.table(position);
+        if (table.mode() == Target.Mode.DATA_DRIVEN) {
+            return Optional.of("is data-driven, and each key must see its rows in order");
+        }
+        if (table.sequence() != null) {
+            return Optional.of("has a sequence, which numbers the rows in order");
+        }
+        if (table.takesRows() && targets.names().indexOf(targets.names().get(position)) < position) {
+            return Optional.of("is loaded twice");
+        }
+        boolean rowsFollow = targets.positions()
+                .anyMatch(later -> later > position
+                        && targets.isTable(later)
+                        && targets.get(later).takesRows());
+        if (!table.postSql().isEmpty() && rowsFollow) {
+            return Optional.of("has a post-sql that must run before the next target's rows");
+        }
+        if (!table.preSql().isEmpty() && !targets.legs().get(0).contains(position)) {
+            return Optional.of("has a pre-sql that must run after the earlier targets' rows");
+        }
+        if (table.preSql().stream()
+                .anyMatch(sql -> UserStatement.of(sql, attempt.context()).mayStayWithConnection())) {
+            return Optional.of("has a pre-sql whose effect other connections may not see");
+        }
+        return Optional.empty();
+    }
+
+    private Optional<String> ofTable(int position) throws IOException {
+        Optional<TableTarget> table = targets.describe(position);
+        if (table.isEmpty()) {
+            return targets.table(position).create()
+                    ? Optional.empty()
+                    : Optional.of("does not exist yet, so its keys cannot be seen");
+        }
+        Database database = targets.database(position);
+        TableFacts facts = new TableFacts(database, table.get().name());
+        return database.transact(targets.names().get(position), connection -> {
+            for (int other : targets.positions().filter(targets::isTable).toArray()) {
+                if (targets.get(other).takesRows()
+                        && facts.refersTo(database.tableName(targets.names().get(other)))) {
+                    return Optional.of("has a foreign key to " + targets.names().get(other));
+                }
+            }
+            Set<String> key = table.get().keyNames();
+            return attempt.rejectLimit() > 0 && !facts.uniqueKeys().stream().allMatch(key::equals)
+                    ? Optional.of("has a unique index, and of two rows that it cannot both hold the first must win")
+                    : Optional.empty();
+        });
+    }
+}

@@ -1,0 +1,52 @@
+package dev.pawl.session;
+
+import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.session.rows.RowStream;
+import dev.pawl.session.spool.SpoolReader;
+import dev.pawl.wire.Manifest;
+import java.io.IOException;
+
+/**
+ * One of so many even ranges of each target's rows in a sealed spool.
+ *
+ * @param range from 0
+ */
+record SpoolFeed(Attempt attempt, Manifest manifest, int range, int ranges) implements LegLoad.Feed {
+    @Override
+    public RowStream rows(int target, long skipped) {
+        return SpoolReader.open(
+                attempt.load().attemptDirectory(manifest.getToken()),
+                target,
+                manifest.getTargets(target),
+                start(target, range) + skipped,
+                start(target, range + 1));
+    }
+
+    @Override
+    public long count(int target) {
+        return start(target, range + 1) - start(target, range);
+    }
+
+    @Override
+    public ColumnStyles styles(int target) {
+        return SourceStyles.of(
+                attempt.context(),
+                attempt.session(),
+                manifest.getTargets(target).getColumnsList());
+    }
+
+    /** All that the load has rejected, but for what this partition has while loading. */
+    @Override
+    public long otherRejects() throws IOException {
+        int partition = attempt.dispatch().getPartition();
+        String own = "%04d-1".formatted(partition);
+        return partition == 0 || attempt.rejectLimit() == Long.MAX_VALUE
+                ? 0
+                : attempt.rejects().count(part -> !part.startsWith(own));
+    }
+
+    private long start(int target, int number) {
+        return manifest.getTargets(target).getRows() * number / ranges;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.pawl.session;
+
+import dev.pawl.definition.Sql;
+import dev.pawl.session.context.Context;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/**
+ * What can be told of a pre-sql or post-sql from its words. What a procedure or a trigger does cannot.
+ *
+ * @param text with pasted parameters, and without comments
+ */
+record UserStatement(String text) {
+    private static final String PART = "(?:[\\w$#]++|\"[^\"]++\"|`[^`]++`|\\[[^]]++])";
+    private static final Pattern NAME = Pattern.compile("(?U)" + PART + "(?:\\." + PART + "){0,2}");
+    private static final Pattern EMPTIES =
+            Pattern.compile(("(?iU)\\b(?:TRUNCATE(?:\\s+TABLE)?|DROP\\s+TABLE(?:\\s+IF\\s+EXISTS)?"
+                            + "|REPLACE\\s+TABLE)\\s+(?:ONLY\\s+)?(%1$s(?:\\s*,\\s*%1$s)*+)"
+                            + "|\\bDELETE\\s+(?:FROM\\s+)?(%1$s)(?:\\s+WHERE\\s+(?:true|1\\s*=\\s*1))?\\s*(?:[;']|$)")
+                    .formatted(NAME.pattern()));
+    private static final Pattern COMMENT = Pattern.compile("(?s)('[^']*+')|--[^\n]*+|/\\*.*?\\*/");
+    private static final String SETTING =
+            "\\s*(?:SET\\s+(?!@[^@]|TRANSACTION)|PRAGMA\\s|USE\\s|ALTER\\s+SESSION\\s|SELECT\\s+set_config\\b)";
+    private static final Pattern ONLY_SETTINGS = Pattern.compile("(?i)(?:" + SETTING + "[^;]*+;?)++\\s*");
+    private static final Pattern STAYS_WITH_CONNECTION = Pattern.compile("(?i)(?:^|;)(?:" + SETTING
+            + "|\\s*(?:SET|LOCK|ATTACH|CALL|EXEC|EXECUTE|BEGIN|DO|SELECT)\\b)" + "|\\bTEMP(?:ORARY)?\\b|#\\w");
+
+    static UserStatement of(Sql sql, Context context) {
+        return new UserStatement(COMMENT.matcher(context.values().bind(sql.text(), value -> "?"))
+                .replaceAll(found -> found.group(1) == null ? " " : "$1"));
+    }
+
+    /** The tables that it takes all rows out of, as it writes them. */
+    List<String> emptied() {
+        return EMPTIES.matcher(text)
+                .results()
+                .map(found -> Objects.requireNonNullElseGet(found.group(1), () -> found.group(2)))
+                .flatMap(names -> NAME.matcher(names).results())
+                .map(MatchResult::group)
+                .toList();
+    }
+
+    /** Whether it does nothing but change settings of its connection, so that it can be run again on another. */
+    boolean onlySets() {
+        return ONLY_SETTINGS.matcher(text).matches();
+    }
+
+    /** Whether it may leave something that only its own connection sees, such as a setting or a temporary table. */
+    boolean mayStayWithConnection() {
+        return STAYS_WITH_CONNECTION.matcher(text).find();
+    }
+}
