@@ -40,6 +40,19 @@ class MariaDbCaptureTest extends ChangeCaptureContract {
     }
 
     @Test
+    void deleteOfAKeyDoesNotTakeTheLaterRowThatItsCollationFindsByIt() throws IOException {
+        both("CREATE TABLE codes (id varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY, n integer)");
+        source.execute("INSERT INTO codes VALUES ('aß', 1)");
+        Workflow feed = workflow(mirror("codes") + ONCE);
+        feed.start().succeeded();
+
+        source.execute("BEGIN", "DELETE FROM codes", "INSERT INTO codes VALUES ('as', 2)", "COMMIT");
+        feed.newRun().start().succeeded();
+
+        assertThat(target.rows("SELECT * FROM codes")).containsExactly("as|2");
+    }
+
+    @Test
     void zeroDateIsABadRowAndNot1970() throws IOException {
         both("CREATE TABLE days (id integer PRIMARY KEY, day date NOT NULL)");
         Workflow feed = workflow(mirror("days") + ONCE);

@@ -214,7 +214,10 @@ final class ValuesGenerator implements Generator<ValueCase> {
         Workshop.Load load = load(tried, "file: s.csv", target);
         Result result = load.run();
         if (result.getStatus() != Status.SUCCEEDED) {
-            return refusal(result);
+            boolean isFalse = result.getError().contains("comes twice")
+                    && IntStream.range(0, operations.size())
+                            .allMatch(id -> replay(model, "upsert", id, tried.values().get(id), false));
+            return isFalse ? Optional.of("the keys all differ, but: " + result.getError()) : refusal(result);
         }
         Map<Integer, String> rejects = rejects(load);
         rejected += rejects.size();

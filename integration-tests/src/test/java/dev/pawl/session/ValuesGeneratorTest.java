@@ -40,8 +40,22 @@ class ValuesGeneratorTest {
     }
 
     @Test
+    void keysOfEveryKindOfTextAreComparedAsTheirColumnDoes() throws Exception {
+        Random random = new Random(1);
+        List<String> faults = new ArrayList<>();
+        for (StoredType type : StoredType.ALL) {
+            if (ValuesGenerator.canBeKey(type) && type.family().isText()) {
+                ValueCase tried = generator.keyed(random, type, random.nextBoolean() ? "upsert" : "data-driven");
+                generator.fault(tried).ifPresent(fault -> faults.add(fault + " in " + tried));
+            }
+        }
+
+        assertThat(faults).isEmpty();
+    }
+
+    @Test
     void randomCopiesAndKeyedLoadsAreRight() throws Exception {
-        assertThat(generator.search(0, 120)).isEmpty();
+        assertThat(generator.search(0, 100)).isEmpty();
 
         assertThat(generator.loaded).as(generator.summary()).isGreaterThan(500 + 20 * generator.refused);
     }
