@@ -216,7 +216,8 @@ final class ValuesGenerator implements Generator<ValueCase> {
         if (result.getStatus() != Status.SUCCEEDED) {
             boolean isFalse = result.getError().contains("comes twice")
                     && IntStream.range(0, operations.size())
-                            .allMatch(id -> replay(model, "upsert", id, tried.values().get(id), false));
+                            .allMatch(id ->
+                                    replay(model, "upsert", id, tried.values().get(id), false));
             return isFalse ? Optional.of("the keys all differ, but: " + result.getError()) : refusal(result);
         }
         Map<Integer, String> rejects = rejects(load);

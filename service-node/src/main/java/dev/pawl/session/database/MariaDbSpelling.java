@@ -44,7 +44,7 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
     public Spelled decodeText(
             ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context)
             throws SQLDataException {
-        return isBits(column) ? bits(row, length, column) : new Spelled(row.readAscii(length.get()));
+        return isBits(column) ? bits(row, length, column, context) : new Spelled(row.readAscii(length.get()));
     }
 
     @Override
@@ -52,7 +52,7 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
             ReadableByteBuf row, MutableInt length, ColumnDecoder column, Calendar calendar, Context context)
             throws SQLDataException {
         if (isBits(column)) {
-            return bits(row, length, column);
+            return bits(row, length, column, context);
         }
         ByteBuffer fields = ByteBuffer.wrap(Arrays.copyOf(row.readBytes(length.get()), ALL_BYTES))
                 .order(ByteOrder.LITTLE_ENDIAN);
@@ -77,20 +77,24 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
         return column.getType().name().equals("BIT");
     }
 
-    /** A column sends its bytes. An expression of the same type has a flag, and sends either those or digits. */
-    private static Spelled bits(ReadableByteBuf row, MutableInt length, ColumnDecoder column) throws SQLDataException {
+    /** A column sends its bytes. An expression of the same type sends either those or digits. */
+    private static Spelled bits(ReadableByteBuf row, MutableInt length, ColumnDecoder column, Context context)
+            throws SQLDataException {
         byte[] sent = row.readBytes(length.get());
         BigInteger number = new BigInteger(1, sent);
-        String digits = (column.getFlags() & BINARY_FLAG) == 0 ? "" : new String(sent, StandardCharsets.ISO_8859_1);
-        if (!digits.matches("\\d+")) {
-            return new Spelled(number.toString());
+        String digits = new String(sent, StandardCharsets.ISO_8859_1);
+        if (sent.length != (column.getPrecision() + 7) / Byte.SIZE || number.bitLength() > column.getPrecision()) {
+            return new Spelled(digits.matches("\\d+") ? digits : number.toString());
         }
-        if (sent.length == (column.getPrecision() + 7) / Byte.SIZE && number.bitLength() <= column.getPrecision()) {
+        boolean isExpression = context.getVersion().isMariaDBServer()
+                ? (column.getFlags() & BINARY_FLAG) != 0
+                : column.getTable().isEmpty();
+        if (isExpression && digits.matches("\\d+")) {
             throw new SQLDataException(
                     "the bits of %s could be %s or %s; add + 0 to its expression, to make it a number"
                             .formatted(column.getColumnAlias(), digits, number));
         }
-        return new Spelled(digits);
+        return new Spelled(number.toString());
     }
 
     @Override
