@@ -3,6 +3,7 @@ package dev.pawl.app;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Refusal;
 import dev.pawl.client.cli.InputOptions;
+import dev.pawl.client.cli.NextSteps;
 import dev.pawl.client.cli.Output;
 import dev.pawl.client.cli.Pawl;
 import dev.pawl.client.cli.RecoverOptions;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
@@ -104,8 +106,10 @@ final class RunCommand implements Callable<Integer> {
             Interrupts interrupts = new Interrupts(client, output);
             Run run = begin(client, request, workflow.recoversOnStart());
             interrupts.applyTo(run.getId());
+            RunPrinter.warn(run, output);
             node.keepGoing(run.getId());
-            return new RunPrinter(client, output, this::nextSteps).await(run);
+            return new RunPrinter(client, output, ended -> NextSteps.afterLocal(ended, typed()), this::inOwnTerms)
+                    .await(run);
         } catch (Refusal refusal) {
             throw new Refusal(refusal.reason(), inOwnTerms(refusal.getMessage()));
         }
@@ -131,6 +135,16 @@ final class RunCommand implements Callable<Integer> {
             killed.forEach(run -> giveUp(client, run));
             return client.startRun(request);
         }
+        // A run that succeeded is kept while a failure that it tolerated has left a load unfinished.
+        Optional<Run> unfinished =
+                request.getRecover() && request.getRequestId().isEmpty()
+                        ? client.listRuns(ofInstance.toBuilder().setLimit(1).build()).getRunsList().stream()
+                                .filter(run -> run.getStatus() == Status.SUCCEEDED && run.getRecoverable())
+                                .findFirst()
+                        : Optional.empty();
+        if (unfinished.isPresent()) {
+            return client.recoverRun(recovery.request(unfinished.get().getId(), inputs));
+        }
         if (killed.isEmpty() && !recovery.isGiven()) {
             return client.startRun(request);
         }
@@ -146,7 +160,8 @@ final class RunCommand implements Callable<Integer> {
                         .findFirst()
                         .orElseThrow(() -> new Refusal(
                                 Reason.NOT_FOUND, "there is no run to recover; this workflow has not run here"))
-                : client.startRun(request.toBuilder().setRecover(false).build());
+                : client.startRun(
+                        request.toBuilder().setRecover(false).setToRecover(true).build());
         return earlier.getStatus() == Status.RUNNING || (earlier.getStatus() == Status.SUCCEEDED && !recovery.isGiven())
                 ? earlier
                 : client.recoverRun(recovery.request(earlier.getId(), inputs));
@@ -159,31 +174,17 @@ final class RunCommand implements Callable<Integer> {
         client.discardRun(request);
     }
 
-    private List<String> nextSteps(Run run) {
-        List<String> steps = new ArrayList<>();
-        steps.add(typed() + " -- logs " + run.getId());
-        if (run.getTasksList().stream().anyMatch(task -> task.getRowsRejected() > 0)) {
-            steps.add(typed() + " -- rejects " + run.getId());
-        }
-        if (run.getRecoverable()) {
-            steps.add(typed() + (run.getInstance().isEmpty() ? "" : " --instance " + quoted(run.getInstance()))
-                    + " --recover");
-        }
-        return steps;
-    }
-
     /** The engine's advice names a cluster's commands. */
     private String inOwnTerms(String message) {
         String typed = Matcher.quoteReplacement(typed());
-        return message.replaceAll("pawl recover \\d+", typed + " --recover")
+        String instance = start.instance().isEmpty() ? "" : " --instance " + NextSteps.quoted(start.instance());
+        return message.replace(", or start with --recover", "")
+                .replaceAll("pawl recover \\d+", typed + Matcher.quoteReplacement(instance) + " --recover")
                 .replaceAll("pawl (?=(" + String.join("|", OTHER_COMMANDS) + ") )", typed + " -- ");
     }
 
     private String typed() {
-        return "pawl run " + quoted(file.toString()) + (home == null ? "" : " --home " + quoted(home.toString()));
-    }
-
-    private static String quoted(String word) {
-        return word.matches("[\\w./@:=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+        return "pawl run " + NextSteps.quoted(file.toString())
+                + (home == null ? "" : " --home " + NextSteps.quoted(home.toString()));
     }
 }

@@ -54,6 +54,7 @@ final class Validator {
                                     + "; give it a default, or name a parameter-file"));
         }
         list(workflow.tasks(), null);
+        new Races(workflow).validate(workflow, faults);
     }
 
     /** @param unit the innermost recovery unit around the list */

@@ -311,7 +311,7 @@ public final class Engine {
     private void ring(Alarm alarm) {
         switch (alarm.kind()) {
             case REQUEST_EXPIRY -> ledger.forget(alarm.name());
-            case RUN_EXPIRY -> RunEnding.discard(ledger, ledger.state().run(alarm.runId()));
+            case RUN_EXPIRY -> RunEnding.expire(ledger, ledger.state().run(alarm.runId()));
             case DEADLINE ->
                 walk(alarm, walk -> {
                     ledger.write(walk.run().state().toBuilder().clearDeadlineMillis());

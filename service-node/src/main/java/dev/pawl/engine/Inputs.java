@@ -61,6 +61,14 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                 .toList();
     }
 
+    /** Those of the values that a user typed which are of variables. */
+    List<Binding> variablesIn(Map<String, String> typed) {
+        return typed.entrySet().stream()
+                .map(each -> given(each.getKey(), each.getValue()))
+                .filter(this::isOfVariable)
+                .toList();
+    }
+
     /** A value that a user typed. */
     Binding given(String name, String text) {
         Variable variable = deployed.workflow()
@@ -101,17 +109,21 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                             .map(Limits::shorten)
                             .filter(warning -> !run.getWarningsList().contains(warning))
                             .forEach(run::addWarnings);
-            values.putAll(bind(
-                    read, read.content().forWorkflow(ledger.settings().service(), folder, workflow.name()), overrides));
+            List<Binding> ofRun = bind(
+                    read, read.content().forWorkflow(ledger.settings().service(), folder, workflow.name()), overrides);
+            values.putAll(ofRun);
+            noteGiven(run, ofRun);
             for (Task task : workflow.allTasks()) {
                 List<Binding> own = bind(read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
                 if (!own.isEmpty()) {
+                    noteGiven(run, own);
                     run.putTaskValues(
                             task.path(), Bindings.newBuilder().addAllValues(own).build());
                 }
             }
         });
         values.putAll(typed);
+        noteGiven(run, typed);
         Map.copyOf(run.getTaskValuesMap())
                 .forEach((path, own) -> run.putTaskValues(
                         path,
@@ -131,6 +143,20 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                             .map(value -> Values.binding(variable.name(), value)))
                     .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
         }
+    }
+
+    private boolean isOfVariable(Binding value) {
+        return deployed.workflow()
+                .variable(value.getName())
+                .filter(Variable::parameter)
+                .isEmpty();
+    }
+
+    private void noteGiven(RunState.Builder run, List<Binding> values) {
+        values.stream()
+                .filter(this::isOfVariable)
+                .filter(each -> !run.getGivenList().contains(each))
+                .forEach(run::addGiven);
     }
 
     /** A file serves many workflows, so names that this one does not declare are no error. */

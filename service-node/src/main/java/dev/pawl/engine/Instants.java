@@ -13,6 +13,7 @@ import dev.pawl.wire.Bindings;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Tasks that end in the commit in which they begin: decision, assign, raise and control. */
 record Instants(Walk walk) implements Behaviour {
@@ -45,27 +46,27 @@ record Instants(Walk walk) implements Behaviour {
         }
     }
 
-    /** Saves those of a successful task's assignments that must not wait for the run to succeed. */
-    static void saveWithTask(Walk walk, List<Binding> assignments) {
-        List<Binding> saved = assignments.stream()
-                .filter(each -> walk.workflow()
-                        .variable(each.getName())
-                        .filter(Variable::savedWithTask)
-                        .isPresent())
-                .toList();
-        if (!saved.isEmpty()) {
-            new Deployments(walk.ledger()).save(State.Instance.of(walk.run()), saved);
+    /** Sets the run's variables, and keeps in the task what takes that back. */
+    static void assignUndoably(Walk walk, TaskState.Builder state) {
+        Values assigned = new Values(state.getAssignmentsList());
+        walk.run().state().getVariablesList().stream()
+                .filter(before -> assigned.find(before.getName()).isPresent())
+                .forEach(before -> state.getVariablesBuilder().addValues(before));
+        if (state.getAssignmentsCount() > 0) {
+            state.setSequence(walk.ledger().nextToken());
         }
+        assignTo(walk, state.getAssignmentsList());
     }
 
-    /** Takes back what an assign task did, except where something has been assigned since. */
-    static void undo(Walk walk, TaskState assign) {
+    /** Takes back what a task assigned, except what has been assigned since, and the variables that stay. */
+    static void undo(Walk walk, TaskState task, Predicate<String> stays) {
         Values current = new Values(walk.run().state().getVariablesList());
-        Values assigned = new Values(assign.getAssignmentsList());
+        Values assigned = new Values(task.getAssignmentsList());
         assignTo(
                 walk,
-                assign.getVariables().getValuesList().stream()
-                        .filter(before -> current.find(before.getName()).equals(assigned.find(before.getName())))
+                task.getVariables().getValuesList().stream()
+                        .filter(before -> current.find(before.getName()).equals(assigned.find(before.getName()))
+                                && !stays.test(before.getName()))
                         .toList());
     }
 
@@ -85,12 +86,8 @@ record Instants(Walk walk) implements Behaviour {
             assigned.put(
                     Values.binding(variable.name(), each.value().evaluate(scope).to(variable.type())));
         }
-        walk.run().state().getVariablesList().stream()
-                .filter(before -> assigned.find(before.getName()).isPresent())
-                .forEach(state.getVariablesBuilder()::addValues);
-        state.addAllAssignments(assigned.list()).setSequence(walk.ledger().nextToken());
-        assignTo(walk, assigned.list());
-        saveWithTask(walk, assigned.list());
+        assignUndoably(walk, state.addAllAssignments(assigned.list()));
+        new Saving(walk).withTask(assigned.list());
     }
 
     private void control(Task task, TaskState.Builder state, Body.Control.Action action) {

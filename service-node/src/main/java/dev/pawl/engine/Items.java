@@ -39,6 +39,7 @@ record Items(Walk walk) implements Behaviour {
             state.setFolderDigest(run.getFolder().getDigest());
         }
         List<Item> items = Works.of(walk, task, state);
+        MarkChecks.noteStaging(walk, task);
         state.clearItems()
                 .addAllItems(items)
                 .setPriority(walk.workflow().priority())
@@ -185,8 +186,7 @@ record Items(Walk walk) implements Behaviour {
 
     private void succeed(Task task, TaskState.Builder state) {
         Attempts.endAll(state, SUCCEEDED, walk.ledger().now());
-        Instants.assignTo(walk, state.getAssignmentsList());
-        Instants.saveWithTask(walk, state.getAssignmentsList());
+        Instants.assignUndoably(walk, state.clearVariables());
         // Only the counts are needed from here on.
         List<Item> counts = state.getItemsList().stream()
                 .filter(Item::hasProgress)
@@ -197,12 +197,11 @@ record Items(Walk walk) implements Behaviour {
                 .toList();
         state.clearItems()
                 .addAllItems(counts)
-                .clearVariables()
-                .clearAssignments()
                 .clearHalfLoaded()
                 .clearFolderDigest()
                 .clearRestarting();
         walk.finish(task, state, SUCCEEDED, "");
+        new Saving(walk).withTask(state.getAssignmentsList());
     }
 
     /** No item is under way, and not all have succeeded. */

@@ -37,6 +37,7 @@ final class Ledger {
     private final State state = new State();
     private final Catalog catalog;
     private final Verdicts verdicts;
+    private final Outlines outlines = new Outlines();
     private final EngineSettings settings;
     private final Map<Key, Entry> unwritten = new LinkedHashMap<>();
     private final List<Transition> transitions = new ArrayList<>();
@@ -63,6 +64,10 @@ final class Ledger {
 
     Verdicts verdicts() {
         return verdicts;
+    }
+
+    Outlines outlines() {
+        return outlines;
     }
 
     long now() {

@@ -13,6 +13,7 @@ import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.RecoveryPlan.Action;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.time.Duration;
@@ -31,6 +32,8 @@ final class ManualRecovery {
     private final RecoverRunRequest request;
     private final Deployments.Deployed deployed;
     private final RunState.Builder state;
+    private final List<Binding> given;
+    private final MarkStanding standing;
     private final Map<String, Step> plan;
 
     ManualRecovery(Ledger ledger, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
@@ -50,18 +53,26 @@ final class ManualRecovery {
             });
         }
         state = new Inputs(ledger, deployed).forRecovery(run.state(), request.getParametersMap(), file);
+        given = new Inputs(ledger, deployed).variablesIn(request.getParametersMap());
+        standing = new MarkStanding(ledger, run);
         Planner.Cause cause = new Planner.Cause(
                 true,
                 request.getTask().isEmpty()
                         ? LiveRun.ROOT
                         : Links.named(deployed.workflow(), request.getTask()).path(),
                 paths(request.getSkipTasksList()),
-                paths(request.getRestartTasksList()));
+                paths(request.getRestartTasksList()),
+                standing.failedTasks().collect(Collectors.toSet()));
         plan = Planner.plan(run, ledger.catalog(), Walk.rootOf(deployed.workflow()), cause);
         cause.skip().forEach(path -> checkChosen(path, Action.SKIP));
         cause.restart().forEach(path -> checkChosen(path, Action.RESET));
         checkSomethingToDo(cause.only());
         plan.values().forEach(this::checkNoRowsTwice);
+        if (!request.getForce()) {
+            new MarkChecks(ledger, deployed, state).againstRecovery(run, plan).ifPresent(why -> {
+                throw refusal(why);
+            });
+        }
     }
 
     RecoveryPlan plan() {
@@ -76,7 +87,9 @@ final class ManualRecovery {
                         .setPath(path)
                         .setStatus(run.task(path).getStatus())
                         .setAction(step.action())
-                        .setReason(step.reason() + (readsAgain(step) ? "; its sources are read again" : ""));
+                        .setReason(step.reason()
+                                + (readsAgain(step) ? "; its sources are read again" : "")
+                                + staying(step));
             }
         });
         return view.build();
@@ -92,7 +105,19 @@ final class ManualRecovery {
                 .clearHeld()
                 .clearSuspensionMailed()
                 .clearExpiryMillis());
-        Walk.take(ledger, run, walk -> new Recovery(walk).recover(plan, request));
+        Walk.take(ledger, run, walk -> new Recovery(walk).recover(plan, request, given));
+    }
+
+    /** The marks that a session has set, and that its restart does not take back. */
+    private String staying(Step step) {
+        return run.task(step.task().path()).getAssignmentsList().stream()
+                .filter(each -> readsAgain(step)
+                        && standing.isDone(step.task())
+                        && standing.hasAddedBy(each.getName())
+                        && new Values(given).find(each.getName()).isEmpty())
+                .map(each -> "; $$" + each.getName() + " stays at " + each.getText()
+                        + ", since rows were added by it (--param gives another value)")
+                .collect(Collectors.joining());
     }
 
     private boolean readsAgain(Step step) {

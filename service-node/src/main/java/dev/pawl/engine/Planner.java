@@ -34,9 +34,10 @@ final class Planner {
      *
      * @param byPerson false for a retry, which knows no recovery units and no caught errors
      * @param only the one task to recover; the root for all
+     * @param owed failed tasks that are run again although their scopes have succeeded
      */
-    record Cause(boolean byPerson, String only, Set<String> skip, Set<String> restart) {
-        static final Cause RETRY = new Cause(false, LiveRun.ROOT, Set.of(), Set.of());
+    record Cause(boolean byPerson, String only, Set<String> skip, Set<String> restart, Set<String> owed) {
+        static final Cause RETRY = new Cause(false, LiveRun.ROOT, Set.of(), Set.of(), Set.of());
     }
 
     /**
@@ -274,6 +275,7 @@ final class Planner {
                         scope,
                         task -> run.task(task.path()).getCatching()
                                 || hasFailedAScope(task)
+                                || cause.owed().contains(task.path())
                                 || run.task(task.path()).getHalfLoadedCount() > 0);
     }
 

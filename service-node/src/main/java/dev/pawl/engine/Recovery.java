@@ -16,6 +16,8 @@ import dev.pawl.engine.Planner.Step;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan.Action;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.Bindings;
 import dev.pawl.wire.TaskState;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -38,8 +40,9 @@ record Recovery(Walk walk) {
         walk.begin(task);
     }
 
-    void recover(Map<String, Step> plan, RecoverRunRequest request) {
+    void recover(Map<String, Step> plan, RecoverRunRequest request, List<Binding> given) {
         prepare(plan);
+        give(plan, given);
         for (Step step : plan.values()) {
             if (step.task().kind() == Body.Kind.SESSION
                     && walk.run().task(step.task().path()).getAttemptsCount() > 0
@@ -56,12 +59,22 @@ record Recovery(Walk walk) {
         }
     }
 
+    /** The values outlast what was undone, and replace those that a task began with, unless its rows are spooled. */
+    private void give(Map<String, Step> plan, List<Binding> given) {
+        Instants.assignTo(walk, given);
+        for (Step step : given.isEmpty() ? List.<Step>of() : plan.values()) {
+            TaskState state = walk.run().task(step.task().path());
+            if (state.getStatus() == NOTSTARTED && state.hasVariables() && !Planner.keepsSpool(step.task(), state)) {
+                Values own = new Values(state.getVariables().getValuesList()).putAll(given);
+                walk.ledger()
+                        .write(state.toBuilder()
+                                .setVariables(Bindings.newBuilder().addAllValues(own.list())));
+            }
+        }
+    }
+
     private void prepare(Map<String, Step> plan) {
-        plan.values().stream()
-                .filter(step -> step.action() == Action.RESET && step.task().kind() == Body.Kind.ASSIGN)
-                .map(step -> walk.run().task(step.task().path()))
-                .sorted(Comparator.comparingLong(TaskState::getSequence).reversed())
-                .forEach(assign -> Instants.undo(walk, assign));
+        undoAssignments(plan);
         plan.values().forEach(this::prepare);
         for (Step step : plan.values()) {
             if (step.action() == Action.RESET
@@ -74,6 +87,23 @@ record Recovery(Walk walk) {
         List<Step> steps = new ArrayList<>(plan.values());
         Collections.reverse(steps);
         steps.forEach(this::liftSuspension);
+    }
+
+    /** A session that starts again reads from the mark that it read from before, unless that would add rows twice. */
+    private void undoAssignments(Map<String, Step> plan) {
+        List<TaskState> assigners = plan.values().stream()
+                .filter(step -> step.action() == Action.RESET)
+                .map(step -> walk.run().task(step.task().path()))
+                .filter(state -> state.getStatus() == SUCCEEDED && state.getAssignmentsCount() > 0)
+                .sorted(Comparator.comparingLong(TaskState::getSequence).reversed())
+                .toList();
+        if (!assigners.isEmpty()) {
+            MarkStanding standing = new MarkStanding(walk.ledger(), walk.run());
+            for (TaskState state : assigners) {
+                boolean session = walk.task(state.getPath()).kind() == Body.Kind.SESSION;
+                Instants.undo(walk, state, name -> session && standing.hasAddedBy(name));
+            }
+        }
     }
 
     private void prepare(Step step) {
@@ -106,6 +136,7 @@ record Recovery(Walk walk) {
     private void rewind(Step step, TaskState.Builder state) {
         Task task = step.task();
         if (step.action() == Action.RESET) {
+            state.setAddedRows(state.getAddedRows() || MarkStanding.hasCommitted(state.build()));
             new Chores(walk).giveUpLoad(state);
         } else if (!Planner.mappingChanged(walk.ledger().catalog(), walk.run(), task) && state.getItemsCount() > 0) {
             state.setFolderDigest(walk.run().state().getFolder().getDigest());

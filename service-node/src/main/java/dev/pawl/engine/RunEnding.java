@@ -7,11 +7,9 @@ import static dev.pawl.v1.Status.TERMINATED;
 
 import dev.pawl.definition.Notification;
 import dev.pawl.v1.Status;
-import dev.pawl.wire.Binding;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.util.List;
-import java.util.Optional;
 
 /** What follows a run's end: saved variables, notifications, its schedule, and how long it is kept for recovery. */
 record RunEnding(Walk walk) {
@@ -27,21 +25,39 @@ record RunEnding(Walk walk) {
         }
         ledger.write(state);
         if (status == SUCCEEDED) {
-            saveVariables();
+            new Saving(walk).atSuccess();
         } else if (status == FAILED || status == TERMINATED) {
             new Notices(walk).notifyOf(status == FAILED ? Notification.Event.FAILED : Notification.Event.TERMINATED);
         }
-        if ((status == SUCCEEDED && !run.isHalfLoaded()) || run.state().hasReset()) {
+        if ((status == SUCCEEDED && !run.isHalfLoaded() && !hasMarkApart(ledger, run))
+                || run.state().hasReset()) {
             close(false);
         }
         new Schedules(ledger).runEnded(run);
         ledger.state()
                 .expendableBeyond(run.workflowName(), Limits.RECOVERABLE_RUNS)
-                .ifPresent(oldest -> discard(ledger, oldest));
+                .ifPresent(oldest -> expire(ledger, oldest));
+    }
+
+    /** Gives up a run that nobody has recovered, unless it alone knows that a mark and its load have come apart. */
+    static void expire(Ledger ledger, LiveRun run) {
+        if (hasMarkApart(ledger, run)) {
+            ledger.write(run.state().toBuilder().clearExpiryMillis());
+        } else {
+            discard(ledger, run);
+        }
     }
 
     /** Gives up a run in which nothing is under way. */
     static void discard(Ledger ledger, LiveRun run) {
+        MarkStanding standing = new MarkStanding(ledger, run);
+        for (MarkStanding.Apart apart : standing.apart()) {
+            Walk.take(
+                    ledger,
+                    run,
+                    walk -> new Chores(walk)
+                            .warn(standing.harm(apart) + ". Unless that is meant, " + standing.byHand(apart)));
+        }
         Walk.take(
                 ledger,
                 run,
@@ -64,19 +80,7 @@ record RunEnding(Walk walk) {
                         .clearHeld());
     }
 
-    /** Saves what this run changed, so that a value which a person set meanwhile is not put back. */
-    private void saveVariables() {
-        State.Instance instance = State.Instance.of(walk.run());
-        Values atStart = new Values(walk.run().state().getSavedAtStartList());
-        List<Binding> changed = walk.run().state().getVariablesList().stream()
-                .filter(each -> walk.workflow()
-                        .variable(each.getName())
-                        .filter(variable -> variable.persistent() && !variable.savedWithTask())
-                        .isPresent())
-                .filter(each -> !atStart.find(each.getName()).equals(Optional.of(each)))
-                .toList();
-        if (!changed.isEmpty()) {
-            new Deployments(walk.ledger()).save(instance, changed);
-        }
+    private static boolean hasMarkApart(Ledger ledger, LiveRun run) {
+        return !new MarkStanding(ledger, run).apart().isEmpty();
     }
 }

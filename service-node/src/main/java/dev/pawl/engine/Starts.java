@@ -216,15 +216,8 @@ record Starts(Ledger ledger) {
                 .setStartedBy(caller.getUser())
                 .setOsProfile(request.getOsProfile());
         PartialStart part = new PartialStart(deployed.workflow(), request);
-        List<LiveRun> halfLoaded = ledger.state().halfLoadedRunsOf(instance).stream()
-                .filter(other -> !Statuses.isActive(other.root().getStatus()))
-                .toList();
-        if (request.getFresh()) {
-            Stream.concat(givenUp.stream(), halfLoaded.stream())
-                    .distinct()
-                    .forEach(other -> RunEnding.discard(ledger, other));
-        } else if (!request.getForce() && reset == null) {
-            halfLoaded.forEach(other -> checkNoRowsTwice(other, new LiveRun(state.build()), deployed.workflow(), part));
+        if (reset == null) {
+            clearTheWay(deployed, request, state, part, givenUp);
         }
         // A run of one task is a mend made beside the last run, which stays the one to recover.
         if (request.getOnlyTask().isEmpty()) {
@@ -244,6 +237,35 @@ record Starts(Ledger ledger) {
             walk.begin(walk.task(LiveRun.ROOT));
         });
         return run.id();
+    }
+
+    /** Refuses a start that would repeat or skip rows, or gives up the runs that it was told to. */
+    private void clearTheWay(
+            Deployments.Deployed deployed,
+            StartRunRequest request,
+            RunState.Builder state,
+            PartialStart part,
+            Optional<LiveRun> suspended) {
+        List<LiveRun> halfLoaded =
+                ledger.state().halfLoadedRunsOf(new State.Instance(deployed.name(), request.getInstance())).stream()
+                        .filter(other -> !Statuses.isActive(other.root().getStatus()))
+                        .toList();
+        MarkChecks marks = new MarkChecks(ledger, deployed, state);
+        if (!request.getForce() && !request.getFresh()) {
+            halfLoaded.forEach(other -> checkNoRowsTwice(other, new LiveRun(state.build()), deployed.workflow(), part));
+        }
+        if (!request.getForce()) {
+            marks.againstStart(part, request.getFresh()).ifPresent(why -> {
+                throw new Refusal(Reason.START_REFUSED, why);
+            });
+        }
+        if (request.getFresh()) {
+            Stream.of(suspended.stream(), halfLoaded.stream(), marks.runsApart())
+                    .flatMap(runs -> runs)
+                    .distinct()
+                    .toList()
+                    .forEach(other -> RunEnding.discard(ledger, other));
+        }
     }
 
     private RunState.Builder identify(RunState.Builder state, Deployments.Deployed deployed, String instance) {

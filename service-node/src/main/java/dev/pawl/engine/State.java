@@ -49,6 +49,7 @@ final class State {
     private final Tally<Instance, Long> openByInstance = new Tally<>();
     private final Tally<Instance, Long> lastByInstance = new Tally<>();
     private final Tally<Instance, Long> halfLoadedByInstance = new Tally<>();
+    private final Tally<Instance, Long> unclosedByInstance = new Tally<>();
     private final Tally<String, Long> expendableByWorkflow = new Tally<>();
     private final NavigableSet<Long> archivable = new TreeSet<>();
     private int openRuns;
@@ -126,6 +127,11 @@ final class State {
     /** The instance's latest run, unless that is closed. */
     Optional<LiveRun> lastRunOf(Instance instance) {
         return lastByInstance.first(instance).map(this::run);
+    }
+
+    /** The oldest first. */
+    List<LiveRun> unclosedRunsOf(Instance instance) {
+        return unclosedByInstance.get(instance).stream().sorted().map(this::run).toList();
     }
 
     List<LiveRun> halfLoadedRunsOf(Instance instance) {
@@ -267,6 +273,7 @@ final class State {
         }
         if (!state.getClosed()) {
             lastByInstance.set(instance, id, present && !state.getSuperseded());
+            unclosedByInstance.set(instance, id, present);
             halfLoadedByInstance.set(instance, id, present && run.isHalfLoaded());
             expendableByWorkflow.set(instance.workflow(), id, present && state.getExpiryMillis() != 0);
         } else if (present && run.isArchivable()) {

@@ -3,6 +3,7 @@ package dev.pawl.engine;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.wire.Binding;
+import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,31 @@ final class Values {
         Map<String, String> texts = new LinkedHashMap<>();
         bindings.forEach(binding -> texts.put(binding.getName(), binding.getText()));
         return texts;
+    }
+
+    /** Whatever the letter case of their names, and their types. */
+    static boolean same(Optional<Binding> one, Optional<Binding> other) {
+        return one.map(Values::text).equals(other.map(Values::text));
+    }
+
+    /** Whether it is later or greater. NULL comes first, and unlike types have no order. */
+    static boolean exceeds(Binding one, Binding other, ZoneId zone) {
+        Value a = value(one);
+        Value b = value(other);
+        if (a.isNull() || b.isNull() || !a.type().isLike(b.type())) {
+            return !a.isNull() && b.isNull();
+        }
+        if (a.type().isTime()) {
+            return a.compareTime(b, zone) > 0;
+        }
+        return (a.type().isNumber()
+                        ? a.asNumber().compareTo(b.asNumber())
+                        : a.asText().compareTo(b.asText()))
+                > 0;
+    }
+
+    private static Optional<String> text(Binding binding) {
+        return binding.hasText() ? Optional.of(binding.getText()) : Optional.empty();
     }
 
     Optional<Binding> find(String name) {

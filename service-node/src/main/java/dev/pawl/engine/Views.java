@@ -81,6 +81,8 @@ public final class Views {
                     .putAllParameters(Values.texts(run.state().getParametersList()))
                     .putAllVariables(Values.texts(run.state().getVariablesList()));
             addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
+            MarkStanding standing = new MarkStanding(ledger, run);
+            standing.apart().forEach(apart -> view.addWarnings(standing.explain(apart)));
             if (run.hasChores()) {
                 run.tasks().stream()
                         .filter(task -> LiveRun.isChore(task.getPath())

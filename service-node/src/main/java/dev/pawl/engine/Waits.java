@@ -7,6 +7,7 @@ import static dev.pawl.v1.Status.WAITING;
 
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Task;
+import dev.pawl.definition.Workflow;
 import dev.pawl.expression.Expression;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.wire.TaskState;
@@ -66,7 +67,8 @@ record Waits(Walk walk) implements Behaviour {
 
     /** An execute-once task that another use of its worklet has begun ends as that one does. */
     boolean leftToAnotherUse(Task task, TaskState.Builder state) {
-        Optional<String> offer = task.executeOnce() ? nameAcrossUses(task).map(ONCE::concat) : Optional.empty();
+        Optional<String> offer =
+                task.executeOnce() ? nameAcrossUses(walk.workflow(), task).map(ONCE::concat) : Optional.empty();
         if (offer.isEmpty() || state.getOffersList().contains(offer.get())) {
             return false;
         }
@@ -76,6 +78,16 @@ record Waits(Walk walk) implements Behaviour {
         }
         awaitOffer(task, state, offer.get());
         return true;
+    }
+
+    /** Whether the task has succeeded because another use of its worklet did. */
+    static boolean wasLeftToAnotherUse(Workflow workflow, TaskState state) {
+        return state.getStatus() == SUCCEEDED
+                && state.getOffersCount() == 0
+                && workflow.task(state.getPath())
+                        .filter(Task::executeOnce)
+                        .flatMap(task -> nameAcrossUses(workflow, task))
+                        .isPresent();
     }
 
     void offerEnded(TaskState offering) {
@@ -153,9 +165,10 @@ record Waits(Walk walk) implements Behaviour {
     }
 
     /** The task's path from the nearest reusable worklet, which is the same in every use. */
-    private Optional<String> nameAcrossUses(Task task) {
+    private static Optional<String> nameAcrossUses(Workflow workflow, Task task) {
         for (String path = task.path(); !path.isEmpty(); path = LiveRun.scopeOf(path)) {
-            if (walk.task(path).body() instanceof Body.Worklet worklet && worklet.reusable() != null) {
+            if (workflow.task(path).orElseThrow().body() instanceof Body.Worklet worklet
+                    && worklet.reusable() != null) {
                 return Optional.of(worklet.reusable() + task.path().substring(path.length()));
             }
         }

@@ -163,6 +163,7 @@ final class Walk {
         }
         try {
             if (!new Waits(this).leftToAnotherUse(task, state)) {
+                new RaceCheck(this).check(task, false);
                 behaviourOf(task).begin(task, state);
             }
         } catch (ExpressionException e) {
@@ -289,11 +290,16 @@ final class Walk {
     private void decideLinks(Task task, TaskState.Builder state) {
         Task parent = task(task.parentPath());
         RunScope scope = scope(state.clone().clearVariables());
+        boolean checked = false;
         for (Link link : Scopes.listOf(parent, task).outgoing(task.name())) {
             Expression when = link.when();
             boolean matches = link.status() == Link.Outcome.ANY
                     || (link.status() == Link.Outcome.FAILED) == (state.getStatus() == FAILED);
             try {
+                if (matches && when != null && !checked) {
+                    new RaceCheck(this).check(task, true);
+                    checked = true;
+                }
                 if (matches && (when == null || when.isTrue(scope))) {
                     state.addTaken(pathIn(parent.path(), link.to()));
                 }

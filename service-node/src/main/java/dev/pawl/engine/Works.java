@@ -151,7 +151,7 @@ final class Works {
                 List.of(task), state.getHalfLoadedList(), new RunScope(run, workflow, state, state.getStartMillis()));
     }
 
-    private static boolean truncates(Target target) {
+    static boolean truncates(Target target) {
         return target instanceof Target.Table table && table.truncate();
     }
 

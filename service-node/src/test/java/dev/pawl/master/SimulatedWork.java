@@ -64,6 +64,8 @@ final class SimulatedWork {
     boolean fenced = true;
     int longestStepMillis = 20;
     Consumer<Dispatch> onBegin = dispatch -> {};
+    /** Told of each load's last commit. */
+    Consumer<Dispatch> onLoaded = dispatch -> {};
 
     private final SimulatedWorld world;
     private final Map<String, Load> loads = new HashMap<>();
@@ -227,6 +229,9 @@ final class SimulatedWork {
                 if (commits == 0 || !isIn(held)) {
                     load.commits = ++commits;
                     rows.merge(task, ROWS_PER_COMMIT, Integer::sum);
+                    if (commits * ROWS_PER_COMMIT == ROWS) {
+                        onLoaded.accept(dispatch);
+                    }
                     worker.progress(progress().setAdvanced(isRealTime()).build());
                 }
                 goOn();

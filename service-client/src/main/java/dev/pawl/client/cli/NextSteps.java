@@ -114,7 +114,7 @@ public final class NextSteps {
     }
 
     /** As one word for a shell. */
-    static String quoted(String word) {
+    public static String quoted(String word) {
         return word.matches("[\\w./:@=+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
     }
 }

@@ -159,6 +159,7 @@ final class RunCommands {
         @Override
         int run(PawlClient client) {
             Run run = client.discardRun(end());
+            RunPrinter.warn(run, output);
             return show(run, () -> RunPrinter.headline(run));
         }
     }

@@ -25,7 +25,9 @@ public final class StartOptions {
             description = "If that run (without an id, the last run) did not succeed, recover it instead.")
     private boolean recover;
 
-    @Option(names = "--fresh", description = "Give up earlier runs that left a target half loaded.")
+    @Option(
+            names = "--fresh",
+            description = "Give up earlier runs that left a target half loaded, or a mark apart from its load.")
     private boolean fresh;
 
     @Option(
@@ -33,6 +35,10 @@ public final class StartOptions {
             paramLabel = "USER",
             description = "The operating system user that commands run as.")
     private String osProfile = "";
+
+    public String instance() {
+        return instance;
+    }
 
     /** {@code workflow} is FOLDER/WORKFLOW. */
     public StartRunRequest request(String workflow, InputOptions inputs) {

@@ -1,0 +1,194 @@
+package dev.pawl.engine;
+
+import dev.pawl.definition.Body;
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Task;
+import dev.pawl.engine.HighWaterMarks.Mark;
+import dev.pawl.engine.Planner.Step;
+import dev.pawl.v1.RecoveryPlan.Action;
+import dev.pawl.v1.Status;
+import dev.pawl.wire.RunStateOrBuilder;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Why a start or a recovery would repeat or skip rows by a high-water mark. */
+final class MarkChecks {
+    private final Ledger ledger;
+    private final HighWaterMarks marks;
+    private final RunStateOrBuilder next;
+    private final List<MarkStanding> others;
+
+    /** @param next the run as it would be; a new one has no number yet */
+    MarkChecks(Ledger ledger, Deployments.Deployed deployed, RunStateOrBuilder next) {
+        this.ledger = ledger;
+        this.next = next;
+        marks = ledger.outlines().marks(deployed.workflow());
+        others = marks.all().isEmpty()
+                ? List.of()
+                : ledger.state().unclosedRunsOf(new State.Instance(deployed.name(), next.getInstance())).stream()
+                        .filter(run -> run.id() != next.getId() && !run.state().hasReset())
+                        .map(run -> new MarkStanding(ledger, run))
+                        .toList();
+    }
+
+    /** The task begins, so what the instance's other runs have left in its targets is no longer theirs. */
+    static void noteStaging(Walk walk, Task task) {
+        Ledger ledger = walk.ledger();
+        for (String mark : ledger.outlines().marks(walk.workflow()).stagedBy(task)) {
+            for (LiveRun run : ledger.state().unclosedRunsOf(State.Instance.of(walk.run()))) {
+                boolean noted = run.state().containsRestaged(mark);
+                if (run == walk.run() && noted) {
+                    ledger.write(run.state().toBuilder().removeRestaged(mark));
+                } else if (run != walk.run() && !noted && run.task(task.path()).getStatus() == Status.SUCCEEDED) {
+                    ledger.write(
+                            run.state().toBuilder().putRestaged(mark, walk.run().id()));
+                }
+            }
+        }
+    }
+
+    /** The instance's runs that have left a mark apart from its load. */
+    Stream<LiveRun> runsApart() {
+        return others.stream().filter(other -> !other.apart().isEmpty()).map(MarkStanding::run);
+    }
+
+    /** @param fresh the start gives up the runs that have left a mark apart */
+    Optional<String> againstStart(PartialStart part, boolean fresh) {
+        Predicate<Task> included = task -> part.includes(task.path());
+        List<Mark> used =
+                marks.all().stream().filter(mark -> !isGiven(next, mark.name())).toList();
+        return (fresh ? Optional.<String>empty() : leftApart(used, included))
+                .or(() -> first(used.stream()
+                        .filter(mark -> any(mark.exclusive(), included))
+                        .map(this::usedMeanwhile)))
+                .or(() -> first(used.stream().map(mark -> movedWithoutItsLoad(mark, included))));
+    }
+
+    Optional<String> againstRecovery(LiveRun run, Map<String, Step> plan) {
+        if (marks.all().isEmpty()) {
+            return Optional.empty();
+        }
+        MarkStanding own = new MarkStanding(ledger, run);
+        Predicate<Task> runs = task -> {
+            Step step = Objects.requireNonNull(plan.get(task.path()));
+            return (step.action() == Action.RESET || step.action() == Action.RESUME)
+                    && (step.afresh() || own.isOwed(task))
+                    && !own.isLeftOut(task)
+                    && !Planner.isTidyingUp(run.task(task.path()));
+        };
+        Predicate<Task> spooled =
+                task -> Objects.requireNonNull(plan.get(task.path())).action() == Action.RESUME
+                        && Planner.keepsSpool(task, run.task(task.path()));
+        List<Mark> used = marks.all().stream()
+                .filter(mark -> !isGiven(run.state(), mark.name())
+                        && (!isGiven(next, mark.name()) || any(mark.adders(), spooled)))
+                .toList();
+        List<Mark> loadedBy = used.stream()
+                .filter(mark -> any(mark.adders(), runs)
+                        && own.mark(mark.name()).filter(own::hasClaimed).isEmpty())
+                .toList();
+        return first(loadedBy.stream().map(mark -> overtaken(mark, own, runs)))
+                .or(() -> leftApart(loadedBy, runs))
+                .or(() -> first(loadedBy.stream().map(this::usedMeanwhile)))
+                .or(() -> first(used.stream().map(mark -> emptiedByRestart(mark, own, plan))));
+    }
+
+    private Optional<String> leftApart(List<Mark> used, Predicate<Task> runs) {
+        for (MarkStanding other : used.isEmpty() ? List.<MarkStanding>of() : others) {
+            for (MarkStanding.Apart apart : other.apart()) {
+                if (used.stream()
+                        .anyMatch(mark ->
+                                mark.name().equalsIgnoreCase(apart.mark().name())
+                                        && any(apart.ahead() ? mark.users() : mark.adders(), runs))) {
+                    return Optional.of(other.explain(apart));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<String> usedMeanwhile(Mark mark) {
+        return others.stream()
+                .filter(other -> Statuses.isActive(other.run().root().getStatus())
+                        && other.given(mark.name()).isEmpty()
+                        && other.mark(mark.name())
+                                .filter(its -> !other.hasClaimed(its))
+                                .flatMap(its -> other.first(its.exclusive(), task -> !other.isLeftOut(task)))
+                                .isPresent())
+                .findFirst()
+                .map(other -> "run " + other.run().id() + " is loading by $$" + mark.name()
+                        + ", and two runs at once would repeat or skip rows. Wait for it (pawl wait "
+                        + other.run().id() + "), or give each run an --instance, which has a mark of its own");
+    }
+
+    /** A start of a part of the workflow. An assign task may finish what a run that is still kept has loaded. */
+    private Optional<String> movedWithoutItsLoad(Mark mark, Predicate<Task> included) {
+        if (mark.counter() || !any(mark.setters(), included)) {
+            return Optional.empty();
+        }
+        boolean onlyAssigns = !any(mark.setters(), included.and(task -> task.kind() == Body.Kind.SESSION));
+        Predicate<Task> doneBefore = task ->
+                onlyAssigns && others.stream().anyMatch(other -> other.isInStep(mark.name()) && other.isDone(task));
+        Optional<String> feeder = mark.feeders().entrySet().stream()
+                .filter(each -> !isGiven(next, each.getKey()) && !any(each.getValue(), included))
+                .map(each -> "the task that sets $$" + each.getKey() + ", on which it depends")
+                .findFirst();
+        return feeder.or(() -> marks.tasks(mark.users())
+                        .filter(task -> task.kind() == Body.Kind.SESSION)
+                        .filter(included.or(doneBefore).negate())
+                        .map(task -> task.path() + ", which loads by it")
+                        .findFirst())
+                .map(missing -> "this start would move $$" + mark.name() + ", but leaves out " + missing
+                        + ", so later runs would skip or repeat rows. Start earlier, or give the mark a value for"
+                        + " this run (--param " + mark.name() + "=VALUE), or accept it with --force");
+    }
+
+    private Optional<String> overtaken(Mark mark, MarkStanding own, Predicate<Task> runs) {
+        String way = ". Give it up (pawl discard " + own.run().id() + "), or accept that with --force";
+        if (!own.isInStep(mark.name())) {
+            return Optional.of("$$" + mark.name() + " has been set to "
+                    + own.saved(mark.name()).orElseThrow().getText()
+                    + " since the run read it, so it would add rows that another run has loaded or will load" + way);
+        }
+        return Optional.ofNullable(own.run().state().getRestagedMap().get(mark.name()))
+                .flatMap(other -> marks.tasks(mark.stagers())
+                        .filter(task -> own.isDone(task) && !runs.test(task))
+                        .findFirst()
+                        .map(task -> "run " + other + " has since run " + task.path() + " again, so what that left for"
+                                + " later tasks no longer goes with this run's $$" + mark.name()
+                                + ". Run it again too (--restart-task " + task.path() + "), or give the run up (pawl"
+                                + " discard " + own.run().id() + ")"));
+    }
+
+    private Optional<String> emptiedByRestart(Mark mark, MarkStanding own, Map<String, Step> plan) {
+        return marks.tasks(mark.setters())
+                .filter(task -> Objects.requireNonNull(plan.get(task.path())).afresh()
+                        && !mark.counter()
+                        && own.isDone(task)
+                        && own.hasAddedBy(mark.name())
+                        && task.body() instanceof Session session
+                        && session.targets().stream().anyMatch(HighWaterMarks::isReplaced))
+                .findFirst()
+                .map(task -> task.path() + " would start again after the $$" + mark.name()
+                        + " that it set, since rows were added by that, and would replace a target with fewer rows."
+                        + " Remove the added rows and give the earlier value (--param " + mark.name()
+                        + "=VALUE), or accept it with --force");
+    }
+
+    private boolean any(BitSet tasks, Predicate<Task> test) {
+        return marks.tasks(tasks).anyMatch(test);
+    }
+
+    private static boolean isGiven(RunStateOrBuilder run, String name) {
+        return run.getGivenList().stream().anyMatch(each -> each.getName().equalsIgnoreCase(name));
+    }
+
+    private static Optional<String> first(Stream<Optional<String>> reasons) {
+        return reasons.flatMap(Optional::stream).findFirst();
+    }
+}
