@@ -139,12 +139,7 @@ final class Flow implements Closeable {
         mapping.check();
         for (Session.Query query : session.rejects()) {
             mapping.reject(
-                    query,
-                    counter.named(
-                            query,
-                            session.sources().size() == 1
-                                    ? session.sources().get(0).name()
-                                    : ""));
+                    query, counter.named(query, mapping.rejectedFrom(query).orElse("")));
         }
         for (Session.Query query : session.set()) {
             assignments.add(Values.binding(query.name(), mapping.evaluate(query)));

@@ -277,19 +277,6 @@ public class Dialect {
 
     // Reading
 
-    /**
-     * Has the transaction that is starting read one moment, and names that moment for {@link #joinSnapshot}. Empty if
-     * the database cannot share one, or it would not cover the table.
-     */
-    public Optional<String> shareSnapshot(Connection connection, TableName table) throws SQLException {
-        return Optional.empty();
-    }
-
-    /** Has the transaction that is starting read the moment of another, which must still be open. */
-    public void joinSnapshot(Connection connection, String snapshot) throws SQLException {
-        throw new SQLException("this database shares no snapshots");
-    }
-
     /** Starts a query. The columns that {@code asText} accepts, by name, are fetched as text. */
     Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
         return new JdbcCursor(this, query.prepare(connection, this), asText);

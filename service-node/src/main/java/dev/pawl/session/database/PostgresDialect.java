@@ -175,22 +175,6 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
-    public Optional<String> shareSnapshot(Connection connection, TableName table) throws SQLException {
-        execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-        return ask(
-                connection,
-                "SELECT pg_export_snapshot() FROM pg_class WHERE oid = CAST(? AS regclass)"
-                        + " AND relkind IN ('r', 'p', 'm')",
-                table.sql(this));
-    }
-
-    @Override
-    public void joinSnapshot(Connection connection, String snapshot) throws SQLException {
-        execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-        execute(connection, "SET TRANSACTION SNAPSHOT '" + snapshot.replace("'", "''") + "'");
-    }
-
-    @Override
     Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
         return new PostgresCopyOut(connection, this, query, asText);
     }

@@ -36,27 +36,6 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
         return new Query(List.of(text.split(GAP, -1)), values, context.zone());
     }
 
-    /** This query as the table {@code q} of another. */
-    public Query nested(String selected) {
-        List<String> around = new ArrayList<>(pieces);
-        around.set(0, "SELECT " + selected + " FROM (" + pieces.get(0));
-        return new Query(around, values, zone).then("\n) q");
-    }
-
-    public Query then(String sql) {
-        List<String> longer = new ArrayList<>(pieces);
-        longer.set(longer.size() - 1, longer.get(longer.size() - 1) + sql);
-        return new Query(longer, values, zone);
-    }
-
-    public Query then(Value value) {
-        List<String> morePieces = new ArrayList<>(pieces);
-        List<Value> moreValues = new ArrayList<>(values);
-        morePieces.add("");
-        moreValues.add(value);
-        return new Query(morePieces, moreValues, zone);
-    }
-
     /** Whether it has a timestamp that a clock in UTC and one in its zone would show differently. */
     boolean dependsOnZone() {
         return !zone.normalized().equals(ZoneOffset.UTC)

@@ -1,0 +1,14 @@
+package dev.pawl.session;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class SessionsGeneratorTest {
+    @Test
+    void noSettingThatIsAboutSpeedOrSizeChangesTheResult() throws Exception {
+        try (SessionsGenerator generator = new SessionsGenerator()) {
+            assertThat(generator.search(0, 100)).isEmpty();
+        }
+    }
+}
