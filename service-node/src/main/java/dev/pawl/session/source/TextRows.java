@@ -1,5 +1,6 @@
 package dev.pawl.session.source;
 
+import java.util.stream.IntStream;
 import dev.pawl.definition.Layout;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.BadValue;
@@ -31,7 +32,7 @@ final class TextRows implements RowStream {
     private final boolean takesPadding;
 
     private final byte[] nullText;
-    private final List<byte[]> header;
+    private final byte[][] header;
     private final ValueReader values;
     private Batch.Builder builder;
     private boolean isBlock;
@@ -50,7 +51,7 @@ final class TextRows implements RowStream {
         this.nullText = Objects.requireNonNullElse(layout.nullText(), "").getBytes(StandardCharsets.UTF_8);
         this.header = table.header().stream()
                 .map(name -> name.getBytes(StandardCharsets.UTF_8))
-                .toList();
+                .toArray(byte[][]::new);
         this.values = new ValueReader(context.style(layout));
         this.builder = new Batch.Builder(fields);
     }
@@ -126,34 +127,31 @@ final class TextRows implements RowStream {
 
     /** A single column may well hold its own name. The first field may have a byte-order mark before it. */
     private boolean repeatsHeader() {
-        if (fields.size() < 2 || records.count != header.size()) {
-            return false;
-        }
-        for (int position = header.size() - 1; position >= 0; position--) {
-            byte[] name = header.get(position);
-            int start = records.starts[position];
-            int end = records.ends[position];
-            if (position == 0 && records.field(0).startsWith("\uFEFF")) {
-                return true;
-            }
-            if (end - start != name.length || !Arrays.equals(records.bytes, start, end, name, 0, name.length)) {
-                return false;
-            }
-        }
-        return true;
+        int last = header.length - 1;
+        return last > 0
+                && records.count == header.length
+                && holds(last, header[last])
+                && IntStream.range(1, last).allMatch(position -> holds(position, header[position]))
+                && (holds(0, header[0]) || records.field(0).startsWith("\uFEFF"));
     }
 
-    /** Quotes make it text, where the column can hold that and the format could have left them out. */
     private boolean isNull(int position) {
-        int start = records.starts[position];
-        int end = records.ends[position];
-        if (start == end) {
+        if (records.starts[position] == records.ends[position]) {
             return !records.quoted[position];
         }
-        return end - start == nullText.length
-                && Arrays.equals(records.bytes, start, end, nullText, 0, nullText.length)
-                && (!records.quoted[position]
-                        || records instanceof JsonRecords
-                        || !fields.get(position).type().isBytes());
+        return holds(position, nullText) && !isQuotedText(position);
+    }
+
+    /** Quotes make null-text a value, where the column can hold that and the format could have left them out. */
+    private boolean isQuotedText(int position) {
+        return records.quoted[position]
+                && !(records instanceof JsonRecords)
+                && fields.get(position).type().isBytes();
+    }
+
+    private boolean holds(int position, byte[] text) {
+        int start = records.starts[position];
+        int end = records.ends[position];
+        return end - start == text.length && Arrays.equals(records.bytes, start, end, text, 0, text.length);
     }
 }
