@@ -149,6 +149,21 @@ class WholeFilesTest {
     }
 
     @Test
+    void emptyArrayIsStillChecked() throws IOException {
+        SHOP.write("a.json", "[]");
+        String session = "checks: {some: SELECT count(id) > 0 FROM a}\n" + COPY;
+        SHOP.load(session, "a.json, columns: {id: integer}").fails("check some failed");
+        SHOP.load(session, "a.json").fails("no rows to show its columns");
+        assertThat(SHOP.directory.resolve("out.txt")).doesNotExist();
+    }
+
+    @Test
+    void directoryIsNotTakenForNoFile() throws IOException {
+        SHOP.write("in/a.csv", "a\n1\n");
+        SHOP.load(COPY, "in, allow-empty: true").fails("is a directory", "in/*.csv");
+    }
+
+    @Test
     void shortFixedLinesAreRejects() throws IOException {
         SHOP.write("a.dat", "001north 1234\n002south\n003west  12");
         Workshop.Load load = SHOP.load("reject-limit: 2\n" + COPY, FIXED).succeeds();
@@ -216,6 +231,15 @@ class WholeFilesTest {
         assertThat(SHOP.read("out.txt").lines()).containsExactly("n", oneRead, otherRead);
         SHOP.load(COPY, "'[23].parquet'").succeeds();
         assertThat(SHOP.read("out.txt").lines()).containsExactly("n", otherRead, oneRead);
+    }
+
+    @Test
+    void wholeAndFloatingNumbersOfSeveralFilesAddUpInAMapping() throws IOException, SQLException {
+        parquet("1.parquet", "9007199254740993");
+        parquet("2.parquet", "10.75::DOUBLE");
+        SHOP.load("sources: {a: {file: '*.parquet'}}\ntargets: [{file: out.txt, sql: SELECT sum(n) AS n FROM a}]")
+                .succeeds();
+        assertThat(SHOP.read("out.txt")).matches("n\n9007199254741003\\.750*\n");
     }
 
     @Test

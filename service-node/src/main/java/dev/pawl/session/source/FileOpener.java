@@ -199,7 +199,7 @@ final class FileOpener {
                         .formatted(name, CsvShape.SAMPLE_BYTES >> 10));
             }
         }
-        return hasHead ? Optional.empty() : nothing(name);
+        return nothing(name);
     }
 
     /** @param hasHead whether the lines above the rows were there, which shows that the file was written */
@@ -267,7 +267,7 @@ final class FileOpener {
 
     private Optional<RowStream> json(TextInput in, Path file, String name) throws IOException {
         JsonKeys keys = jsonKeys();
-        if (!keys.hasRows(file)) {
+        if (keys.isAllowedEmpty(file)) {
             return Optional.empty();
         }
         List<String> names = keys.names();

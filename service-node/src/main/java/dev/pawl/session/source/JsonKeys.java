@@ -21,7 +21,7 @@ final class JsonKeys {
     private final Source.File source;
     private final Map<String, Integer> positions = new LinkedHashMap<>();
     private final Map<Path, BitSet> ofFiles = new LinkedHashMap<>();
-    private final Set<Path> withoutRows = new HashSet<>();
+    private final Set<Path> allowedEmpty = new HashSet<>();
     /** Keys that one file has in some rows only, which shows that its writer leaves out what has no value. */
     private final BitSet sparse = new BitSet();
 
@@ -50,8 +50,8 @@ final class JsonKeys {
             if (!anyRow && !records.hasArray && !source.allowEmpty()) {
                 throw TextTable.empty(name);
             }
-            if (!anyRow) {
-                withoutRows.add(file);
+            if (!anyRow && source.allowEmpty()) {
+                allowedEmpty.add(file);
             }
         }
         if (inAll != null) {
@@ -61,8 +61,9 @@ final class JsonKeys {
         }
     }
 
-    boolean hasRows(Path file) {
-        return !withoutRows.contains(file);
+    /** Whether it has no row, and the source allows that. */
+    boolean isAllowedEmpty(Path file) {
+        return allowedEmpty.contains(file);
     }
 
     boolean anyRowIsWellFormed() {

@@ -1,5 +1,6 @@
 package dev.pawl.session.source;
 
+import dev.pawl.definition.FilePattern;
 import dev.pawl.definition.FileRules;
 import dev.pawl.definition.Source;
 import dev.pawl.expression.Template;
@@ -7,18 +8,14 @@ import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.wire.FileVersion;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.PathMatcher;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 
 /** Finds the files that a source names. */
@@ -37,6 +34,10 @@ public final class SourceFiles {
             });
         }
         Path path = context.path(source.path());
+        if (Files.isDirectory(path)) {
+            throw new SessionException("%s: %s is a directory; name a file, or a pattern such as %2$s/*.csv"
+                    .formatted(source.place(), path));
+        }
         List<Path> files = source.list() ? listed(context, source, path) : matching(path);
         if (files.isEmpty() && !source.allowEmpty()) {
             throw new SessionException("%s: source %s finds no file %s %s; if that is normal, set allow-empty: true"
@@ -89,39 +90,11 @@ public final class SourceFiles {
         return files;
     }
 
-    /** As in a shell, a pattern matches no hidden file: those are how files that are still being written are named. */
     private static List<Path> matching(Path pattern) throws IOException {
-        if (Files.isRegularFile(pattern)) {
-            return List.of(pattern);
-        }
-        Path base = pattern;
-        while (base.getParent() != null && !Files.isDirectory(base)) {
-            base = base.getParent();
-        }
-        Path root = base;
-        String glob = root.relativize(pattern).toString();
-        if (!glob.matches("(?s).*[*?\\[{].*")) {
-            return List.of();
-        }
-        int depth = glob.contains("**")
-                ? Integer.MAX_VALUE
-                : root.relativize(pattern).getNameCount();
-        try (Stream<Path> walk = Files.walk(root, depth, FileVisitOption.FOLLOW_LINKS)) {
-            // Java's ** stands for at least one directory; a shell's also for none.
-            PathMatcher deep = root.getFileSystem().getPathMatcher("glob:" + glob);
-            PathMatcher flat = root.getFileSystem().getPathMatcher("glob:" + glob.replace("**/", ""));
-            return walk.map(root::relativize)
-                    .filter(file -> deep.matches(file) || flat.matches(file))
-                    .filter(file -> !("/" + file).contains("/."))
-                    .map(root::resolve)
-                    .filter(Files::isRegularFile)
-                    .limit(MAX_FILES + 1)
-                    .sorted()
-                    .toList();
-        } catch (PatternSyntaxException e) {
-            throw new SessionException(pattern + " is not a file or a pattern: " + e.getDescription());
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
+        try {
+            return FilePattern.matching(pattern, MAX_FILES + 1);
+        } catch (IllegalArgumentException e) {
+            throw new SessionException(String.valueOf(e.getMessage()));
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.pawl.session.source;
 
-import java.util.stream.IntStream;
 import dev.pawl.definition.Layout;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.BadValue;
@@ -15,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the records of one text file their types, and rejects those that do not have them. */
