@@ -92,7 +92,7 @@ enum ValueFamily {
                 case MOMENT -> moment(bare);
                 case TIME -> seconds(bare).stripTrailingZeros();
                 case BYTES ->
-                    text.startsWith("\\x")
+                    text.matches("\\\\x(\\p{XDigit}{2})*")
                             ? text
                             : "\\x" + HexFormat.of().formatHex(text.getBytes(StandardCharsets.UTF_8));
                 case BITS -> new BigDecimal(new BigInteger(bare, 2)).stripTrailingZeros();

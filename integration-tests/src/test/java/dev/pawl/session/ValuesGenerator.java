@@ -122,7 +122,11 @@ final class ValuesGenerator implements Generator<ValueCase> {
     public Optional<String> fault(ValueCase tried) throws IOException, SQLException {
         shop.newDirectory();
         sessions++;
-        return tried.has(Twist.KEYS) ? keyFault(tried) : copyFault(tried);
+        try {
+            return tried.has(Twist.KEYS) ? keyFault(tried) : copyFault(tried);
+        } catch (AssertionError e) {
+            return Optional.of(e.getMessage());
+        }
     }
 
     @Override

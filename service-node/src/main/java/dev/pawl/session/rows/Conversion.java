@@ -128,6 +128,8 @@ public final class Conversion {
             into.addFloating(from.floating(row));
         } else if ((toExact || toFloating) && from.type().equals(DataType.BITS) && from.length(row) > 0) {
             reader.read(new BigInteger(from.text(row), 2).toString(), into);
+        } else if (kind == Kind.DECIMAL && into.type().kind() == Kind.BOOLEAN) {
+            reader.read(from.decimal(row).stripTrailingZeros().toPlainString(), into);
         } else if (kind == Kind.TEXT) {
             spelled.read(from.bytes(), from.start(row), from.start(row) + from.length(row), into);
         } else {
