@@ -82,6 +82,26 @@ class StoredValuesTest {
         assertThat(database.count("t")).isZero();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "partitions: {count: 2, key: v}"})
+    void keysAreComparedByATableThatTheLoadItselfMakes(String partitions) throws IOException {
+        TestDatabase maria = open("mariadb", "SELECT 1");
+        SHOP.write("a.csv", "k,n,v\nab,1,1\ncd,2,2\nAB,01,3\n");
+        String session = """
+                sources: {a: {file: a.csv, columns: {k: varchar(9), v: integer}}}
+                targets: [{connection: db, mode: upsert, %s}]
+                """ + partitions;
+
+        SHOP.load(session, "table: t, key: [k], create: true").fails("k = ab comes twice");
+        SHOP.load(session, "table: u, key: [n], pre-sql: 'CREATE TABLE u (k text, n int, v int)'")
+                .fails("n = 1 comes twice");
+        assertThat(maria.count("t") + maria.count("u")).isZero();
+
+        SHOP.load(session, "table: w, key: [k], pre-sql: 'CREATE TABLE w (k text COLLATE utf8mb4_bin, n int, v int)'")
+                .succeeds();
+        assertThat(maria.count("w")).isEqualTo(3);
+    }
+
     @Test
     void keysThatTheTableTellsApartAreBothLoaded() throws IOException {
         TestDatabase maria = open("mariadb", "CREATE TABLE t (k varchar(9) COLLATE utf8mb4_bin PRIMARY KEY, v int)");

@@ -130,6 +130,7 @@ final class BatchSession {
         createTables(all);
         SpoolFeed none = new SpoolFeed(attempt, Manifest.getDefaultInstance(), 0, 1);
         load(none, null, 0, EnumSet.of(Leg.Kind.PRE_SQL, Leg.Kind.TRUNCATE));
+        all.checkKeysOfNewTables();
     }
 
     private void load(int partition) throws IOException {

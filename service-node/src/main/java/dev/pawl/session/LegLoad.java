@@ -290,6 +290,10 @@ final class LegLoad {
                     TableTarget table = tables.table(target, transaction);
                     if (fitting == null) {
                         SequenceKeys keys = tables.beforeRows(target, transaction);
+                        if (reached.stepRows == 0 && leg.partition() == 0 && targets.mayAppear(target)) {
+                            new SealedRows(attempt, targets, List.of(feed.manifest()))
+                                    .checkKeysOfNewTable(target, table);
+                        }
                         fitting = new Fitting(table, spooled.fields(), feed.styles(target), keys);
                     }
                     Batch part = batch.slice(0, (int) Math.min(room, batch.size()));

@@ -1,13 +1,17 @@
 package dev.pawl.session;
 
 import dev.pawl.definition.Target;
+import dev.pawl.session.context.Outage;
+import dev.pawl.session.database.Database;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.mapping.RepeatedKeys;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.spool.SpoolReader;
+import dev.pawl.session.target.Fitting;
 import dev.pawl.session.target.Keys;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.wire.Manifest;
@@ -15,6 +19,7 @@ import java.io.IOException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -78,37 +83,78 @@ record SealedRows(Attempt attempt, Targets targets, List<Manifest> manifests) {
 
     /** In an update or upsert, which of two rows with one key would win is an accident, so neither does. */
     void checkKeys() throws IOException {
-        for (int position : targets.positions().filter(targets::isTable).toArray()) {
-            Target.Table table = targets.table(position);
-            long rows = manifests.stream()
-                    .mapToLong(manifest -> manifest.getTargets(position).getRows())
-                    .sum();
-            if (rows < 2 || (table.mode() != Target.Mode.UPSERT && table.mode() != Target.Mode.UPDATE)) {
-                continue;
-            }
-            List<Field> fields = fields(position);
-            TableTarget described = targets.describe(position, fields);
-            List<String> key = described.key().stream().map(TableColumn::name).toList();
-            int[] columns = key.stream()
-                    .mapToInt(name -> Field.find(Field.names(fields), name))
-                    .toArray();
-            List<Field> keyFields = IntStream.of(columns).mapToObj(fields::get).toList();
-            Optional<String> repeated = new Keys(described)
-                    .repeated(
-                            targets.database(position),
-                            () -> all(position).map(keyFields, batch -> Keys.whole(batch.project(columns))),
-                            keys -> RepeatedKeys.find(attempt.context(), keys));
-            if (repeated.isPresent()) {
-                throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s, as that table compares"
-                                + " keys; keep one, as with"
-                                + " QUALIFY row_number() OVER (PARTITION BY %2$s ORDER BY"
-                                + " ...) = 1. No target was changed")
-                        .formatted(
-                                table.place(),
-                                String.join(", ", key),
-                                repeated.get(),
-                                targets.names().get(position)));
-            }
+        for (int position : targets.positions().filter(this::mayRepeatKeys).toArray()) {
+            TableTarget table = targets.describe(position, fields(position));
+            Outage.rideOut(attempt.context().supervisor(), () -> {
+                checkKeys(position, table, () -> all(position), "No target was changed");
+                targets.database(position).rollBack();
+                return true;
+            });
+        }
+    }
+
+    /** The same for every table that the load may have made or changed since. */
+    void checkKeysOfNewTables() throws IOException {
+        for (int position : targets.positions()
+                .filter(this::mayRepeatKeys)
+                .filter(targets::mayAppear)
+                .toArray()) {
+            Database database = targets.database(position);
+            database.transact(targets.names().get(position), connection -> {
+                checkKeysOfNewTable(position, TableTarget.describe(database, targets.table(position)));
+                return true;
+            });
+        }
+    }
+
+    /** The same for one of them, within its connection's transaction. */
+    void checkKeysOfNewTable(int position, TableTarget table) throws IOException {
+        if (mayRepeatKeys(position) && !new Keys(table).areTakenAsTheyAre(fields(position))) {
+            ColumnStyles styles = new SpoolFeed(attempt, manifests.get(0), 0, 1).styles(position);
+            Fitting fitting = new Fitting(table, fields(position), styles, null);
+            checkKeys(
+                    position,
+                    table,
+                    () -> all(position)
+                            .map(fitting.fields(), batch -> fitting.apply(batch, (place, reason, row) -> {})),
+                    "None of these rows was written");
+        }
+    }
+
+    private boolean mayRepeatKeys(int position) {
+        return targets.isTable(position)
+                && List.of(Target.Mode.UPSERT, Target.Mode.UPDATE)
+                        .contains(targets.table(position).mode())
+                && manifests.stream()
+                                .mapToLong(manifest ->
+                                        manifest.getTargets(position).getRows())
+                                .sum()
+                        > 1;
+    }
+
+    private void checkKeys(int position, TableTarget table, Supplier<RowStream> rows, String outcome)
+            throws IOException {
+        List<Field> fields = rows.get().fields();
+        List<String> key = table.key().stream().map(TableColumn::name).toList();
+        int[] columns = key.stream()
+                .mapToInt(name -> Field.find(Field.names(fields), name))
+                .toArray();
+        List<Field> keyFields = IntStream.of(columns).mapToObj(fields::get).toList();
+        Optional<String> repeated = new Keys(table)
+                .repeated(
+                        targets.database(position),
+                        () -> rows.get().map(keyFields, batch -> Keys.whole(batch.project(columns))),
+                        keys -> RepeatedKeys.find(attempt.context(), keys));
+        if (repeated.isPresent()) {
+            throw new SessionException(("%s: the key %s = %s comes twice in the rows for %s, as that table compares"
+                            + " keys; keep one, as with QUALIFY row_number() OVER (PARTITION BY %2$s ORDER BY"
+                            + " ...) = 1. %s")
+                    .formatted(
+                            table.definition().place(),
+                            String.join(", ", key),
+                            repeated.get(),
+                            targets.names().get(position),
+                            outcome));
         }
     }
 }

@@ -40,6 +40,7 @@ public record Keys(TableTarget table) {
 
     /**
      * A key that comes twice, if any does. Keys that the database refuses are passed over, and become rejects later.
+     * It may use the connection, whose transaction it leaves open.
      *
      * @param keys opens them, each time from the first
      */
@@ -60,16 +61,18 @@ public record Keys(TableTarget table) {
         if (isExact() || dialect.staging().isEmpty() || (alike.isEmpty() && plain.get())) {
             return alike;
         }
-        return database.transact("comparing the keys of " + table.name(), connection -> {
-            Dialect.Staging staging = dialect.staging().orElseThrow();
-            String staged = staging.create(connection, table.name(), table.key());
+        try {
+            Connection connection = database.connection();
+            String staged = dialect.staging().get().create(connection, table.name(), table.key());
             RowStream again = keys.get();
             for (Batch batch = again.next(); batch != null; batch = again.next()) {
                 database.context().supervisor().checkStop();
                 stageCarefully(connection, dialect, staged, batch);
             }
             return repeated(connection, dialect, staged);
-        });
+        } catch (SQLException e) {
+            throw database.failure("comparing the keys of " + table.name(), e);
+        }
     }
 
     /** Whether the database takes two of the keys for one, although they differ even {@linkplain #loosely loosely}. */
@@ -116,6 +119,13 @@ public record Keys(TableTarget table) {
 
     private static String fold(String text) {
         return text.stripTrailing().toUpperCase(Locale.ROOT);
+    }
+
+    /** Whether keys that were compared in rows of these columns, with no table at hand, need not be compared again. */
+    public boolean areTakenAsTheyAre(List<Field> fields) {
+        return isExact()
+                && table.key().stream()
+                        .allMatch(column -> fields.contains(new Field(column.name(), column.typeOr(DataType.TEXT))));
     }
 
     private boolean isExact() {
