@@ -164,6 +164,28 @@ class QueueSessionTest {
     }
 
     @Test
+    void rowsOfARejectsQueryReachNoTargetAndDivisionIsExact() throws Exception {
+        TestDatabase database = sqlite();
+        database.execute("CREATE TABLE copies (body text)", "CREATE TABLE halves (half text)");
+        broker.send(in, 4, number -> List.of("2.01", "-1", "0", "0.29").get(number % 4));
+        Workflow feed = workflow(database, """
+                reject-limit: 2
+                steps: {parsed: "SELECT CAST(body AS decimal(9,2)) AS n FROM m"}
+                rejects: {low: FROM parsed WHERE n <= 0}
+                targets:
+                  - {connection: db, table: copies, sql: SELECT body FROM m}
+                  - {connection: db, table: halves, sql: "SELECT round(n * n / n / 2, 2) AS half FROM parsed"}
+                  - {file: copy.csv, sql: FROM m}
+                until: {idle: 1s}
+                """);
+
+        assertThat(feed.start().succeeded().getProgress().getRowsRejected()).isEqualTo(2);
+        assertThat(database.rows("SELECT body FROM copies")).containsExactlyInAnyOrder("2.01", "0.29");
+        assertThat(database.rows("SELECT half FROM halves")).containsExactlyInAnyOrder("1.01", "0.15");
+        assertThat(Files.readAllLines(runners.home.resolve("copy.csv"))).hasSize(3);
+    }
+
+    @Test
     void restartsOfTheBrokerAndTheDatabaseAreRiddenOutAndStateStaysSmall() throws Exception {
         TestDatabase database = Postgres.shared().newDatabase();
         database.execute(TABLE);

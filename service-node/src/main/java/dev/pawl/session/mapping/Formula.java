@@ -4,7 +4,6 @@ import dev.pawl.session.rows.SessionException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.function.BinaryOperator;
-import java.util.function.Function;
 
 /**
  * Arithmetic on exact numbers, digit for digit as PostgreSQL does it on numerics. Only the last result has to fit one
@@ -12,9 +11,8 @@ import java.util.function.Function;
  *
  * @param text tells it from other formulas
  * @param scale the decimal places of its result
- * @param value from the inputs, of which none is NULL
  */
-record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDecimal> value) {
+record Formula(String text, Kind kind, int scale, Computation value) {
     static final int DIGITS = 38;
     static final int QUOTIENT_SCALE = 20;
     static final String ZERO_ADVICE = "; write nullif(divisor, 0) for NULL, or name such rows in rejects";
@@ -32,6 +30,33 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
         QUOTIENT
     }
 
+    /** From the inputs, of which none is NULL. */
+    interface Computation {
+        BigDecimal apply(BigDecimal[] inputs);
+
+        default BigDecimal rounded(BigDecimal[] inputs, int places) {
+            return apply(inputs).setScale(places, RoundingMode.HALF_UP);
+        }
+    }
+
+    private record Division(Computation left, Computation right) implements Computation {
+        @Override
+        public BigDecimal apply(BigDecimal[] inputs) {
+            return quotient(left.apply(inputs), right.apply(inputs));
+        }
+
+        /** A quotient by a short divisor is a half or far from one, so rounding once is the same, and much quicker. */
+        @Override
+        public BigDecimal rounded(BigDecimal[] inputs, int places) {
+            BigDecimal dividend = left.apply(inputs);
+            BigDecimal divisor = right.apply(inputs);
+            int digits = divisor.precision() + Math.max(0, dividend.scale() - divisor.scale());
+            return places >= 0 && places + digits < GROUP * (GROUP - weight(dividend) + weight(divisor))
+                    ? dividend.divide(divisor(dividend, divisor), places, RoundingMode.HALF_UP)
+                    : quotient(dividend, divisor).setScale(places, RoundingMode.HALF_UP);
+        }
+    }
+
     static Formula input(int position, Kind kind, int scale) {
         return new Formula("$" + position + kind + scale, kind, scale, inputs -> inputs[position]);
     }
@@ -42,7 +67,7 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
     }
 
     Formula negated() {
-        return new Formula("-" + text, kind, scale, value.andThen(BigDecimal::negate));
+        return new Formula("-" + text, kind, scale, inputs -> value.apply(inputs).negate());
     }
 
     /** @param operator {@code + - * / // %} or {@code round} */
@@ -61,7 +86,7 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
                         wider == Kind.QUOTIENT ? most : scale + right.scale,
                         of(BigDecimal::multiply, right));
             case "%" -> new Formula(both, wider, most, of(Formula::remainder, right));
-            case "/" -> new Formula(both, Kind.QUOTIENT, quotient, of(Formula::quotient, right));
+            case "/" -> new Formula(both, Kind.QUOTIENT, quotient, new Division(value, right.value));
             case "//" ->
                 wider == Kind.INTEGER
                         ? new Formula(both, wider, 0, of((a, b) -> a.divide(divisor(a, b), RoundingMode.DOWN), right))
@@ -72,8 +97,8 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
                                 both,
                                 kind == Kind.INTEGER ? kind : Kind.DECIMAL,
                                 Math.max(0, Math.min(Integer.parseInt(right.text), scale)),
-                                of(Formula::rounded, right))
-                        : new Formula(both, kind, scale, of(Formula::rounded, right));
+                                rounded(right))
+                        : new Formula(both, kind, scale, rounded(right));
             default -> throw new IllegalArgumentException(operator);
         };
     }
@@ -93,7 +118,7 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
         return result;
     }
 
-    private Function<BigDecimal[], BigDecimal> of(BinaryOperator<BigDecimal> operation, Formula right) {
+    private Computation of(BinaryOperator<BigDecimal> operation, Formula right) {
         return inputs -> operation.apply(value.apply(inputs), right.value.apply(inputs));
     }
 
@@ -116,9 +141,11 @@ record Formula(String text, Kind kind, int scale, Function<BigDecimal[], BigDeci
         return dividend.subtract(divisor.multiply(dividend.divide(divisor(dividend, divisor), 0, RoundingMode.DOWN)));
     }
 
-    private static BigDecimal rounded(BigDecimal number, BigDecimal places) {
-        int scale = (int) Math.max(-MAX_SCALE, Math.min(places.longValue(), MAX_SCALE));
-        return number.setScale(scale, RoundingMode.HALF_UP).setScale(Math.max(scale, 0), RoundingMode.UNNECESSARY);
+    private Computation rounded(Formula places) {
+        return inputs -> {
+            int wanted = (int) Math.max(-MAX_SCALE, Math.min(places.value.apply(inputs).longValue(), MAX_SCALE));
+            return value.rounded(inputs, wanted).setScale(Math.max(wanted, 0), RoundingMode.UNNECESSARY);
+        };
     }
 
     private static BigDecimal divisor(BigDecimal dividend, BigDecimal divisor) {
