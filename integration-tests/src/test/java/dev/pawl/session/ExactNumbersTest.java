@@ -11,6 +11,7 @@ import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -52,6 +53,8 @@ class ExactNumbersTest {
             SELECT coalesce(sum(w), 0.005) x FROM a WHERE id > 5                    ; 0.005
             SELECT x FROM (SELECT min(h) x FROM halves UNION ALL SELECT sum(w) FROM a) ORDER BY 1 ; 0.145 6
             WITH c AS (FROM halves) SELECT min(h) x FROM c UNION ALL BY NAME SELECT sum(w) x FROM c ORDER BY 1 ; 0.145 6
+            WITH RECURSIVE c(n) AS (SELECT 2.01 UNION ALL SELECT round(n / 2, 2) FROM c WHERE n > 1) \
+                FROM c ; 2.01 1.01 0.51
             SELECT w % 0.3 x, h % 1 y, w % 0.0003 z FROM halves LIMIT 1             ; 0.10,0.005,0.0001
             SELECT 'is ' || p / 2 x, CAST(h AS text) y, concat(10 / 1, '!') z FROM halves JOIN a USING (id) WHERE \
                 id = 1 ; is_1.005,1.005,10!
@@ -87,6 +90,7 @@ class ExactNumbersTest {
             SELECT 9223372036854775807 / id FROM a ; more than the 18 digits before the point
             SELECT avg(COLUMNS('p|f')) FROM a      ; only if they have one type
             PIVOT a ON id USING avg(p)             ; list its values with IN
+            WITH RECURSIVE c(n) AS (SELECT 8.00 UNION ALL SELECT n / 2 FROM c WHERE n > 1) FROM c ; column 1 of a rec
             SELECT q / 2 FROM a                    ; Source a has id, p, w, f
             """)
     void whatHasNoExactResultFails(String query, String message) throws IOException {
@@ -109,6 +113,17 @@ class ExactNumbersTest {
         assertThat(load.assignments.get(0).getText()).isEqualTo("2.005");
         assertThat(SHOP.read("out.csv")).endsWith("\n1\n");
         assertThat(SHOP.read("sums.csv")).isEqualTo("avg(p)\n2\n");
+    }
+
+    @Test
+    @Timeout(20)
+    void wideQueryIsPreparedInTime() throws IOException {
+        SHOP.write("a.csv", "id,p,w,f\n1,2.01,1,1\n");
+        String columns = IntStream.range(1, 300)
+                .mapToObj(at -> "CASE WHEN id > 0 THEN round(p / %d, 2) ELSE w END c%1$d".formatted(at))
+                .collect(Collectors.joining(", "));
+        SHOP.load(SESSION, "SELECT " + columns + " FROM a").succeeds();
+        assertThat(SHOP.read("out.csv")).contains("\n2.01,1.01,0.67,");
     }
 
     @Test

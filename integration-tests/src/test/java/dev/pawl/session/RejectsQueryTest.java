@@ -58,6 +58,8 @@ class RejectsQueryTest {
             FROM a QUALIFY count(*) OVER (PARTITION BY k) > 1 ORDER BY ALL ; FROM a               ; 1 4   ; 3 4
             SELECT DISTINCT k FROM a WHERE k = 2 ORDER BY k            ; SELECT count(*) FROM a   ; 2     ; 3 4
             FROM bad UNION ALL SELECT id, k, n FROM a WHERE n IN (-5, 10) ; FROM a                ; 3 4   ; 2 3
+            FROM a n WHERE n < 0 AND COLUMNS('^(id|k)$') > 0           ; FROM a                   ; 1 3 4 ; 3
+            FROM a WHERE CAST(row(*COLUMNS(*)) AS text) = '(2, 2, -5)' ; FROM a                   ; 1 3 4 ; 3
             FROM latest WHERE n = 0                                    ; FROM latest ORDER BY id  ; 1 4   ; 4
             FROM losses                                                ; FROM totals ORDER BY k   ; 1 3   ; r
             FROM joined WHERE name = 'again' AND n < 0                 ; FROM joined ORDER BY id  ; 1 2 3 3 ; r
@@ -84,6 +86,10 @@ class RejectsQueryTest {
             FROM joined WHERE n < 0                        ; FROM joined ; FROM a      ; step joined does not show
             FROM latest WHERE n = 0                        ; FROM latest ; FROM a      ; let every target read latest
             SELECT k FROM a UNION SELECT k FROM b          ; FROM a      ; FROM b      ; a rejects query for each
+            SELECT a.* FROM b LEFT JOIN a USING (k)        ; FROM a      ; FROM a      ; which table's rows
+            FROM (SELECT DISTINCT k FROM a)                ; FROM a      ; FROM a      ; one row of equal ones
+            FROM a WHERE COLUMNS('.*') IS NULL             ; FROM a      ; FROM a      ; a wide pattern
+            FROM a QUALIFY count(*) OVER (PARTITION BY a) > 1 ; FROM a   ; FROM a      ; a whole row of a
             SELECT k FROM a EXCEPT SELECT k FROM b         ; FROM a      ; FROM a      ; use ANTI JOIN
             FROM bad                                       ; FROM a      ; PIVOT a ON k ; list a PIVOT's values
             """)
@@ -111,6 +117,25 @@ class RejectsQueryTest {
                 .containsExactly("a.csv:3 first 2,2,-5", "a.csv:4 third 3,2,0,1");
         assertThat(load.assignments.get(0).getText()).isEqualTo("-4");
         assertThat(SHOP.read("0.csv")).isEqualTo("id,k,n,m\n1,1,10,11\n4,3,2,3\n");
+    }
+
+    /** In the form that the importer writes, since release 0.1.0. */
+    @Test
+    void importedRowErrorLeavesOnlyItsOwnBranch() throws IOException {
+        Workshop.Load load = SHOP.load("""
+                reject-limit: unlimited
+                sources: {a: {file: a.csv, columns: {n: integer}}}
+                steps:
+                  EXP: SELECT *, row_number() OVER () AS _row, CASE WHEN n = 0 THEN 'zero' END AS EXP_error FROM a
+                rejects:
+                  EXP: SELECT EXP_error AS reason, n FROM EXP WHERE EXP_error IS NOT NULL ORDER BY _row
+                targets:
+                  - {file: 0.csv, sql: SELECT id FROM EXP WHERE EXP_error IS NULL ORDER BY _row}
+                  - {file: 1.csv, sql: SELECT id FROM EXP ORDER BY _row}
+                """).succeeds();
+        assertThat(firstValues("0.csv")).containsExactly("1", "2", "4");
+        assertThat(firstValues("1.csv")).containsExactly("1", "2", "3", "4");
+        assertThat(load.rejects()).extracting(row -> row.getPlace()).containsExactly("a.csv:4");
     }
 
     @Test

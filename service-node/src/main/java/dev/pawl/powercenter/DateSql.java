@@ -85,7 +85,7 @@ final class DateSql {
             case MONTHS -> Scalar.call(Type.DOUBLE, "pc_months", first, second);
             default ->
                 Scalar.compound(
-                        micros(first, second) + " / " + unit.getDuration().toNanos() / 1e3, Type.DOUBLE);
+                        micros(first, second) + " / " + unit.getDuration().toNanos() + "e-3", Type.DOUBLE);
         };
     }
 

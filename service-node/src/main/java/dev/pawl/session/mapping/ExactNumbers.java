@@ -67,15 +67,15 @@ final class ExactNumbers {
         survey(query, Set.of());
         while (!open.isEmpty()) {
             String error = engine.bindingError(grammar.sql(render(query)));
-            Optional<TypeProbe> probe = TypeProbe.answeredIn(error);
-            if (probe.isEmpty() && !error.isEmpty()) {
+            List<TypeProbe> probes = TypeProbe.answeredIn(error);
+            if (probes.isEmpty() && !error.isEmpty()) {
                 throw new SessionException(place + ": " + Engine.explain(error));
             }
-            if (probe.isEmpty()) {
+            if (probes.isEmpty()) {
                 // The rest are where the binder does not look, as in a WITH that nothing reads.
                 open.clear();
             } else {
-                answer(place, probe.get());
+                probes.forEach(probe -> answer(place, probe));
             }
         }
         probing = false;
@@ -93,7 +93,35 @@ final class ExactNumbers {
         }
     }
 
+    /**
+     * The probes of a SELECT's list that need nothing but its tables. Asked one by one, they would take a time that
+     * grows with the square of a query's columns.
+     */
+    private List<JsonObject> independentProbes(JsonObject select) {
+        List<JsonObject> probes = new ArrayList<>();
+        Set<String> aliases = new HashSet<>();
+        for (JsonObject item : Syntax.list(select, "select_list")) {
+            List<JsonObject> parts = Syntax.all(item);
+            if (parts.stream()
+                    .noneMatch(part -> Set.of("LAMBDA", "GROUPING_FUNCTION").contains(Syntax.text(part, "type"))
+                            || Syntax.flag(part, "columns")
+                            || !Collections.disjoint(Syntax.names(part, "column_names"), aliases))) {
+                Syntax.own(item).stream()
+                        .filter(part -> open.containsKey(part)
+                                && Syntax.all(part).stream().skip(1).noneMatch(open::containsKey))
+                        .forEach(part -> probes.add(render(part)));
+            }
+            aliases.add(Syntax.name(item, "alias"));
+        }
+        return probes;
+    }
+
     private JsonObject render(JsonObject node) {
+        List<JsonObject> probes = probing ? independentProbes(node) : List.of();
+        if (!probes.isEmpty()) {
+            return TypeProbe.together(
+                    grammar, render(Syntax.child(node, "from_table")), render(Syntax.child(node, "cte_map")), probes);
+        }
         Question question = open.get(node);
         Supplier<JsonObject> other = question != null ? question.probe() : replaced.get(node);
         JsonObject result = other != null ? other.get() : Syntax.withChildren(node, this::render);
@@ -129,6 +157,8 @@ final class ExactNumbers {
             surveyAverage(node);
         } else if (decimals && Syntax.is(node, "SET_OPERATION_NODE")) {
             surveyUnion(node);
+        } else if (decimals && Syntax.is(node, "RECURSIVE_CTE_NODE")) {
+            surveyRecursion(node);
         } else {
             surveyChoice(node);
             surveyText(node);
@@ -278,25 +308,50 @@ final class ExactNumbers {
     }
 
     private void surveyUnion(JsonObject union) {
-        List<JsonObject> parts = Syntax.list(union, "children");
         int number = asked.size();
-        Supplier<JsonObject> probe = () -> {
-            List<JsonObject> rows = parts.stream()
-                    .map(part -> Syntax.with(
-                            grammar.expression("(SELECT 1)"),
-                            "subquery",
-                            Syntax.holding("node", grammar.selecting("\"pawl part\"", render(part)))))
-                    .toList();
-            JsonObject select =
-                    Syntax.with(grammar.query("SELECT 1"), "cte_map", render(Syntax.child(union, "cte_map")));
-            return Syntax.with(select, "select_list", Syntax.array(List.of(TypeProbe.of(grammar, number, rows))));
-        };
+        Supplier<JsonObject> probe = () -> Syntax.with(
+                rowsProbe(number, Syntax.list(union, "children")), "cte_map", render(Syntax.child(union, "cte_map")));
         ask(
                 union,
                 new Question(
                         probe,
                         types -> widen(
                                 union, types.stream().map(TypeProbe::members).toList())));
+    }
+
+    /** DuckDB rounds each later row of a recursion to the types of the first. */
+    private void surveyRecursion(JsonObject node) {
+        int number = asked.size();
+        List<JsonObject> parts = List.of(Syntax.child(node, "left"), Syntax.child(node, "right"));
+        Supplier<JsonObject> probe =
+                () -> Syntax.with(Syntax.withChildren(node, this::render), "right", rowsProbe(number, parts));
+        ask(node, new Question(probe, types -> {
+            List<TypeProbe.Member> first = TypeProbe.members(types.get(0));
+            List<TypeProbe.Member> later = TypeProbe.members(types.get(1));
+            for (int at = 0; at < Math.min(first.size(), later.size()); at++) {
+                int kept =
+                        ExactType.of(first.get(at).type()).map(ExactType::scale).orElse(Formula.DIGITS);
+                int given =
+                        ExactType.of(later.get(at).type()).map(ExactType::scale).orElse(0);
+                if (kept < Math.min(given, Formula.QUOTIENT_SCALE)) {
+                    throw new SessionException(("column %d of a recursive WITH starts with %d decimal places and gets"
+                                    + " more; round it, or cast its first value to decimal(38,20)")
+                            .formatted(at + 1, kept));
+                }
+            }
+        }));
+    }
+
+    /** A SELECT that asks for the types of the queries' whole rows. */
+    private JsonObject rowsProbe(int number, List<JsonObject> queries) {
+        List<JsonObject> rows = queries.stream()
+                .map(query -> Syntax.with(
+                        grammar.expression("(SELECT 1)"),
+                        "subquery",
+                        Syntax.holding("node", grammar.selecting("\"pawl part\"", render(query)))))
+                .toList();
+        return Syntax.with(
+                grammar.query("SELECT 1"), "select_list", Syntax.array(List.of(TypeProbe.of(grammar, number, rows))));
     }
 
     private void widen(JsonObject union, List<List<TypeProbe.Member>> parts) {

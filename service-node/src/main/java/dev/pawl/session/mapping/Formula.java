@@ -67,7 +67,8 @@ record Formula(String text, Kind kind, int scale, Computation value) {
     }
 
     Formula negated() {
-        return new Formula("-" + text, kind, scale, inputs -> value.apply(inputs).negate());
+        return new Formula(
+                "-" + text, kind, scale, inputs -> value.apply(inputs).negate());
     }
 
     /** @param operator {@code + - * / // %} or {@code round} */
@@ -143,7 +144,8 @@ record Formula(String text, Kind kind, int scale, Computation value) {
 
     private Computation rounded(Formula places) {
         return inputs -> {
-            int wanted = (int) Math.max(-MAX_SCALE, Math.min(places.value.apply(inputs).longValue(), MAX_SCALE));
+            int wanted = (int)
+                    Math.max(-MAX_SCALE, Math.min(places.value.apply(inputs).longValue(), MAX_SCALE));
             return value.rounded(inputs, wanted).setScale(Math.max(wanted, 0), RoundingMode.UNNECESSARY);
         };
     }

@@ -14,6 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -26,8 +28,14 @@ final class Rejections {
     /** The column that numbers the rows of a relation while they are judged. */
     static final String ROW = "pawl row";
 
-    /** @param query reads the {@linkplain #judged judged} relation, and gives each row's place and number last */
-    record Removal(Session.Query rejects, String relation, JsonObject query) {}
+    /**
+     * @param query reads the {@linkplain #judged judged} relation, and gives each row's place and number last
+     * @param bareNames names of its tables that it uses as values, which is right only if they are columns' names too
+     */
+    record Removal(Session.Query rejects, String relation, JsonObject query, Set<String> bareNames) {}
+
+    /** What following one query to its rows has come upon. */
+    private record Found(Set<String> relations, Set<String> bareNames) {}
 
     final List<Removal> removals = new ArrayList<>();
     /** Of the queries whose rows cannot be told. */
@@ -136,19 +144,24 @@ final class Rejections {
             throw new SessionException("it finds its tables or columns as it runs; select from one source or step");
         }
         JsonObject query = parsed.tree().deepCopy();
-        Set<String> relations = new TreeSet<>();
-        follow(query, Syntax.commonTables(query), "it", relations);
+        Found found = new Found(new TreeSet<>(), new TreeSet<>());
+        Set<String> relations = found.relations();
+        follow(query, Syntax.commonTables(query), "it", found);
         if (relations.size() > 1) {
             throw new SessionException(
                     "it has rows of " + String.join(" and ", relations) + "; write a rejects query for each");
         }
-        removals.add(new Removal(rejects, relations.iterator().next(), query));
+        removals.add(new Removal(rejects, relations.iterator().next(), query, found.bareNames()));
     }
 
     /** False if its rows are rows of what no target reads, such as a file of control totals. */
     private boolean touchesLoaded(Sql query) {
         JsonObject tree = sql.of(query).tree();
-        Set<String> behind = lineage.behind(tree, Syntax.commonTables(tree));
+        Map<JsonObject, JsonObject> common = Syntax.commonTables(tree);
+        Set<String> behind = lineage.behind(tree, common);
+        Selects.tables(Syntax.child(tree, "from_table")).stream()
+                .filter(table -> shownTables(tree).equals(Set.of(Syntax.alias(table))))
+                .forEach(table -> behind.addAll(lineage.behind(table, common)));
         boolean ofSources =
                 behind.stream().anyMatch(relation -> sql.step(relation).isEmpty());
         return !Collections.disjoint(ofSources ? behind : sql.reached(List.of(query)), loaded);
@@ -171,7 +184,7 @@ final class Rejections {
     }
 
     /** @param subject what to call the query in a message */
-    private void follow(JsonObject query, Map<JsonObject, JsonObject> common, String subject, Set<String> found) {
+    private void follow(JsonObject query, Map<JsonObject, JsonObject> common, String subject, Found found) {
         if (Syntax.text(query, "setop_type").startsWith("UNION")) {
             Syntax.list(query, "children").forEach(part -> follow(part, common, subject, found));
             return;
@@ -185,13 +198,21 @@ final class Rejections {
                     + " as in FROM orders QUALIFY count(*) OVER (PARTITION BY id) > 1");
         });
         JsonObject table = namedTable(query, common, subject);
+        for (JsonObject node : Syntax.all(query)) {
+            if (Syntax.isClass(node, "STAR") && node.has("expr") && mayMatchOwnColumn(Syntax.child(node, "expr"))) {
+                throw new SessionException(subject + " picks COLUMNS by a wide pattern; use COLUMNS(* EXCLUDE (...))");
+            }
+            if (Syntax.names(node, "column_names").equals(List.of(Syntax.alias(table)))) {
+                found.bareNames().add(Syntax.alias(table));
+            }
+        }
         Lineage.carry(query, table, List.of(Lineage.PLACE, ROW));
         Optional<JsonObject> inside = Lineage.inside(table, common);
         if (Lineage.isShared(table, common)) {
             throw new SessionException(subject + " reads " + Syntax.text(table, "table_name")
                     + " of its WITH more than once; make that a step");
         } else if (inside.isPresent()) {
-            follow(inside.get(), common, subject, found);
+            followInner(inside.get(), common, subject, found);
         } else if (Syntax.is(table, "BASE_TABLE")) {
             followRelation(table, found);
         } else {
@@ -199,10 +220,36 @@ final class Rejections {
         }
     }
 
-    private void followRelation(JsonObject table, Set<String> found) {
+    /** The rows' numbers would make them all distinct, and so change what the query around them sees. */
+    private void followInner(JsonObject query, Map<JsonObject, JsonObject> common, String subject, Found found) {
+        if (isDistinct(query)) {
+            throw new SessionException(subject + " makes one row of equal ones; select the rows themselves, or let"
+                    + " the targets and the rejects read one step that does so");
+        }
+        follow(query, common, subject, found);
+    }
+
+    private static boolean isDistinct(JsonObject query) {
+        return (query.has("setop_type") && !Syntax.flag(query, "setop_all"))
+                || Syntax.list(query, "children").stream().anyMatch(Rejections::isDistinct)
+                || Syntax.list(query, "modifiers").stream()
+                        .anyMatch(each -> Syntax.is(each, "DISTINCT_MODIFIER") && !each.has("distinct_on_targets"));
+    }
+
+    private static boolean mayMatchOwnColumn(JsonObject choice) {
+        try {
+            Pattern pattern = Pattern.compile(Syntax.text(Syntax.child(choice, "literal"), "text"));
+            return !Syntax.function(choice).equals("list_value")
+                    && Stream.of(Lineage.PLACE, ROW).anyMatch(pattern.asPredicate());
+        } catch (PatternSyntaxException e) {
+            return true;
+        }
+    }
+
+    private void followRelation(JsonObject table, Found found) {
         String relation = Syntax.name(table, "table_name");
         if (loaded.contains(relation) && Collections.disjoint(lineage.behind(relation), loaded(relation))) {
-            found.add(relation);
+            found.relations().add(relation);
             Syntax.rename(table, judged(relation));
             return;
         }
@@ -223,7 +270,7 @@ final class Rejections {
         }
         JsonObject body = step.tree().deepCopy();
         Map<JsonObject, JsonObject> common = Syntax.commonTables(body);
-        follow(body, common, "step " + relation, found);
+        followInner(body, common, "step " + relation, found);
         Syntax.inline(table, body);
     }
 
@@ -235,8 +282,10 @@ final class Rejections {
                 : driving.stream()
                         .filter(table -> !Collections.disjoint(lineage.behind(table, common), loaded))
                         .toList();
-        if (candidates.size() > 1 && subject.equals("it")) {
-            Set<String> shown = shownTables(select);
+        Set<String> shown = subject.equals("it") && Syntax.is(Syntax.child(select, "from_table"), "JOIN")
+                ? shownTables(select)
+                : Set.of();
+        if (candidates.size() > 1 || (shown.size() == 1 && !shown.contains(""))) {
             candidates = candidates.stream()
                     .filter(table -> shown.equals(Set.of(Syntax.alias(table))))
                     .toList();

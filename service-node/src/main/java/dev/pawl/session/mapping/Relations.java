@@ -5,6 +5,7 @@ import dev.pawl.definition.Session;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -170,11 +171,18 @@ final class Relations {
         List<String> earlier = new ArrayList<>();
         for (Rejections.Removal removal : rejections.from(relation)) {
             Sql written = removal.rejects().sql();
+            String place = written.place() + ": rejects " + removal.rejects().name();
             if (!removals.containsKey(written)) {
+                List<String> columns = Field.names(engine.describe(place, "FROM " + judged));
+                for (String name : removal.bareNames()) {
+                    if (columns.stream().noneMatch(name::equalsIgnoreCase)) {
+                        throw new SessionException(
+                                place + " takes a whole row of " + name + " as one value; write row(*COLUMNS(*))");
+                    }
+                }
                 removals.put(written, sql.grammar.sql(exact(written, removal.query())));
             }
             String table = named(removal);
-            String place = written.place() + ": rejects " + removal.rejects().name();
             engine.execute(place, FIRST_OF_EACH_ROW.formatted(table, removals.get(written), ROW));
             for (String other : earlier) {
                 engine.execute(place, delete(table, other));

@@ -3,7 +3,6 @@ package dev.pawl.session.mapping;
 import com.google.gson.JsonObject;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -16,8 +15,8 @@ import java.util.stream.Stream;
  * @param number of the probe that was answered
  */
 record TypeProbe(int number, List<String> types) {
-    private static final Pattern ANSWER =
-            Pattern.compile("(?s)'pi\\(STRUCT\\(pawl_probe_(\\d+) INTEGER\\), (.*?)\\)'\\. You might");
+    private static final Pattern ANSWER = Pattern.compile("(?s)'pi\\((STRUCT\\(pawl_probe_.*?)\\)'\\. You might");
+    private static final Pattern NUMBER = Pattern.compile("STRUCT\\(pawl_probe_(\\d+) INTEGER\\)");
     private static final Pattern NAMED = Pattern.compile("(?s)(\"(?:[^\"]|\"\")*+\"|\\S+) (.*)");
 
     static JsonObject of(Grammar grammar, int number, List<JsonObject> operands) {
@@ -29,11 +28,31 @@ record TypeProbe(int number, List<String> types) {
                         .toList());
     }
 
-    static Optional<TypeProbe> answeredIn(String error) {
+    /** A SELECT from the same tables as this one, of one probe that asks all that these do. */
+    static JsonObject together(Grammar grammar, JsonObject from, JsonObject with, List<JsonObject> probes) {
+        List<JsonObject> arguments = probes.stream()
+                .flatMap(probe -> Syntax.arguments(probe).stream())
+                .toList();
+        JsonObject select = grammar.query("SELECT 1");
+        select.add("select_list", Syntax.array(List.of(Syntax.calling(probes.get(0), "pi", arguments))));
+        select.add("from_table", from);
+        select.add("cte_map", with);
+        return select;
+    }
+
+    /** None if the error is another. */
+    static List<TypeProbe> answeredIn(String error) {
         Matcher answer = ANSWER.matcher(error);
-        return answer.find()
-                ? Optional.of(new TypeProbe(Integer.parseInt(answer.group(1)), split(answer.group(2))))
-                : Optional.empty();
+        List<TypeProbe> probes = new ArrayList<>();
+        for (String type : answer.find() ? split(answer.group(1)) : List.<String>of()) {
+            Matcher number = NUMBER.matcher(type);
+            if (number.matches()) {
+                probes.add(new TypeProbe(Integer.parseInt(number.group(1)), new ArrayList<>()));
+            } else {
+                probes.get(probes.size() - 1).types().add(type);
+            }
+        }
+        return probes;
     }
 
     /** @param name as SQL writes it */

@@ -68,6 +68,10 @@ final class UnknownNames {
     private String table(JsonObject table) {
         String name = Syntax.name(table, "table_name");
         String schema = Syntax.name(table, "schema_name");
+        if (schema.equals("recurring")) {
+            // The rows so far of a WITH RECURSIVE that has a key.
+            return "";
+        }
         if (Set.of("", "main", "memory").contains(schema) && relations.contains(name)
                 || sql.grammar.views().contains(name) && (!schema.isEmpty() || name.contains("_"))) {
             return "";
