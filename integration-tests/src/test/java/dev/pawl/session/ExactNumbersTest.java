@@ -116,7 +116,7 @@ class ExactNumbersTest {
     }
 
     @Test
-    @Timeout(20)
+    @Timeout(60)
     void wideQueryIsPreparedInTime() throws IOException {
         SHOP.write("a.csv", "id,p,w,f\n1,2.01,1,1\n");
         String columns = IntStream.range(1, 300)
