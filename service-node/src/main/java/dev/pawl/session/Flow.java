@@ -137,15 +137,23 @@ final class Flow implements Closeable {
             return assignments;
         }
         mapping.check();
-        for (Session.Query query : session.rejects()) {
-            mapping.reject(
-                    query, counter.named(query, mapping.rejectedFrom(query).orElse("")));
-        }
+        reportRejects();
         for (Session.Query query : session.set()) {
             assignments.add(Values.binding(query.name(), mapping.evaluate(query)));
         }
         assignments.removeIf(binding -> !binding.hasText());
         return assignments;
+    }
+
+    /** Tells the counter of the rows that the {@code rejects} queries keep from the targets. */
+    void reportRejects() throws IOException {
+        if (mapping == null || barren) {
+            return;
+        }
+        for (Session.Query query : session.rejects()) {
+            mapping.reject(
+                    query, counter.named(query, mapping.rejectedFrom(query).orElse("")));
+        }
     }
 
     /** Gives a target's rows to the taker, which may leave some unread. */

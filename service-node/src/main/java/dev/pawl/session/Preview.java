@@ -63,6 +63,7 @@ public final class Preview {
         try (Targets targets = new Targets(context, session);
                 Flow flow = new Flow(context, session, targets, PartitionInput.all(context, session), counter)) {
             flow.start(streaming);
+            flow.reportRejects();
             for (int position : targets.positions().toArray()) {
                 AtomicLong keys = new AtomicLong(targets.highestKey(position));
                 String name = targets.names().get(position);
