@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import static dev.pawl.v1.Status.FAILED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -110,5 +111,18 @@ class RowCountsTest {
     private static String mail(String body) {
         return "  m: {after: w, email: {to: a@example.com, subject: x, body: '"
                 + body.replace("S.", "$w.s-partitioned.") + "'}}";
+    }
+
+    @Test
+    void errorThatAsksForForceGetsItsCommand() {
+        Run.Builder run = Run.newBuilder().setId(1).setStatus(FAILED).setRecoverable(true);
+        run.addTasksBuilder()
+                .setPath("s")
+                .setType("session")
+                .setStatus(run.getStatus())
+                .setError("source a no longer has n. If that is meant, recover with --force once");
+
+        assertThat(NextSteps.afterLocal(run.build(), "pawl run f"))
+                .anyMatch(step -> step.startsWith("pawl run f --recover --force "));
     }
 }

@@ -13,6 +13,8 @@ import java.util.Optional;
 
 /** The commands that a person is likely to want after seeing a run. */
 public final class NextSteps {
+    private static final String ACCEPT = "go on, accepting what the error describes";
+
     /** The options of a recovery that has a session read its sources again, and what comes of them. */
     private record Restart(String options, String effect) {
         static Restart of(String path, List<String> repeats) {
@@ -42,6 +44,7 @@ public final class NextSteps {
         if (run.getRecoverable()) {
             steps.put("recover" + id, goOn(run) + " (--dry-run shows the plan)");
             restart(run).ifPresent(restart -> steps.put("recover" + id + restart.options(), restart.effect()));
+            forced(run).ifPresent(options -> steps.putIfAbsent("recover" + id + options, ACCEPT));
             culprit.ifPresent(task ->
                     steps.put("recover" + id + " --skip-task " + quoted(task.getPath()), "go on without that task"));
             steps.put("discard" + id, "give the run up");
@@ -67,6 +70,7 @@ public final class NextSteps {
             steps.put(localRecover(run), goOn(run));
         }
         restart(run).ifPresent(restart -> steps.put(localRecover(run) + restart.options(), restart.effect()));
+        forced(run).ifPresent(options -> steps.putIfAbsent(localRecover(run) + options, ACCEPT));
         return lines(steps, typed, "");
     }
 
@@ -103,6 +107,17 @@ public final class NextSteps {
                 .filter(Task::getKeepsSpool)
                 .min(Comparator.comparing(task -> task.getStatus() != Status.FAILED))
                 .map(task -> Restart.of(task.getPath(), task.getRestartRepeatsList()));
+    }
+
+    /** The options for a session whose error says that it goes on only with --force. */
+    private static Optional<String> forced(Run run) {
+        return RunPrinter.culprits(run)
+                .filter(task -> run.getRecoverable()
+                        && task.getType().equals("session")
+                        && task.getError().contains("--force"))
+                .findFirst()
+                .map(task -> (task.getError().contains("--restart-task") ? " --restart-task " + quoted(task.getPath()) : "")
+                        + " --force");
     }
 
     private static List<String> lines(Map<String, String> steps, String prefix, String suffix) {
