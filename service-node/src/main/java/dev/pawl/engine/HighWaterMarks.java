@@ -146,7 +146,8 @@ final class HighWaterMarks {
         Mark mark(Variable variable) {
             Set<String> derived = closure(variable.name(), into);
             Set<String> origins = closure(variable.name(), from);
-            BitSet users = union(derived, readers);
+            BitSet users = only(union(derived, readers), sessions::get);
+            users.or(union(bounds(variable.name(), derived), readers));
             users.or(union(origins, setters));
             Map<String, BitSet> feeders = new TreeMap<>();
             for (String origin : origins) {
@@ -175,6 +176,15 @@ final class HighWaterMarks {
                     users,
                     needers,
                     adders);
+        }
+
+        /** The mark, and what is assigned from it before it moves. A command that reads another only reports. */
+        private Set<String> bounds(String mark, Set<String> derived) {
+            BitSet moved = order.after(tasks(union(Set.of(mark), setters)).toList());
+            return derived.stream()
+                    .filter(each -> each.equals(mark)
+                            || union(Set.of(each), setters).stream().anyMatch(i -> !moved.get(i) && !sessions.get(i)))
+                    .collect(Collectors.toSet());
         }
 
         private void noteVariables(Task task, int position) {

@@ -106,6 +106,20 @@ class HighWaterMarksTest {
     }
 
     @Test
+    void failedCommandRefusesAStartOnlyIfItTakesRowsByTheMark() {
+        String variables = "variables: {LAST: {type: integer, persistent: task}, COPY: {type: integer}}\n";
+        String command = ", c: {after: move, command: run $COPY}}";
+        operator.breaks("c");
+        operator.deploy(
+                variables + "tasks: {top: {assign: {LAST: 2}}, move: {after: top, assign: {COPY: $$LAST}}" + command);
+        operator.run();
+        operator.deploy(variables + "tasks: {move: {assign: {COPY: $$LAST, LAST: 3}}" + command);
+        operator.run();
+
+        assertThatThrownBy(operator::start).hasMessageContaining("run 2 has saved $$LAST before its task c");
+    }
+
+    @Test
     void counterMayPassANumberOver() {
         deploy(
                 "task",
