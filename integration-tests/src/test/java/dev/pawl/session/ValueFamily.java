@@ -89,7 +89,7 @@ enum ValueFamily {
                 case NUMBER, BOOLEAN -> number(bare).stripTrailingZeros();
                 case SINGLE -> Float.parseFloat(floating(bare)) + 0f;
                 case DOUBLE -> Double.parseDouble(floating(bare)) + 0d;
-                case MOMENT -> moment(bare);
+                case MOMENT -> bare.matches("(?i)-?inf(inity)?") ? floating(bare) : moment(bare);
                 case TIME -> seconds(bare).stripTrailingZeros();
                 case BYTES ->
                     text.matches("\\\\x(\\p{XDigit}{2})*")

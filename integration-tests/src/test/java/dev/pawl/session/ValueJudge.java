@@ -35,11 +35,12 @@ record ValueJudge(ValueCase tried, ValueTable source, ValueTable target) {
         ValueFamily deciding = family.isText() ? given.family() : family;
         if (deciding == ValueFamily.NATIVE) {
             ValueTable owner = family.isText() ? source : target;
-            // Such a type may hold a number as a word, in any spelling.
-            boolean sameNumber = List.of(ValueFamily.NUMBER, ValueFamily.SINGLE, ValueFamily.DOUBLE)
-                            .contains(given.family())
-                    && given.family().meaning(offered).equals(given.family().meaning(text.replace("'", "")));
-            return offered.equals(text) || sameNumber || owner.widened(offered).equals(owner.widened(text));
+            // Such a type may hold a number or a date as a word, in any spelling.
+            boolean sameWord =
+                    given.family().meaning(offered).equals(given.family().meaning(text.replace("'", "")));
+            return offered.equals(text)
+                    || (sameWord && !given.family().isText() && given.family() != ValueFamily.NATIVE)
+                    || owner.widened(offered).equals(owner.widened(text));
         }
         return meanings(given.family(), offered, deciding).contains(deciding.meaning(text));
     }

@@ -149,7 +149,9 @@ record ValueTable(Connection connection, String name, StoredType type) {
         for (int digits = 1; Double.isFinite(number); digits++) {
             BigDecimal rounded = new BigDecimal(number).round(new MathContext(digits));
             if (number == (single ? rounded.floatValue() : rounded.doubleValue())) {
-                return rounded.toString();
+                return Math.abs(number) >= 1e-7 && Math.abs(number) < 1e21
+                        ? rounded.toPlainString()
+                        : rounded.toString();
             }
         }
         return Double.toString(number);

@@ -355,6 +355,7 @@ final class ValuesGenerator implements Generator<ValueCase> {
                 && tried.source().store() != Store.SQLITE
                 && target.store() != Store.SQLITE
                 && (target.family() != ValueFamily.NATIVE || target.equals(tried.source()))
+                && (!target.declared().equals("xid") || target.equals(tried.source()))
                 && !tried.has(Twist.MAPPED)
                 && !BEYOND_PAWL.matcher(given.text()).matches()
                 && !(given.family() == ValueFamily.MOMENT

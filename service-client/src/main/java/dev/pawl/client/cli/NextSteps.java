@@ -116,8 +116,9 @@ public final class NextSteps {
                         && task.getType().equals("session")
                         && task.getError().contains("--force"))
                 .findFirst()
-                .map(task -> (task.getError().contains("--restart-task") ? " --restart-task " + quoted(task.getPath()) : "")
-                        + " --force");
+                .map(task ->
+                        (task.getError().contains("--restart-task") ? " --restart-task " + quoted(task.getPath()) : "")
+                                + " --force");
     }
 
     private static List<String> lines(Map<String, String> steps, String prefix, String suffix) {
