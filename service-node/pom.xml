@@ -205,20 +205,9 @@
       <version>${debezium.version}</version>
     </dependency>
     <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mariadb</artifactId>
-      <version>${debezium.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mysql</artifactId>
-      <version>${debezium.version}</version>
-      <exclusions>
-        <exclusion>
-          <groupId>com.mysql</groupId>
-          <artifactId>mysql-connector-j</artifactId>
-        </exclusion>
-      </exclusions>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-9</version>
     </dependency>
     <dependency>
       <groupId>org.apache.artemis</groupId>

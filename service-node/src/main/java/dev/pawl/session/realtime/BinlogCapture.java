@@ -1,20 +1,20 @@
 package dev.pawl.session.realtime;
 
-import com.github.shyiko.mysql.binlog.network.ServerException;
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
+import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.wire.RestartToken;
-import java.io.EOFException;
 import java.io.IOException;
-import java.net.SocketException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,12 +23,12 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.logging.Level;
-import java.util.logging.Logger;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.kafka.connect.data.Schema;
 import org.mariadb.jdbc.Configuration;
-import org.mariadb.jdbc.export.SslMode;
 
 /** The binary log of MariaDB or MySQL, read as a replica reads it, by file and offset. */
 final class BinlogCapture extends Capture {
@@ -36,21 +36,18 @@ final class BinlogCapture extends Capture {
             "log_bin", "ON",
             "binlog_format", "ROW",
             "binlog_row_image", "FULL",
-            "log_bin_compress", "OFF",
+            "binlog_alter_two_phase", "OFF",
             "binlog_row_value_options", "");
     /** Shutting down, killed, and replaced by a reader with the same id. */
     private static final Set<Integer> STREAM_ENDED = Set.of(1053, 1317, 1927, 4052);
+    /** Those that keep rows of their own, and log each change of them. */
+    private static final Set<String> ENGINES = Set.of("innodb", "myisam", "aria");
 
-    private static final Pattern CASCADES = Pattern.compile("(?i)\\bon\\s+(delete|update)\\s+(cascade|set\\s+null)\\b");
+    private static final Pattern CASCADES = Pattern.compile("(?i) on (delete|update) (cascade|set null)\\b");
+    private static final Pattern GTIDS = Pattern.compile("[\\w:,\\s-]+");
     private static final int ACCESS_DENIED = 1227;
     private static final int SYNTAX_ERROR = 1064;
-
-    // It would report each connection on standard error. The field keeps the logger, and so its level, alive.
-    private static final Logger CLIENT_LOG = Logger.getLogger("com.github.shyiko.mysql.binlog");
-
-    static {
-        CLIENT_LOG.setLevel(Level.SEVERE);
-    }
+    private static final int FIRST_EVENT = 4;
 
     private Map<String, String> variables = Map.of();
 
@@ -69,11 +66,12 @@ final class BinlogCapture extends Capture {
                         + " in the server's configuration, and restart it");
             }
         }
-        if (!isMariaDb() && BinlogCapture.class.getResource("/com/mysql/cj/jdbc/Driver.class") == null) {
-            throw notSetUp("MySQL's log is read with MySQL Connector/J; put its jar into Pawl's lib/node directory");
+        if (parseUrl().addresses().size() != 1) {
+            throw notSetUp("its URL must name one host, because a place in a binary log means nothing on another");
         }
-        Set<String> files =
-                privileged(connection -> pairs(connection, "SHOW BINARY LOGS")).keySet();
+        refuseUnloggedChanges();
+        Map<String, Long> begun = new HashMap<>();
+        Map<String, String> sizes = fileSizes();
         for (Map.Entry<String, RestartToken> entry : tokens) {
             RestartToken token = entry.getValue();
             if (!token.getServer().equals(server())) {
@@ -81,11 +79,67 @@ final class BinlogCapture extends Capture {
                         + token.getServer() + ", but this server's server_id is " + server() + "; " + RESET);
             }
             Position position = Position.parse(token.getPosition());
-            if (!files.contains(position.file()) || probe().isBefore(position)) {
+            boolean there = position.offset() <= Long.parseLong(sizes.getOrDefault(position.file(), "-1"));
+            if (there && !begun.containsKey(position.file())) {
+                begun.put(position.file(), fileBegun(position.file()));
+            }
+            // A log that was reset, or restored from a backup, soon has the same names and offsets again.
+            if (!there
+                    || (token.getFileBegun() != 0 && !Objects.equals(begun.get(position.file()), token.getFileBegun()))
+                    || !hasExecuted(token.getGtids())) {
                 throw new SessionException("the server no longer has its binary log from " + position + ", where "
                         + entry.getKey() + " must go on; keep logs longer, " + RESET);
             }
         }
+    }
+
+    private void refuseUnloggedChanges() throws IOException {
+        List<String> status = privileged(BinlogCapture::status);
+        for (Table table : tables()) {
+            Predicate<String> lists =
+                    names -> Stream.of(names.split(",", -1)).anyMatch(name -> isSame(name, table.schema()));
+            if ((!status.get(2).isEmpty() && !lists.test(status.get(2))) || lists.test(status.get(3))) {
+                throw notSetUp("binlog_do_db or binlog_ignore_db keeps " + table.schema() + " out of the log");
+            }
+        }
+        // MySQL logs what it replicates unless it is told not to; MariaDB does not.
+        if (variables.getOrDefault("log_slave_updates", "ON").equals("OFF") && isReplica()) {
+            throw notSetUp("the server is a replica, and does not log what it replicates; set log_slave_updates=ON");
+        }
+    }
+
+    private boolean isReplica() throws IOException {
+        if (!isMariaDb()) {
+            return !value("SELECT count(*) FROM performance_schema.replication_connection_configuration")
+                    .equals("0");
+        }
+        return "ON".equals(variables.get("wsrep_on"))
+                || !value("SELECT @@gtid_slave_pos").isEmpty()
+                || ask(connection -> pairs(connection, "SHOW GLOBAL STATUS LIKE 'Slaves_running'")).values().stream()
+                        .anyMatch(count -> !count.equals("0"));
+    }
+
+    private boolean hasExecuted(String gtids) throws IOException {
+        return !GTIDS.matcher(gtids).matches()
+                || value("SELECT GTID_SUBSET('" + gtids + "', @@gtid_executed)").equals("1");
+    }
+
+    private long fileBegun(String file) throws IOException {
+        try (BinlogDump dump = new BinlogDump(this, new Position(file, FIRST_EVENT), BinlogDump.TO_THE_END)) {
+            return dump.take().map(BinlogDump.Placed::fileBegun).orElse(0L);
+        }
+    }
+
+    private Map<String, String> fileSizes() throws IOException {
+        return privileged(connection -> pairs(connection, "SHOW BINARY LOGS"));
+    }
+
+    /** The last place before this one at which a file starts. */
+    Optional<Position> fileStartBefore(Position place) throws IOException {
+        return fileSizes().keySet().stream()
+                .map(file -> new Position(file, FIRST_EVENT))
+                .filter(start -> start.isBefore(place))
+                .max(Comparator.naturalOrder());
     }
 
     @Override
@@ -93,8 +147,15 @@ final class BinlogCapture extends Capture {
         try {
             Connection connection = reader.connection();
             connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            // The log has a CHAR without its padding.
+            Dialect.execute(connection, "SET sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', '')");
+            // Using a table keeps it from being altered until the transaction ends.
+            String hold = tables().stream()
+                    .map(table -> "(SELECT 1 FROM " + table.name().sql(reader.dialect()) + " LIMIT 1)")
+                    .collect(Collectors.joining(", ", "SELECT ", ""));
             if (isMariaDb()) {
                 Dialect.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
+                Dialect.execute(connection, hold);
                 Map<String, String> status = pairs(connection, "SHOW STATUS LIKE 'binlog_snapshot_%'");
                 return Position.parse(
                         status.get("Binlog_snapshot_file") + ":" + status.get("Binlog_snapshot_position"));
@@ -104,6 +165,7 @@ final class BinlogCapture extends Capture {
             Dialect.execute(connection, "FLUSH TABLES WITH READ LOCK");
             Dialect.execute(connection, "START TRANSACTION WITH CONSISTENT SNAPSHOT");
             Position position = end(connection);
+            Dialect.execute(connection, hold);
             Dialect.execute(connection, "UNLOCK TABLES");
             return position;
         } catch (SQLException e) {
@@ -122,17 +184,27 @@ final class BinlogCapture extends Capture {
         if (!definition.startsWith("CREATE TABLE")) {
             throw notSetUp(table.id() + " is not a table, so its changes are in no log");
         }
-        refuseCascades(table, definition);
+        refuseCascades(table, SqlWords.of(definition));
+        BinlogTable parsed = new BinlogTable(List.of(definition));
+        if (parsed.isVersioned()) {
+            throw notSetUp(table.id() + " is system-versioned, so its log has old rows as if they were new ones");
+        } else if (!parsed.rollsBack() && (table.source().snapshot() || !ENGINES.contains(parsed.engine()))) {
+            throw notSetUp(table.id() + " has the engine " + parsed.engine() + ", so its rows cannot be matched with"
+                    + " a place in the log; convert it to InnoDB"
+                    + (ENGINES.contains(parsed.engine()) ? ", or set initial: none" : ""));
+        }
         return RestartToken.newBuilder()
                 .setPosition(position.toString())
                 .setServer(server())
+                .setFileBegun(fileBegun(position.file()))
                 .addDefinition(definition)
                 .build();
     }
 
     /** @param definition a statement that makes or alters the table */
-    static void refuseCascades(Table table, String definition) {
-        if (!table.source().ignoresCascades() && CASCADES.matcher(definition).find()) {
+    static void refuseCascades(Table table, SqlWords definition) {
+        if (!table.source().ignoresCascades()
+                && CASCADES.matcher(definition.keywords()).find()) {
             throw new SessionException(table.source().place() + ": " + table.id() + " has a cascading foreign key, and"
                     + " the server does not log the rows that such a key changes. Give the target the same key, or"
                     + " accept the loss; then set cascades: ignore");
@@ -148,11 +220,9 @@ final class BinlogCapture extends Capture {
     void release() {}
 
     @Override
-    Optional<Position> mark(Boundary boundary, Map<String, ?> offset) {
-        Position position = new Position(
-                (String) Objects.requireNonNull(offset.get("file")),
-                ((Number) Objects.requireNonNull(offset.get("pos"))).longValue());
-        return boundary == Boundary.END ? Optional.empty() : Optional.of(position);
+    ChangeStream open(Cursors cursors) throws IOException {
+        // The same for each attempt: the server drops a reader when another comes with its id.
+        return new BinlogStream(this, cursors, (1 << 30) + Integer.parseInt(key.substring(0, 7), 16));
     }
 
     @Override
@@ -160,74 +230,55 @@ final class BinlogCapture extends Capture {
         return true;
     }
 
-    /** The server sends heartbeats, and the client does not report a connection that was closed in order. */
+    /** The server sends heartbeats. */
     @Override
     Duration longestSilence() {
         return Duration.ofSeconds(30);
     }
 
     @Override
-    Map<String, String> connectorSettings() {
-        Configuration url = parseUrl();
-        if (url.addresses().size() != 1) {
-            throw notSetUp("its URL must name one host, because a place in a binary log means nothing on another");
-        }
-        String user = Objects.requireNonNullElse(database.definition().user(), Objects.toString(url.user(), ""));
-        Map<String, String> settings = new HashMap<>(access(user));
-        settings.put("database.hostname", url.addresses().get(0).host);
-        settings.put("database.port", Integer.toString(url.addresses().get(0).port));
-        // The same for each attempt: the server drops a reader when another comes with its id.
-        settings.put("database.server.id", Long.toString((1L << 30) + Long.parseLong(key.substring(0, 7), 16)));
-        if (isMariaDb()) {
-            settings.put("connector.class", "io.debezium.connector.mariadb.MariaDbConnector");
-            settings.put(
-                    "database.ssl.mode",
-                    url.sslMode() == SslMode.ALLOW ? "disable" : url.sslMode().getValue());
-        } else {
-            settings.put("connector.class", "io.debezium.connector.mysql.MySqlConnector");
-            settings.put("database.ssl.mode", mySqlMode(url));
-        }
-        Optional.ofNullable(url.trustStore()).ifPresent(store -> settings.put("database.ssl.truststore", store));
-        Optional.ofNullable(url.trustStorePassword())
-                .ifPresent(word -> settings.put("database.ssl.truststore.password", word));
-        // Its own reconnection would start again in the middle of a transaction.
-        settings.put("connect.keep.alive", "false");
-        settings.put("connect.keep.alive.interval.ms", "250");
-        settings.put("heartbeat.interval.ms", "100");
-        settings.put("binlog.net.write.timeout", "3600");
-        settings.put("include.schema.changes", "true");
-        settings.put("schema.history.internal.skip.unparseable.ddl", "true");
-        settings.put("decimal.handling.mode", "string");
-        settings.put("bigint.unsigned.handling.mode", "precise");
-        settings.put("converters", "raw");
-        settings.put("raw.type", BinlogValues.class.getName());
-        return settings;
-    }
-
-    @Override
-    Map<String, Object> startOffset(Position position) {
-        return Map.of("file", position.file(), "pos", position.offset());
-    }
-
-    @Override
-    Map<String, Object> acknowledgedOffset(Position position) {
-        return startOffset(position);
-    }
-
-    @Override
     Function<Object, String> speller(Schema column) {
-        return BinlogValues.speller(column);
+        return String.class::cast;
     }
 
     @Override
     boolean isLostStream(Throwable cause) {
-        return cause instanceof ServerException refused
-                ? STREAM_ENDED.contains(refused.getErrorCode())
-                : cause instanceof EOFException || cause instanceof SocketException;
+        // MySQL has one code for every error of a log's reader.
+        return cause instanceof SQLException refused
+                && (STREAM_ENDED.contains(refused.getErrorCode())
+                        || String.valueOf(refused.getMessage()).contains("with the same server_uuid/server_id"));
     }
 
-    private boolean isMariaDb() {
+    boolean isMariaDb() {
         return variables.getOrDefault("version", "").contains("MariaDB");
+    }
+
+    /** The table's position among the captured ones, or -1. */
+    int find(String schema, String name) throws IOException {
+        List<Table> tables = tables();
+        for (int table = 0; table < tables.size(); table++) {
+            if (isSame(tables.get(table).table(), name)
+                    && isSame(tables.get(table).schema(), schema)) {
+                return table;
+            }
+        }
+        return -1;
+    }
+
+    /** Whether two names of a table or database are one to the server. */
+    boolean isSame(String one, String other) {
+        return "0".equals(variables.get("lower_case_table_names")) ? one.equals(other) : one.equalsIgnoreCase(other);
+    }
+
+    String value(String query) throws IOException {
+        return values(query).get(0);
+    }
+
+    /** The first column of a result, with NULL as empty text. */
+    List<String> values(String query) throws IOException {
+        return ask(connection -> rows(connection, query)).stream()
+                .map(row -> row.get(0))
+                .toList();
     }
 
     private String server() {
@@ -245,15 +296,6 @@ final class BinlogCapture extends Capture {
         }
     }
 
-    private static String mySqlMode(Configuration url) {
-        return switch (url.sslMode()) {
-            case DISABLE, ALLOW -> "preferred";
-            case TRUST -> "required";
-            case VERIFY_CA -> "verify_ca";
-            case VERIFY_FULL -> "verify_identity";
-        };
-    }
-
     private <T> T privileged(Database.Work<T> work) throws IOException {
         return ask(connection -> {
             try {
@@ -268,29 +310,42 @@ final class BinlogCapture extends Capture {
     }
 
     private static Position end(Connection connection) throws SQLException {
-        Map<String, String> status;
+        List<String> status = status(connection);
+        return new Position(status.get(0), Long.parseLong(status.get(1)));
+    }
+
+    /** The log's file and offset, and the databases that it is limited to and that it leaves out. */
+    private static List<String> status(Connection connection) throws SQLException {
         try {
-            status = pairs(connection, "SHOW MASTER STATUS");
+            return rows(connection, "SHOW MASTER STATUS").get(0);
         } catch (SQLException e) {
             if (e.getErrorCode() != SYNTAX_ERROR) {
                 throw e;
             }
             // Its name since MySQL 8.4.
-            status = pairs(connection, "SHOW BINARY LOG STATUS");
+            return rows(connection, "SHOW BINARY LOG STATUS").get(0);
         }
-        Map.Entry<String, String> current = status.entrySet().iterator().next();
-        return new Position(current.getKey(), Long.parseLong(current.getValue()));
     }
 
     /** The first two columns of a result. */
     private static Map<String, String> pairs(Connection connection, String query) throws SQLException {
         Map<String, String> pairs = new HashMap<>();
+        rows(connection, query).forEach(row -> pairs.put(row.get(0), row.get(1)));
+        return pairs;
+    }
+
+    private static List<List<String>> rows(Connection connection, String query) throws SQLException {
+        List<List<String>> rows = new ArrayList<>();
         try (Statement statement = connection.createStatement();
                 ResultSet result = statement.executeQuery(query)) {
             while (result.next()) {
-                pairs.put(result.getString(1), result.getString(2));
+                List<String> row = new ArrayList<>();
+                for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
+                    row.add(Objects.requireNonNullElse(result.getString(column), ""));
+                }
+                rows.add(row);
             }
         }
-        return pairs;
+        return rows;
     }
 }

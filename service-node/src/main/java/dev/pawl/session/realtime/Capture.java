@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -140,20 +139,14 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
     /** Gives up what the source keeps for this session. */
     abstract void release() throws IOException;
 
-    /** The place, if this boundary gives one, from which a stream would give exactly the records that follow it. */
-    abstract Optional<Position> mark(Boundary boundary, Map<String, ?> offset);
+    /** The log from the cursors' mark. */
+    abstract ChangeStream open(Cursors cursors) throws IOException;
 
     /** Whether a transaction's place is known when it begins. If not, only the end of the one before it is. */
     abstract boolean marksBeginnings();
 
     /** How long a stream can be silent before it must be broken. */
     abstract Duration longestSilence();
-
-    abstract Map<String, String> connectorSettings();
-
-    abstract Map<String, Object> startOffset(Position position);
-
-    abstract Map<String, Object> acknowledgedOffset(Position position);
 
     /** Spells a column's values as text that its {@link Field}'s type reads. */
     abstract Function<Object, String> speller(Schema column);

@@ -10,7 +10,6 @@ import dev.pawl.storage.CrashPoints;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +22,6 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
-import org.apache.kafka.connect.source.SourceRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,7 +52,7 @@ final class ChangeFeed implements Feed {
         if (!capture.marksBeginnings() && !cursors.ahead().isEmpty()) {
             align(cursors);
         }
-        try (ChangeStream stream = open(cursors)) {
+        try (ChangeStream stream = capture.open(cursors)) {
             new Streaming(cursors, stream).run();
         }
     }
@@ -62,16 +60,6 @@ final class ChangeFeed implements Feed {
     @Override
     public void close() {
         capture.close();
-    }
-
-    private ChangeStream open(Cursors cursors) throws IOException {
-        Map<String, List<String>> definitions = new HashMap<>();
-        for (int table = 0; table < capture.tables().size(); table++) {
-            definitions
-                    .computeIfAbsent(capture.tables().get(table).schema(), schema -> new ArrayList<>())
-                    .addAll(cursors.definition(table));
-        }
-        return new ChangeStream(capture, cursors.mark(), definitions);
     }
 
     /**
@@ -82,17 +70,18 @@ final class ChangeFeed implements Feed {
         SortedSet<Position> ahead = cursors.ahead();
         NavigableSet<Position> ends = new TreeSet<>(List.of(cursors.mark()));
         Position last = cursors.mark();
-        try (ChangeStream stream = open(cursors)) {
+        Marks marks = new Marks(last);
+        try (ChangeStream stream = capture.open(cursors)) {
             while (!ahead.isEmpty()) {
                 context.supervisor().checkStop();
-                List<SourceRecord> records = stream.poll(Duration.ofMillis(500).toNanos());
+                List<ChangeStream.Entry> records =
+                        stream.poll(Duration.ofMillis(500).toNanos());
                 if (records.isEmpty()) {
                     capture.probe();
                 }
-                for (SourceRecord record : records) {
-                    Position end = ChangeReader.boundary(record)
-                            .flatMap(boundary -> capture.mark(boundary, record.sourceOffset()))
-                            .orElse(last);
+                for (ChangeStream.Entry record : records) {
+                    record.tell(marks);
+                    Position end = marks.last;
                     if (!ahead.headSet(end).isEmpty()) {
                         ahead.headSet(end).clear();
                         ends.add(last);
@@ -102,6 +91,29 @@ final class ChangeFeed implements Feed {
             }
         }
         cursors.align(position -> Objects.requireNonNull(ends.floor(position)));
+    }
+
+    /** Hears nothing but the stream's place. */
+    private static final class Marks implements ChangeReader.Listener {
+        private Position last;
+
+        Marks(Position start) {
+            last = start;
+        }
+
+        @Override
+        public void boundary(Boundary boundary, Optional<Position> mark) {
+            last = mark.orElse(last);
+        }
+
+        @Override
+        public void change(int table, String operation, Struct change) {}
+
+        @Override
+        public void truncate(int table) {}
+
+        @Override
+        public void stop(String cause, Position after) {}
     }
 
     private static String show(Table table, Map<String, RestartToken> tokens) {
@@ -144,14 +156,13 @@ final class ChangeFeed implements Feed {
         }
 
         void run() throws IOException {
-            ChangeReader reader = new ChangeReader(capture);
             openCursors();
             while (!isOver()) {
                 long wait = uncommitted == 0 || inTransaction
                         ? POLL_NANOS
                         : firstUncommitted + pace.flushNanos() - System.nanoTime();
-                for (SourceRecord record : poll(Math.min(wait, POLL_NANOS))) {
-                    reader.read(record, this);
+                for (ChangeStream.Entry record : poll(Math.min(wait, POLL_NANOS))) {
+                    record.tell(this);
                     if (isFull()) {
                         commit();
                         if (isOver()) {
@@ -175,12 +186,12 @@ final class ChangeFeed implements Feed {
             commit();
         }
 
-        private List<SourceRecord> poll(long nanos) throws IOException {
+        private List<ChangeStream.Entry> poll(long nanos) throws IOException {
             if (System.nanoTime() - lastProbe >= QUIET_NANOS) {
                 capture.probe();
                 lastProbe = System.nanoTime();
             }
-            List<SourceRecord> records = stream.poll(nanos);
+            List<ChangeStream.Entry> records = stream.poll(nanos);
             if (!records.isEmpty()) {
                 heard = true;
                 lastRecord = System.nanoTime();
@@ -284,15 +295,15 @@ final class ChangeFeed implements Feed {
         }
 
         @Override
-        public void alter(int table, String statement, boolean losesRows) {
-            if (cursors.isFollowed(table)) {
-                if (losesRows) {
-                    throw new SessionException("changes of " + tables.get(table).id() + " cannot be followed past `"
-                            + statement + "`; " + Capture.RESET);
-                }
-                BinlogCapture.refuseCascades(tables.get(table), statement);
-                cursors.alter(table, statement);
-            }
+        public void stop(String cause, Position after) throws IOException {
+            commit();
+            cursors.moveTo(after);
+            String tokens = tables.stream()
+                    .map(each -> " --token " + show(each, cursors.tokens(sinks.size() - 1)))
+                    .collect(Collectors.joining());
+            throw new SessionException(
+                    cause + "; " + Capture.RESET + ". Or do the same to the targets yourself, and go on"
+                            + " after it with `pawl reset WORKFLOW" + tokens + "`");
         }
 
         private void noteChange() {

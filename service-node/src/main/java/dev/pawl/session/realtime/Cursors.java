@@ -48,6 +48,8 @@ final class Cursors {
     private List<List<String>> definitionsAtMark;
     private Position mark;
     private int closed;
+    private long fileBegun;
+    private String gtids = "";
 
     /** @param tokens for each sink, a token for every table */
     Cursors(List<String> tables, List<Map<String, RestartToken>> tokens) {
@@ -99,6 +101,12 @@ final class Cursors {
             Arrays.fill(changes, 0);
             definitionsAtMark = List.copyOf(definitions);
         }
+    }
+
+    /** Takes what tells the binary log of the next mark from another that has the same names and offsets. */
+    void note(long fileBegun, String gtids) {
+        this.fileBegun = fileBegun;
+        this.gtids = gtids;
     }
 
     /** Counts a change, after the sinks that {@link #wanted} names have been given it. */
@@ -170,6 +178,8 @@ final class Cursors {
         return cursor.token.toBuilder()
                 .setPosition(mark.toString())
                 .setChangesAfter(changes[cursor.table])
+                .setFileBegun(fileBegun == 0 ? cursor.token.getFileBegun() : fileBegun)
+                .setGtids(gtids.isEmpty() ? cursor.token.getGtids() : gtids)
                 .clearDefinition()
                 .addAllDefinition(definitionsAtMark.get(cursor.table))
                 .build();

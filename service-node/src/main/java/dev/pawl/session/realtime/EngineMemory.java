@@ -1,23 +1,13 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.rows.SessionException;
 import io.debezium.config.Configuration;
-import io.debezium.relational.Tables;
-import io.debezium.relational.ddl.DdlParser;
-import io.debezium.relational.history.HistoryRecordComparator;
-import io.debezium.relational.history.SchemaHistory;
-import io.debezium.relational.history.SchemaHistoryListener;
-import io.debezium.relational.history.TableChanges;
 import io.debezium.spi.storage.OffsetStorageReader;
 import io.debezium.spi.storage.OffsetStorageWriter;
 import io.debezium.spi.storage.OffsetStore;
 import io.debezium.spi.storage.OffsetStoreProvider;
-import io.debezium.text.ParsingException;
 import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -27,37 +17,22 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
- * Stands in for the two things that Debezium would keep for itself: offsets and schema history. Both answer from the
- * targets' state, and drop whatever the engine writes. Public only because Debezium makes them by name.
+ * Stands in for the offsets that Debezium would keep for itself. It answers from the targets' state, and drops whatever
+ * the engine writes. Public only because Debezium makes it by name.
  */
 public final class EngineMemory implements OffsetStoreProvider {
     private static final String PROVIDER = "pawl";
-    private static final String STREAM = "schema.history.internal.stream";
-    private static final Map<String, Answers> STREAMS = new ConcurrentHashMap<>();
-
-    private record Answers(Supplier<Map<String, Object>> offset, Map<String, List<String>> definitions) {}
+    private static final String STREAM = "name";
+    private static final Map<String, Supplier<Map<String, Object>>> STREAMS = new ConcurrentHashMap<>();
 
     /** Gives the settings that make an engine ask here. */
-    static Map<String, String> register(
-            String name, Supplier<Map<String, Object>> offset, Map<String, List<String>> definitions) {
-        STREAMS.put(name, new Answers(offset, definitions));
-        return Map.of(
-                "name",
-                name,
-                STREAM,
-                name,
-                "offset.storage",
-                PROVIDER,
-                "schema.history.internal",
-                History.class.getName());
+    static Map<String, String> register(String name, Supplier<Map<String, Object>> offset) {
+        STREAMS.put(name, offset);
+        return Map.of(STREAM, name, "offset.storage", PROVIDER);
     }
 
     static void forget(String name) {
         STREAMS.remove(name);
-    }
-
-    private static Answers answers(Configuration configuration) {
-        return Objects.requireNonNull(STREAMS.get(configuration.getString(STREAM)));
     }
 
     @Override
@@ -67,7 +42,7 @@ public final class EngineMemory implements OffsetStoreProvider {
 
     @Override
     public OffsetStore create(Configuration configuration) {
-        return new Offsets(answers(configuration).offset());
+        return new Offsets(Objects.requireNonNull(STREAMS.get(configuration.getString(STREAM))));
     }
 
     private record Offsets(Supplier<Map<String, Object>> current)
@@ -128,68 +103,5 @@ public final class EngineMemory implements OffsetStoreProvider {
         public Future<Void> set(Map<ByteBuffer, ByteBuffer> values, Callback<Void> callback) {
             throw new UnsupportedOperationException("offsets are not written");
         }
-    }
-
-    /** The captured tables' shapes at the place where the stream starts. */
-    public static final class History implements SchemaHistory {
-        private Map<String, List<String>> definitions = Map.of();
-
-        @Override
-        public void configure(
-                Configuration configuration,
-                HistoryRecordComparator comparator,
-                SchemaHistoryListener listener,
-                boolean catalogFirst) {
-            definitions = answers(configuration).definitions();
-        }
-
-        @Override
-        @SuppressWarnings("deprecation")
-        public void recover(Map<Map<String, ?>, Map<String, ?>> offsets, Tables tables, DdlParser parser) {
-            definitions.forEach((schema, statements) -> {
-                parser.setCurrentDatabase(schema);
-                for (String statement : statements) {
-                    try {
-                        parser.parse(statement, tables);
-                    } catch (ParsingException e) {
-                        throw new SessionException("change capture cannot read a table's definition, "
-                                + "which may have a type that it lacks, such as INET6:  "
-                                + statement.replaceAll("\\s+", " "));
-                    }
-                }
-            });
-        }
-
-        @Override
-        public void record(Map<String, ?> source, Map<String, ?> position, String database, String ddl) {}
-
-        @Override
-        public void record(
-                Map<String, ?> source,
-                Map<String, ?> position,
-                String database,
-                String schema,
-                String ddl,
-                TableChanges changes,
-                Instant time) {}
-
-        @Override
-        public boolean exists() {
-            return true;
-        }
-
-        @Override
-        public boolean storageExists() {
-            return true;
-        }
-
-        @Override
-        public void initializeStorage() {}
-
-        @Override
-        public void start() {}
-
-        @Override
-        public void stop() {}
     }
 }

@@ -4,6 +4,8 @@ import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
+import dev.pawl.session.realtime.Capture.Boundary;
+import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
@@ -141,6 +143,11 @@ final class PostgresCapture extends Capture {
     }
 
     @Override
+    ChangeStream open(Cursors cursors) throws IOException {
+        return new DebeziumStream(this, cursors.mark());
+    }
+
+    /** The place, if this boundary gives one, from which a stream would give exactly the records that follow it. */
     Optional<Position> mark(Boundary boundary, Map<String, ?> offset) {
         return boundary == Boundary.END
                 ? Optional.of(Position.inWal((Long) Objects.requireNonNull(offset.get("lsn_commit"))))
@@ -158,7 +165,6 @@ final class PostgresCapture extends Capture {
         return Duration.ofDays(1);
     }
 
-    @Override
     Map<String, String> connectorSettings() {
         Properties parsed =
                 Objects.requireNonNull(Driver.parseURL(database.definition().url(), connectionProperties()));
@@ -195,12 +201,10 @@ final class PostgresCapture extends Capture {
     }
 
     /** With no last event named, Debezium filters nothing, and the server sends each transaction that ends later. */
-    @Override
     Map<String, Object> startOffset(Position position) {
         return Map.of("lsn", position.offset());
     }
 
-    @Override
     Map<String, Object> acknowledgedOffset(Position position) {
         return Map.of("lsn", position.offset(), "lsn_commit", position.offset());
     }
