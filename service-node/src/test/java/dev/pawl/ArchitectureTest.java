@@ -103,7 +103,6 @@ class ArchitectureTest {
                         "org.postgresql..",
                         "org.mariadb..",
                         "org.sqlite..",
-                        "io.debezium..",
                         "jakarta.jms..")
                 .check(CLASSES);
     }

@@ -74,9 +74,11 @@ class PostgresCaptureTest extends ChangeCaptureContract {
         source.execute("INSERT INTO docs SELECT n, 0, %s, to_jsonb(%1$s), convert_to(%1$s, 'UTF8'), ARRAY[%1$s] FROM %s"
                 .formatted(LARGE, numbers(4)));
         Workflow copy = workflow(mirror("docs") + ONCE);
-        Workflow mapped = workflow(
-                sources("docs") + ONCE + "targets: [{connection: dwh, table: sizes, mode: data-driven, key: [id],"
-                        + " sql: 'SELECT id, length(t) size, _op FROM docs'}]");
+        String sizes = sources("docs") + ONCE + "targets: [{connection: dwh, table: sizes, mode: data-driven,"
+                + " key: [id], sql: 'SELECT id, %s size, _op FROM docs'}]";
+        Workflow mapped = workflow(sizes.formatted("n"));
+        Workflow needy = workflow(sizes.formatted("length(t)"));
+        needy.start().succeeded();
         copy.start().succeeded();
         mapped.start().succeeded();
 
@@ -90,7 +92,9 @@ class PostgresCaptureTest extends ChangeCaptureContract {
         mapped.newRun().start().succeeded();
 
         assertThat(isMirrored("docs")).isTrue();
-        assertThat(target.rows("SELECT * FROM sizes ORDER BY id")).containsExactly("1|16006", "4|16000", "20|16000");
+        assertThat(target.rows("SELECT * FROM sizes ORDER BY id")).containsExactly("1|2", "4|1", "20|1");
+        // The source has t only as it is now, which is not what it was at the first update.
+        assertThat(needy.newRun().start().failure()).contains("large value of t", "REPLICA IDENTITY FULL");
     }
 
     @Test

@@ -27,7 +27,6 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.kafka.connect.data.Schema;
 import org.mariadb.jdbc.Configuration;
 
 /** The binary log of MariaDB or MySQL, read as a replica reads it, by file and offset. */
@@ -234,11 +233,6 @@ final class BinlogCapture extends Capture {
     @Override
     Duration longestSilence() {
         return Duration.ofSeconds(30);
-    }
-
-    @Override
-    Function<Object, String> speller(Schema column) {
-        return String.class::cast;
     }
 
     @Override

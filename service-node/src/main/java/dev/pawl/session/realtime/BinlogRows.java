@@ -14,23 +14,16 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
-import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.SchemaBuilder;
-import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the rows of one table, for as long as it has one definition. Each value is text. */
 final class BinlogRows {
-    private static final Schema SOURCE =
-            SchemaBuilder.struct().field("ts_ms", Schema.INT64_SCHEMA).build();
-
     private final Table table;
     private final int index;
     private final BinlogTable definition;
     private final BinlogValues values;
     private final int[] key;
-    private final Schema row;
-    private final Schema envelope;
+    private final List<String> names;
     private byte[] types = new byte[0];
     private int[] details = new int[0];
 
@@ -40,14 +33,7 @@ final class BinlogRows {
         this.definition = definition;
         this.values = new BinlogValues(table, text);
         this.key = definition.key();
-        SchemaBuilder columns = SchemaBuilder.struct().optional();
-        definition.columns().forEach(column -> columns.field(column.name(), Schema.OPTIONAL_STRING_SCHEMA));
-        row = columns.build();
-        envelope = SchemaBuilder.struct()
-                .field("before", row)
-                .field("after", row)
-                .field("source", SOURCE)
-                .build();
+        this.names = definition.columns().stream().map(BinlogColumn::name).toList();
     }
 
     /** The database and the table that an event describes. */
@@ -94,20 +80,20 @@ final class BinlogRows {
         BitSet first = present(in, width);
         BitSet second = kind == BinlogEvent.Kind.UPDATE ? present(in, width) : first;
         ByteBuffer rows = event.isCompressed() ? BinlogEvent.wrap(BinlogEvent.inflate(in)) : in;
-        Struct source = new Struct(SOURCE).put("ts_ms", event.seconds * 1000);
+        long millis = event.seconds * 1000;
         List<ChangeStream.Entry> changes = new ArrayList<>();
         while (rows.hasRemaining()) {
-            Struct before = kind == BinlogEvent.Kind.INSERT ? null : row(rows, first);
-            Struct after = kind == BinlogEvent.Kind.DELETE ? null : row(rows, second);
+            @Nullable String[] before = kind == BinlogEvent.Kind.INSERT ? null : row(rows, first);
+            @Nullable String[] after = kind == BinlogEvent.Kind.DELETE ? null : row(rows, second);
             if (before != null && after != null && haveOneKey(before, after)) {
-                changes.add(change(Changes.UPDATE, before, after, source));
+                changes.add(change(Changes.UPDATE, before, after, millis));
                 continue;
             }
             if (before != null) {
-                changes.add(change(Changes.DELETE, before, null, source));
+                changes.add(change(Changes.DELETE, before, null, millis));
             }
             if (after != null) {
-                changes.add(change(Changes.INSERT, null, after, source));
+                changes.add(change(Changes.INSERT, null, after, millis));
             }
         }
         return changes;
@@ -121,27 +107,26 @@ final class BinlogRows {
         return present;
     }
 
-    private Struct row(ByteBuffer in, BitSet present) throws IOException {
+    private @Nullable String[] row(ByteBuffer in, BitSet present) throws IOException {
         BitSet nulls = BitSet.valueOf(bytes(in, (present.cardinality() + 7) / 8));
         List<BinlogColumn> columns = definition.columns();
-        Struct read = new Struct(row);
+        @Nullable String[] read = new String[columns.size()];
         int nth = 0;
         for (int column = present.nextSetBit(0); column >= 0; column = present.nextSetBit(column + 1)) {
             if (!nulls.get(nth++)) {
                 BinlogColumn known = column < columns.size() ? columns.get(column) : BinlogValues.HIDDEN;
                 String value = values.read(in, types[column] & 0xff, details[column], known);
                 if (column < columns.size()) {
-                    read.put(row.fields().get(column), value);
+                    read[column] = value;
                 }
             }
         }
         return read;
     }
 
-    private boolean haveOneKey(Struct before, Struct after) {
+    private boolean haveOneKey(@Nullable String[] before, @Nullable String[] after) {
         for (int column : key) {
-            if (!Objects.equals(
-                    before.get(row.fields().get(column)), after.get(row.fields().get(column)))) {
+            if (!Objects.equals(before[column], after[column])) {
                 return false;
             }
         }
@@ -149,10 +134,9 @@ final class BinlogRows {
     }
 
     private ChangeStream.Entry change(
-            String operation, @Nullable Struct before, @Nullable Struct after, Struct source) {
-        Struct change =
-                new Struct(envelope).put("before", before).put("after", after).put("source", source);
-        return listener -> listener.change(index, operation, change);
+            String operation, @Nullable String @Nullable [] before, @Nullable String @Nullable [] after, long millis) {
+        ChangeStream.Row row = new ChangeStream.Row(names, operation, before, after, millis);
+        return listener -> listener.change(index, row);
     }
 
     private SessionException partial(String setting) {

@@ -10,6 +10,7 @@ import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.wire.RealTimeState;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -18,10 +19,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.function.BiPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.apache.kafka.connect.data.Schema;
 
 /** What differs between the databases whose changes can be captured. */
 abstract sealed class Capture implements AutoCloseable permits PostgresCapture, BinlogCapture {
@@ -57,6 +57,7 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
 
     private final List<Source.Changes> sources;
     private final List<Table> tables = new ArrayList<>();
+    private BiPredicate<Integer, String> used = (table, column) -> true;
 
     Capture(Context context, List<Source.Changes> sources, String key) {
         this.context = context;
@@ -115,6 +116,29 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
         return ask(connection -> database.dialect().primaryKey(connection, table.name()));
     }
 
+    /** The sets of columns that no two rows share at any moment. */
+    List<List<String>> uniqueKeys(Table table) throws IOException {
+        List<String> key = identity(table);
+        return key.isEmpty() ? List.of() : List.of(key);
+    }
+
+    /** Whether the log has all the values that a row had before its change. */
+    boolean logsWholeRows(Table table) {
+        return true;
+    }
+
+    /** Until this is called, every column is taken to matter. */
+    final void useOnly(BiPredicate<Integer, String> columnsByTable) {
+        used = columnsByTable;
+    }
+
+    final boolean isUsed(Table table, String column) {
+        return used.test(tables.indexOf(table), column);
+    }
+
+    /** Adds to the tokens that are about to be committed what is known of their tables beside the log. */
+    void stamp(RealTimeState.Builder state) {}
+
     List<String> unloggedColumns(java.sql.Connection connection, Table table) throws SQLException {
         return List.of();
     }
@@ -148,10 +172,7 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
     /** How long a stream can be silent before it must be broken. */
     abstract Duration longestSilence();
 
-    /** Spells a column's values as text that its {@link Field}'s type reads. */
-    abstract Function<Object, String> speller(Schema column);
-
-    /** Whether an error that ended the engine means only that its connection is gone. */
+    /** Whether an error that ended the stream means only that its connection is gone. */
     abstract boolean isLostStream(Throwable cause);
 
     final RuntimeException failure(Throwable failure) {
@@ -180,22 +201,6 @@ abstract sealed class Capture implements AutoCloseable permits PostgresCapture, 
 
     final <T> T ask(Database.Work<T> work) throws IOException {
         return database.transactOnce("change capture", work);
-    }
-
-    /** The settings that all connectors share. */
-    final Map<String, String> access(String user) {
-        return Map.of(
-                "database.user",
-                user,
-                "database.password",
-                Objects.requireNonNullElse(context.password(database.definition()), ""),
-                "table.include.list",
-                tables.stream().map(table -> literal(table.id())).collect(Collectors.joining(",")));
-    }
-
-    /** A regular expression, in a list that Debezium splits at commas. */
-    private static String literal(String name) {
-        return Pattern.quote(name).replace(",", "\\E\\x2c\\Q");
     }
 
     @Override

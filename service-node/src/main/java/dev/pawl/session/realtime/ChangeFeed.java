@@ -20,8 +20,6 @@ import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +45,7 @@ final class ChangeFeed implements Feed {
 
     @Override
     public void run() throws IOException {
+        capture.useOnly(mapper::mayUse);
         Cursors cursors = new ChangeStart(context, capture, sinks, mapper, observer).run();
         observer.wrote("connecting to the log");
         if (!capture.marksBeginnings() && !cursors.ahead().isEmpty()) {
@@ -94,7 +93,7 @@ final class ChangeFeed implements Feed {
     }
 
     /** Hears nothing but the stream's place. */
-    private static final class Marks implements ChangeReader.Listener {
+    private static final class Marks implements ChangeStream.Listener {
         private Position last;
 
         Marks(Position start) {
@@ -107,7 +106,7 @@ final class ChangeFeed implements Feed {
         }
 
         @Override
-        public void change(int table, String operation, Struct change) {}
+        public void change(int table, ChangeStream.Row row) {}
 
         @Override
         public void truncate(int table) {}
@@ -120,7 +119,7 @@ final class ChangeFeed implements Feed {
         return table.source().name() + "=" + Cursors.show(Objects.requireNonNull(tokens.get(table.id())));
     }
 
-    private final class Streaming implements ChangeReader.Listener {
+    private final class Streaming implements ChangeStream.Listener {
         private static final long POLL_NANOS = 50_000_000;
         /** Also with no changes, tokens move on this often, so that the source can let go of its log. */
         private static final long QUIET_NANOS = 2_000_000_000;
@@ -129,7 +128,7 @@ final class ChangeFeed implements Feed {
         private final ChangeStream stream;
         private final List<Table> tables = capture.tables();
         private final Sink slowest = sinks.get(sinks.size() - 1);
-        private final Shapes shapes = new Shapes(capture, mapper);
+        private final Shapes shapes = new Shapes(capture, sinks, mapper);
         private final Changes changes;
         private final LargeValues largeValues;
 
@@ -222,6 +221,9 @@ final class ChangeFeed implements Feed {
 
         @Override
         public void boundary(Boundary boundary, Optional<Position> mark) throws IOException {
+            if (boundary == Boundary.END) {
+                changes.endTransaction();
+            }
             if (mark.isPresent() && !(inTransaction && boundary == Boundary.HEARTBEAT)) {
                 cursors.moveTo(mark.get());
                 openCursors();
@@ -234,15 +236,14 @@ final class ChangeFeed implements Feed {
         }
 
         @Override
-        public void change(int table, String operation, Struct change) throws IOException {
+        public void change(int table, ChangeStream.Row row) throws IOException {
             if (cursors.isWanted(table)) {
-                Schema schema = change.schema().field("after").schema();
-                if (changes.shape(table).schema() != schema) {
-                    reshape(table, schema);
+                if (!changes.shape(table).describes(row)) {
+                    reshape(table, row.columns());
                 }
-                changes.add(table, operation, change.getStruct("before"), change.getStruct("after"));
+                changes.add(table, row);
                 if (uncommitted == 0) {
-                    oldestChangeMillis = change.getStruct("source").getInt64("ts_ms");
+                    oldestChangeMillis = row.committedMillis();
                 }
                 noteChange();
             }
@@ -257,6 +258,7 @@ final class ChangeFeed implements Feed {
         @Override
         public void truncate(int table) throws IOException {
             write();
+            changes.truncated(table);
             Map<Sink, List<Integer>> emptied = new HashMap<>();
             for (int sink = 0; sink < sinks.size(); sink++) {
                 if (cursors.wanted(sink).get(table)) {
@@ -314,8 +316,8 @@ final class ChangeFeed implements Feed {
             }
         }
 
-        private void reshape(int table, Schema schema) throws IOException {
-            Shape shape = shapes.of(table, schema);
+        private void reshape(int table, List<String> columns) throws IOException {
+            Shape shape = shapes.of(table, columns);
             if (!shape.fields().equals(changes.shape(table).fields())) {
                 write();
                 context.log("The changes of " + tables.get(table).id() + " now have the columns "
@@ -335,7 +337,7 @@ final class ChangeFeed implements Feed {
             if (changes.isEmpty()) {
                 return;
             }
-            Rows rows = changes.take(largeValues, (table, place, reason, row) -> {
+            Rows rows = changes.take(largeValues, cursors, (table, place, reason, row) -> {
                 if (cursors.wanted(sinks.size() - 1).get(table)) {
                     slowest.reject(table, place, reason, row);
                 }
@@ -349,10 +351,12 @@ final class ChangeFeed implements Feed {
 
         private void commit() throws IOException {
             write();
+            changes.checkSettled();
             for (int sink = 0; sink < sinks.size(); sink++) {
                 int index = sink;
                 sinks.get(sink).commit((found, next) -> {
                     cursors.write(index, next);
+                    capture.stamp(next);
                     return true;
                 });
             }

@@ -35,6 +35,7 @@ final class ChangeStart {
     private final Feed.Observer observer;
     private final List<Table> tables;
     private final List<Map<String, RestartToken>> tokens = new ArrayList<>();
+    private final List<TargetKeys> keys = new ArrayList<>();
 
     ChangeStart(Context context, Capture capture, List<Sink> sinks, Mapper mapper, Feed.Observer observer)
             throws IOException {
@@ -55,6 +56,9 @@ final class ChangeStart {
         tables.forEach(this::report);
         capture.attach(
                 tokens.stream().flatMap(known -> known.entrySet().stream()).toList());
+        for (int table = 0; table < tables.size(); table++) {
+            keys.add(new TargetKeys(capture, table, sinks, mapper));
+        }
         for (Table table : tables) {
             if (!table.source().snapshot()) {
                 tokensOf(table)
@@ -115,6 +119,7 @@ final class ChangeStart {
             for (int table = 0; table < tables.size(); table++) {
                 if (tables.get(table).source().snapshot() && !lacking(table).isEmpty()) {
                     context.log("Reading the snapshot of " + tables.get(table).id() + " at " + position);
+                    keys.get(table).checkSnapshot(reader);
                     copy(reader, table, none);
                 }
             }

@@ -1,13 +1,41 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.realtime.Capture.Boundary;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A database's log, from a place between two transactions. */
 interface ChangeStream extends AutoCloseable {
     /** One thing that the log says. */
     interface Entry {
-        void tell(ChangeReader.Listener listener) throws IOException;
+        void tell(Listener listener) throws IOException;
+    }
+
+    /**
+     * A changed row. Each value is text that its column's type reads.
+     *
+     * @param columns the same list for as long as the table has one definition
+     * @param before may have only the values that name the row
+     */
+    record Row(
+            List<String> columns,
+            String operation,
+            @Nullable String @Nullable [] before,
+            @Nullable String @Nullable [] after,
+            long committedMillis) {}
+
+    /** Hears the stream, in order. */
+    interface Listener {
+        void boundary(Boundary boundary, Optional<Position> mark) throws IOException;
+
+        void change(int table, Row row) throws IOException;
+
+        void truncate(int table) throws IOException;
+
+        /** Fails the session at a statement that it cannot follow, and says how to go on after it. */
+        void stop(String cause, Position after) throws IOException;
     }
 
     /** The next entries, or none if the time is up. They must all be told before the next call. */

@@ -4,10 +4,12 @@ import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.ValueReader;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -18,11 +20,9 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.kafka.connect.data.Schema;
-import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers Debezium's changes, and makes a micro-batch of them. */
+/** Gathers a log's changes, and makes a micro-batch of them. */
 final class Changes {
     static final Field OPERATION = new Field("_op", DataType.TEXT);
     static final String INSERT = "insert";
@@ -34,11 +34,11 @@ final class Changes {
 
     /** Finds a large value that an update left alone, and that the log therefore lacks. */
     interface Lookup {
-        /** @param key the row's identity before the change, by column */
-        Optional<String> inTarget(int table, Map<String, String> key, Field column);
-
-        /** @param key its identity after the change */
-        Optional<String> inSource(int table, Map<String, String> key, Field column) throws IOException;
+        /**
+         * @param key the row's identity before the change, by column; empty if it has none
+         * @return null only if no target has a use for the column
+         */
+        @Nullable String find(int table, Map<String, String> key, Field column) throws IOException;
     }
 
     /** Takes a change with a value that its column's type cannot hold. */
@@ -49,32 +49,43 @@ final class Changes {
     /**
      * The columns of one table's changes.
      *
-     * @param schema null until the first change has come
+     * @param columns empty until the first change has come
      * @param identity the positions of the columns by which the log names a row
      * @param keys those, and the ones by which a target does
+     * @param targets null until the first change has come
      */
-    record Shape(
-            @Nullable Schema schema,
-            List<Field> fields,
-            List<Function<Object, String>> spellers,
-            int[] identity,
-            int[] keys) {
+    record Shape(List<String> columns, List<Field> fields, int[] identity, int[] keys, @Nullable TargetKeys targets) {
+        /** By identity: columns of the same names may have other types. */
+        @SuppressWarnings("ReferenceEquality")
+        boolean describes(ChangeStream.Row row) {
+            return columns == row.columns();
+        }
+
         List<Field> withOperation() {
             return Stream.concat(fields.stream(), Stream.of(OPERATION)).toList();
         }
     }
 
     /** @param former the values, or at least the identity, of the row that this one was before the change */
-    private record Change(
+    record Change(
             int table,
             String operation,
             @Nullable String[] values,
             @Nullable String[] former,
-            long number) {}
+            long number) {
+        Change asInsert() {
+            return new Change(table, INSERT, values, former, number);
+        }
+    }
 
     private final List<String> names;
     private final List<Shape> shapes;
     private final List<Change> changes = new ArrayList<>();
+    /** By table, for those with a loose key. */
+    private final Map<Integer, KeyConflicts> conflicts = new HashMap<>();
+    /** The changes after which a source transaction ends. */
+    private final BitSet ends = new BitSet();
+
     private @Nullable Change lastDelete;
     private long bytes;
     private long numbered;
@@ -100,7 +111,35 @@ final class Changes {
 
     /** The columns may differ only while nothing is gathered. */
     void reshape(int table, Shape shape) {
-        shapes.set(table, shape);
+        Shape old = shapes.set(table, shape);
+        KeyConflicts known = conflicts.get(table);
+        if (known != null && old.fields().equals(shape.fields())) {
+            return;
+        } else if (known != null) {
+            known.checkSettled();
+            conflicts.remove(table);
+        }
+        TargetKeys targets = Objects.requireNonNull(shape.targets());
+        if (!targets.loose().isEmpty()) {
+            conflicts.put(table, new KeyConflicts(targets, shape.fields()));
+        }
+    }
+
+    void endTransaction() {
+        if (changes.isEmpty()) {
+            checkSettled();
+        } else {
+            ends.set(changes.size() - 1);
+        }
+    }
+
+    /** Fails if a row that was taken is still kept from the targets. */
+    void checkSettled() {
+        conflicts.values().forEach(KeyConflicts::checkSettled);
+    }
+
+    void truncated(int table) {
+        Optional.ofNullable(conflicts.get(table)).ifPresent(KeyConflicts::clear);
     }
 
     boolean isEmpty() {
@@ -111,10 +150,19 @@ final class Changes {
         return changes.size() >= MOST_ROWS || bytes >= MOST_BYTES;
     }
 
-    void add(int table, String operation, @Nullable Struct before, @Nullable Struct after) {
+    void add(int table, ChangeStream.Row row) {
         Shape shape = shapes.get(table);
-        @Nullable String[] old = before == null ? null : values(shape, before);
-        @Nullable String[] now = after == null ? null : values(shape, after);
+        String operation = row.operation();
+        @Nullable String[] old = row.before();
+        @Nullable String[] now = row.after();
+        if (old == null && operation.equals(UPDATE) && Objects.requireNonNull(shape.targets()).needsOldRows()) {
+            throw lacksOldRow(table);
+        }
+        if (old != null && !Objects.requireNonNull(shape.targets()).isNamedBy(old, shape.fields())) {
+            throw lacksOldRow(table);
+        }
+        measure(old);
+        measure(now);
         numbered++;
         if (now == null) {
             lastDelete = new Change(table, DELETE, Objects.requireNonNull(old), old, numbered);
@@ -123,29 +171,31 @@ final class Changes {
             changes.add(new Change(table, DELETE, old, old, numbered));
             changes.add(new Change(table, INSERT, now, old, numbered));
         } else if (operation.equals(INSERT) && lastDelete != null && lastDelete.table() == table) {
-            // Debezium gives a changed primary key as a delete and an insert; only such an insert can lack a value.
+            // A stream gives a changed primary key as a delete and an insert; only such an insert can lack a value.
             changes.add(new Change(table, INSERT, now, lastDelete.values(), numbered));
         } else {
-            changes.add(new Change(table, operation, now, now, numbered));
+            changes.add(new Change(table, operation, now, old == null ? now : old, numbered));
         }
     }
 
     /** Gives all that was gathered. The targets must not have been given any of it. */
-    Rows take(Lookup lookup, Unreadable unreadable) throws IOException {
+    Rows take(Lookup lookup, Cursors cursors, Unreadable unreadable) throws IOException {
         if (incomplete) {
             complete(lookup);
         }
         List<Batch.Builder> builders = shapes.stream()
                 .map(shape -> new Batch.Builder(shape.withOperation()))
                 .toList();
-        int[] order = new int[changes.size()];
+        List<Change> ready = conflicts.isEmpty() ? changes : withoutConflicts(cursors);
+        int[] order = new int[ready.size()];
         int size = 0;
-        for (Change change : changes) {
+        for (Change change : ready) {
             if (build(change, builders.get(change.table()), unreadable)) {
                 order[size++] = change.table();
             }
         }
         changes.clear();
+        ends.clear();
         bytes = 0;
         incomplete = false;
         List<Batch> batches = IntStream.range(0, builders.size())
@@ -154,20 +204,42 @@ final class Changes {
         return new Rows(batches, Arrays.copyOf(order, size));
     }
 
-    private @Nullable String[] values(Shape shape, Struct row) {
-        List<org.apache.kafka.connect.data.Field> columns = row.schema().fields();
-        @Nullable String[] values = new String[columns.size()];
-        for (int column = 0; column < values.length; column++) {
-            // The plain getter would put the column's default in place of a NULL.
-            Object value = row.getWithoutDefault(columns.get(column).name());
-            if (value != null) {
-                String text = shape.spellers().get(column).apply(value);
-                values[column] = text;
+    private List<Change> withoutConflicts(Cursors cursors) {
+        Map<Integer, KeyConflicts> watched = new HashMap<>();
+        conflicts.forEach((table, ofTable) -> {
+            List<Change> own = changes.stream().filter(change -> change.table() == table).toList();
+            if (!own.isEmpty() && ofTable.begin(own, sink -> cursors.wanted(sink).get(table))) {
+                watched.put(table, ofTable);
+            }
+        });
+        List<Change> ready = new ArrayList<>();
+        for (int at = 0; at < changes.size(); at++) {
+            KeyConflicts ofTable = watched.get(changes.get(at).table());
+            if (ofTable == null) {
+                ready.add(changes.get(at));
+            } else {
+                ofTable.pass(changes.get(at), ready::add);
+            }
+            if (ends.get(at)) {
+                checkSettled();
+            }
+        }
+        return ready;
+    }
+
+    private SessionException lacksOldRow(int table) {
+        return new SessionException("the log has a change of " + names.get(table) + " whose old row lacks the key of a"
+                + " target: it was NULL, or the table did not have REPLICA IDENTITY FULL then; " + Capture.RESET);
+    }
+
+    private void measure(@Nullable String @Nullable [] values) {
+        for (int column = 0; values != null && column < values.length; column++) {
+            String text = values[column];
+            if (text != null) {
                 bytes += isUnchanged(text) ? expectedLength : text.length();
                 incomplete |= isUnchanged(text);
             }
         }
-        return values;
     }
 
     /** By identity, not equality: only that one object is the marker. */
@@ -195,17 +267,12 @@ final class Changes {
             Shape shape = shapes.get(change.table());
             @Nullable String[] values = change.values();
             Map<String, String> former = identity(shape, change.former());
-            @Nullable String[] previous = latest.get(List.of(change.table(), former));
+            @Nullable String[] previous = former.isEmpty() ? null : latest.get(List.of(change.table(), former));
             for (int column = 0; column < values.length; column++) {
                 if (isUnchanged(values[column])) {
-                    Field field = shape.fields().get(column);
-                    Optional<String> found = previous != null
-                            ? Optional.ofNullable(previous[column])
-                            : lookup.inTarget(change.table(), former, field);
-                    values[column] = (found.isPresent()
-                                    ? found
-                                    : lookup.inSource(change.table(), identity(shape, values), field))
-                            .orElse(null);
+                    values[column] = previous != null
+                            ? previous[column]
+                            : lookup.find(change.table(), former, shape.fields().get(column));
                     longest = Math.max(
                             longest, Objects.toString(values[column], "").length());
                 }

@@ -1,24 +1,16 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.database.Database;
-import dev.pawl.session.database.TableName;
-import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.sql.Types;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import org.postgresql.PGConnection;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the large values that PostgreSQL leaves out of its log when an update does not change them. A target that
- * mirrors the table has them as they were at the change. The source has them only as they are now, which is right in
- * the end: if they differ, a later change says so.
+ * Finds the large values that PostgreSQL leaves out of its log when an update does not change them. Only a target that
+ * mirrors the table has them as they were at the change; the source has them as they are now.
  */
 final class LargeValues implements Changes.Lookup {
     private final Capture capture;
@@ -34,64 +26,23 @@ final class LargeValues implements Changes.Lookup {
     }
 
     @Override
-    public Optional<String> inTarget(int table, Map<String, String> key, Field column) {
-        for (int sink = 0; sink < sinks.size(); sink++) {
+    public @Nullable String find(int table, Map<String, String> key, Field column) throws IOException {
+        if (!mapper.mayUse(table, column.name())) {
+            return null;
+        }
+        for (int sink = 0; sink < sinks.size() && !key.isEmpty(); sink++) {
             for (int target : sinks.get(sink).targets()) {
                 if (cursors.wanted(sink).get(table) && mapper.mirrors(target, table)) {
-                    TableStore store = (TableStore) sinks.get(sink).store();
-                    Optional<String> found =
-                            ask(store.database(), store.name(target), store.columns(target), key, column);
+                    Optional<String> found = new TargetRows((TableStore) sinks.get(sink).store(), target).value(key, column);
                     if (found.isPresent()) {
-                        return found;
+                        return found.get();
                     }
                 }
             }
         }
-        return Optional.empty();
-    }
-
-    @Override
-    public Optional<String> inSource(int table, Map<String, String> key, Field column) throws IOException {
-        return capture.ask(
-                connection -> ask(capture.database, capture.tables().get(table).name(), List.of(), key, column));
-    }
-
-    /** @param spellings the table's own names for the columns, where they may differ */
-    private static Optional<String> ask(
-            Database database, TableName table, List<String> spellings, Map<String, String> key, Field column) {
-        if (key.isEmpty()) {
-            return Optional.empty();
-        }
-        List<String> keyColumns = List.copyOf(key.keySet());
-        String query = "SELECT %s FROM %s WHERE %s"
-                .formatted(
-                        quote(database, spellings, column.name()),
-                        table.sql(database.dialect()),
-                        keyColumns.stream()
-                                .map(name -> quote(database, spellings, name) + " = ?")
-                                .collect(Collectors.joining(" AND ")));
-        try (PreparedStatement statement = database.connection().prepareStatement(query)) {
-            // PostgreSQL compares a text with another type only if it is sent with none.
-            boolean untyped = database.connection().isWrapperFor(PGConnection.class);
-            for (int position = 0; position < keyColumns.size(); position++) {
-                statement.setObject(
-                        position + 1, key.get(keyColumns.get(position)), untyped ? Types.OTHER : Types.VARCHAR);
-            }
-            try (ResultSet result = statement.executeQuery()) {
-                if (!result.next()) {
-                    return Optional.empty();
-                }
-                return column.type().kind() == DataType.Kind.BINARY
-                        ? Optional.ofNullable(result.getBytes(1)).map(Changes::hex)
-                        : Optional.ofNullable(result.getString(1));
-            }
-        } catch (SQLException e) {
-            throw database.failure("reading " + column.name() + " of " + table, e);
-        }
-    }
-
-    private static String quote(Database database, List<String> spellings, String column) {
-        int position = Field.find(spellings, column);
-        return database.dialect().quote(position < 0 ? column : spellings.get(position));
+        throw new SessionException(("an update of %s%s left a large value of %s as it was, so it is not in the log, and"
+                        + " no data-driven copy of the table has it. Set REPLICA IDENTITY FULL on the table and on each"
+                        + " of its partitions, or leave the column out of the mapping; then %s")
+                .formatted(capture.tables().get(table).id(), key.isEmpty() ? "" : " " + key, column.name(), Capture.RESET));
     }
 }

@@ -106,24 +106,22 @@ final class Mapper implements Closeable {
 
     /** Whether the target is a table that holds exactly the source's rows. */
     boolean mirrors(int target, int source) {
-        return copied(target) == source
-                && table(target)
-                        .filter(table -> table.mode() == Target.Mode.DATA_DRIVEN)
-                        .isPresent();
+        return copied(target) == source && isDataDriven(target);
     }
 
     boolean truncates(int target) {
         return table(target).filter(Target.Table::truncate).isPresent();
     }
 
-    /** The columns by which the source's targets name a row, which the source may or may not have. */
-    List<String> keyColumns(int source) {
-        return IntStream.range(0, session.targets().size())
-                .filter(target -> mayRead(target, source))
-                .mapToObj(this::table)
-                .flatMap(Optional::stream)
-                .flatMap(table -> table.key().stream())
-                .toList();
+    boolean isDataDriven(int target) {
+        return table(target).filter(table -> table.mode() == Target.Mode.DATA_DRIVEN).isPresent();
+    }
+
+    /** Whether a column of the source matters to some target. Errs on the side of yes. */
+    boolean mayUse(int source, String column) {
+        return mapping == null
+                || mapping.mayUse(column)
+                || IntStream.range(0, session.targets().size()).anyMatch(target -> copied(target) == source);
     }
 
     @Override

@@ -4,9 +4,8 @@ import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
-import dev.pawl.session.realtime.Capture.Boundary;
-import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.wire.RealTimeState;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
 import java.sql.Connection;
@@ -14,33 +13,37 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
-import org.apache.kafka.connect.data.Schema;
+import java.util.stream.IntStream;
 import org.postgresql.Driver;
 
 /** Logical decoding, through a replication slot and a publication that are the session's own. */
 final class PostgresCapture extends Capture {
     private static final String SLOT = " FROM pg_replication_slots WHERE slot_name = ?";
-    private static final String IS_PUBLISHED =
-            "SELECT 1 FROM pg_publication_tables" + " WHERE pubname = ? AND schemaname = ? AND tablename = ?";
-    private static final String IDENTITY = "SELECT string_agg(attname, chr(10)) FROM pg_class c"
-            + " JOIN pg_index ON indrelid = c.oid AND CASE relreplident WHEN 'i' THEN indisreplident"
-            + " WHEN 'n' THEN false ELSE indisprimary AND indimmediate END"
-            + " JOIN pg_attribute ON attrelid = c.oid AND attnum = ANY (indkey[0:indnkeyatts - 1])"
-            + " WHERE c.oid = CAST(? AS regclass)";
+    /** What else decides how a value is spelled. The stream takes these from an ordinary connection. */
+    private static final String SETTINGS = "SELECT string_agg(format('set_config(%L, %L, false)', name,"
+            + " current_setting(name)), ', ') FROM unnest('{TimeZone,lc_monetary,search_path}'::text[]) name";
+
     private static final String INSUFFICIENT_PRIVILEGE = "42501";
     private static final String IN_USE = "55006";
-    private static final int PARTITION_ROOT_VERSION = 13;
 
     /** Of the slot, and of the publication. */
     private final String name;
+
+    /** These three are by a table's id, as of the last look at the catalog. */
+    private final Map<String, PostgresTable> described = new HashMap<>();
+
+    private final Map<String, RestartToken> latest = new HashMap<>();
+    private final Map<String, Set<Long>> firstParts = new HashMap<>();
 
     PostgresCapture(Context context, List<Source.Changes> sources, String key) {
         super(context, sources, key);
@@ -50,19 +53,12 @@ final class PostgresCapture extends Capture {
     @Override
     void attach(List<Map.Entry<String, RestartToken>> tokens) throws IOException {
         checkSettings();
-        for (Table table : tables()) {
-            checkIdentity(table);
-        }
+        latest.clear();
+        firstParts.clear();
+        inspect(tokens);
         evictReader();
         for (Map.Entry<String, RestartToken> token : tokens) {
             checkSlotHas(Position.parse(token.getValue().getPosition()));
-        }
-        for (Table table : tables()) {
-            if (tokens.stream().anyMatch(token -> token.getKey().equals(table.id()))) {
-                checkPublished(table);
-            } else if (!isPublished(table)) {
-                publish(table);
-            }
         }
     }
 
@@ -75,10 +71,7 @@ final class PostgresCapture extends Capture {
         context.supervisor()
                 .waitingFor(
                         "transactions that are open in " + database.definition().name() + " to end");
-        Properties properties = connectionProperties();
-        properties.putAll(
-                Map.of("replication", "database", "preferQueryMode", "simple", "assumeMinServerVersion", "12"));
-        try (Connection replication = new Driver().connect(database.definition().url(), properties);
+        try (Connection replication = replicationConnection();
                 Statement statement = replication.createStatement();
                 ResultSet made = statement.executeQuery(
                         "CREATE_REPLICATION_SLOT " + slot + " LOGICAL pgoutput EXPORT_SNAPSHOT")) {
@@ -87,6 +80,9 @@ final class PostgresCapture extends Capture {
             Dialect.execute(reader.connection(), "SET TRANSACTION SNAPSHOT '" + made.getString("snapshot_name") + "'");
             // With a policy in force the snapshot would silently lack rows that the stream then changes.
             Dialect.execute(reader.connection(), "SET LOCAL row_security = off");
+            for (String setting : PostgresValues.SPELLINGS) {
+                Dialect.execute(reader.connection(), "SET LOCAL " + setting);
+            }
             if (first) {
                 context.log("Made the replication slot " + name + "; it keeps the source's log until `pawl reset`");
             }
@@ -100,17 +96,28 @@ final class PostgresCapture extends Capture {
 
     @Override
     RestartToken token(Table table, Position position) {
-        return RestartToken.newBuilder().setPosition(position.toString()).build();
+        return RestartToken.newBuilder()
+                .setPosition(position.toString())
+                .putAllCatalog(Objects.requireNonNull(latest.get(table.id())).getCatalogMap())
+                .build();
+    }
+
+    @Override
+    void stamp(RealTimeState.Builder state) {
+        latest.replaceAll((table, known) -> state.getTokensOrThrow(table).toBuilder()
+                .clearCatalog()
+                .putAllCatalog(known.getCatalogMap())
+                .build());
+        state.putAllTokens(latest);
     }
 
     /** Writes a transaction of its own, so that the slot moves on although no captured table changes. */
     @Override
     Position probe() throws IOException {
-        for (Table table : tables()) {
-            checkPublished(table);
-        }
-        return Position.parse(
+        Position position = Position.parse(
                 value("SELECT pg_logical_emit_message(true, 'pawl', '')").orElseThrow());
+        inspectAgain();
+        return position;
     }
 
     @Override
@@ -127,31 +134,47 @@ final class PostgresCapture extends Capture {
     }
 
     @Override
-    List<String> identity(Table table) throws IOException {
-        return value(IDENTITY, table.name().sql(database.dialect())).stream()
-                .flatMap(String::lines)
-                .toList();
+    ChangeStream open(Cursors cursors) throws IOException {
+        List<Set<Long>> parts = new ArrayList<>();
+        tables().forEach(table -> parts.add(new HashSet<>(Objects.requireNonNull(firstParts.get(table.id())))));
+        String settings = value(SETTINGS).orElseThrow();
+        try {
+            Connection replication = replicationConnection();
+            try {
+                Dialect.execute(replication, "SELECT " + settings);
+                for (String setting : PostgresValues.SPELLINGS) {
+                    Dialect.execute(replication, "SET " + setting);
+                }
+                return new PostgresStream(this, new PgOutput(this, parts), replication, name, cursors.mark());
+            } catch (SQLException e) {
+                replication.close();
+                throw e;
+            }
+        } catch (SQLException e) {
+            throw failure(e);
+        }
+    }
+
+    @Override
+    List<String> identity(Table table) {
+        List<String> logged = described(table).loggedKey();
+        return uniqueKeys(table).stream().anyMatch(logged::containsAll) ? logged : List.of();
+    }
+
+    @Override
+    List<List<String>> uniqueKeys(Table table) {
+        return described(table).uniqueKeys();
+    }
+
+    @Override
+    boolean logsWholeRows(Table table) {
+        return described(table).logsWholeRows();
     }
 
     @Override
     List<String> unloggedColumns(Connection connection, Table table) throws SQLException {
-        String generated = "SELECT string_agg(attname, chr(10)) FROM pg_attribute"
-                + " WHERE attrelid = CAST(? AS regclass) AND attgenerated <> ''";
-        return Dialect.ask(connection, generated, table.name().sql(database.dialect())).stream()
-                .flatMap(String::lines)
-                .toList();
-    }
-
-    @Override
-    ChangeStream open(Cursors cursors) throws IOException {
-        return new DebeziumStream(this, cursors.mark());
-    }
-
-    /** The place, if this boundary gives one, from which a stream would give exactly the records that follow it. */
-    Optional<Position> mark(Boundary boundary, Map<String, ?> offset) {
-        return boundary == Boundary.END
-                ? Optional.of(Position.inWal((Long) Objects.requireNonNull(offset.get("lsn_commit"))))
-                : Optional.empty();
+        String generated = "SELECT attname FROM pg_attribute WHERE attrelid = CAST(? AS regclass) AND attgenerated <> ''";
+        return PostgresTable.rows(connection, generated, table.name().sql(database.dialect()), row -> row.getString(1));
     }
 
     @Override
@@ -165,58 +188,157 @@ final class PostgresCapture extends Capture {
         return Duration.ofDays(1);
     }
 
-    Map<String, String> connectorSettings() {
-        Properties parsed =
-                Objects.requireNonNull(Driver.parseURL(database.definition().url(), connectionProperties()));
-        if (parsed.getProperty("PGHOST").contains(",")) {
-            throw notSetUp("its URL names several hosts, and a replication slot is on one; name that one");
-        }
-        Map<String, String> settings = new HashMap<>();
-        parsed.stringPropertyNames().stream()
-                .filter(property -> !property.startsWith("PG")
-                        && !List.of("user", "password").contains(property))
-                .forEach(property -> settings.put("database." + property, parsed.getProperty(property)));
-        if (parsed.getProperty("sslmode") == null
-                && parsed.getProperty("ssl", "false").matches("|true")) {
-            settings.put("database.sslmode", "verify-full");
-        }
-        settings.putAll(access(parsed.getProperty("user", System.getProperty("user.name"))));
-        settings.put("connector.class", "io.debezium.connector.postgresql.PostgresConnector");
-        settings.put("database.hostname", parsed.getProperty("PGHOST"));
-        settings.put("database.port", parsed.getProperty("PGPORT"));
-        settings.put("database.dbname", parsed.getProperty("PGDBNAME"));
-        settings.put("plugin.name", "pgoutput");
-        settings.put("slot.name", name);
-        settings.put("slot.max.retries", "0");
-        settings.put("publication.name", name);
-        settings.put("publication.autocreate.mode", "disabled");
-        // Otherwise the driver may confirm a position by itself, which the targets have not committed.
-        settings.put("lsn.flush.mode", "connector");
-        settings.put("status.update.interval.ms", "1000");
-        settings.put("message.prefix.include.list", "none");
-        settings.put("include.unknown.datatypes", "true");
-        settings.put("converters", "text");
-        settings.put("text.type", PostgresValues.class.getName());
-        return settings;
-    }
-
-    /** With no last event named, Debezium filters nothing, and the server sends each transaction that ends later. */
-    Map<String, Object> startOffset(Position position) {
-        return Map.of("lsn", position.offset());
-    }
-
-    Map<String, Object> acknowledgedOffset(Position position) {
-        return Map.of("lsn", position.offset(), "lsn_commit", position.offset());
-    }
-
-    @Override
-    Function<Object, String> speller(Schema column) {
-        return Object::toString;
-    }
-
     @Override
     boolean isLostStream(Throwable cause) {
         return cause instanceof SQLException e && IN_USE.equals(e.getSQLState());
+    }
+
+    PostgresTable described(Table table) {
+        return Objects.requireNonNull(described.get(table.id()));
+    }
+
+    /** The captured table whose rows a relation holds. Empty for one that is published but no longer captured. */
+    Optional<Integer> owner(long relation, String relationName) throws IOException {
+        List<Table> tables = tables();
+        Optional<Table> partitioned = tables.stream().filter(table -> described(table).root().partitioned()).findFirst();
+        if (owners(relation).isEmpty() && partitioned.isPresent()) {
+            inspectAgain();
+            if (owners(relation).isEmpty() && ask(connection -> new Publication(connection, name)).entry(relation).isEmpty()) {
+                throw new SessionException("the log has changes of " + relationName + ", which may have been a partition"
+                        + " of " + partitioned.get().id() + " that was then dropped or detached; " + RESET);
+            }
+        }
+        List<Integer> owners = owners(relation);
+        if (owners.size() > 1) {
+            throw new SessionException(relationName + " is part of more than one source of the session; capture it once");
+        }
+        return owners.stream().findFirst();
+    }
+
+    private List<Integer> owners(long relation) throws IOException {
+        List<Table> tables = tables();
+        return IntStream.range(0, tables.size())
+                .filter(table -> described(tables.get(table)).tree().stream().anyMatch(part -> part.oid() == relation))
+                .boxed()
+                .toList();
+    }
+
+    private void inspectAgain() throws IOException {
+        inspect(List.copyOf(Map.copyOf(latest).entrySet()));
+    }
+
+    /** Looks at the catalog. The publication is made harmless before anything is refused. */
+    private void inspect(List<Map.Entry<String, RestartToken>> tokens) throws IOException {
+        List<Table> tables = tables();
+        Publication found = ask(connection -> look(connection, tables));
+        if (found.isForeign()) {
+            throw notSetUp("the publication " + name + " must publish every kind of change, and name its tables one by"
+                    + " one; have its owner run DROP PUBLICATION " + name + ", then " + RESET);
+        }
+        List<String> repairs = found.repairs(tables.stream()
+                .filter(table -> described.containsKey(table.id()) && described(table).obstacle().isEmpty())
+                .filter(table -> !wasTakenOut(table, tokens, found))
+                .map(this::described)
+                .toList());
+        repair(repairs);
+        for (Table table : tables) {
+            if (wasTakenOut(table, tokens, found)) {
+                throw new SessionException(table.id() + " is no longer in the publication " + name
+                        + ": it was dropped, renamed or replaced, and changes may be missing; " + RESET);
+            }
+        }
+        ask(connection -> {
+            Publication publication = look(connection, tables);
+            for (Table table : tables) {
+                check(connection, table, tokensOf(table, tokens), found, publication);
+            }
+            return true;
+        });
+    }
+
+    private Publication look(Connection connection, List<Table> tables) throws SQLException {
+        Dialect.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+        described.clear();
+        for (Table table : tables) {
+            Optional<String> oid =
+                    Dialect.ask(connection, "SELECT to_regclass(?)::oid", table.name().sql(database.dialect()));
+            if (oid.isPresent()) {
+                PostgresTable.read(connection, Long.parseLong(oid.get()))
+                        .ifPresent(read -> described.put(table.id(), read));
+            }
+        }
+        return new Publication(connection, name);
+    }
+
+    /** A token with facts would show a table that was put back; one without them would not. */
+    private boolean wasTakenOut(Table table, List<Map.Entry<String, RestartToken>> tokens, Publication publication) {
+        return tokensOf(table, tokens).stream()
+                .anyMatch(token -> !described.containsKey(table.id())
+                        || (token.getCatalogCount() == 0 && !publication.covers(described(table))));
+    }
+
+    private void check(
+            Connection connection, Table table, List<RestartToken> tokens, Publication before, Publication publication)
+            throws SQLException {
+        if (!described.containsKey(table.id())) {
+            throw new SessionException(table.source().place() + ": connection " + database.definition().name()
+                    + " has no table " + table.id() + "; it does not exist, or its name has another letter case");
+        }
+        Optional<String> obstacle = described(table).obstacle();
+        if (obstacle.isPresent()) {
+            throw notSetUp(obstacle.get());
+        }
+        UnloggedChanges unlogged = new UnloggedChanges(connection, described(table), publication);
+        Map<String, String> earlier = new HashMap<>();
+        for (RestartToken token : tokens) {
+            Optional<String> change = token.getCatalogCount() == 0
+                    ? unlogged.sinceSlot(name)
+                    : unlogged.since(
+                            token.getCatalogMap(),
+                            column -> isUsed(table, column),
+                            relation -> before.entry(relation).isPresent());
+            if (change.isPresent()) {
+                throw cannotFollow(table, change.get(), tokens);
+            }
+            earlier.putAll(token.getCatalogMap());
+        }
+        Map<String, String> now = unlogged.facts(earlier);
+        RestartToken known = tokens.isEmpty() ? RestartToken.getDefaultInstance() : tokens.get(tokens.size() - 1);
+        latest.put(table.id(), known.toBuilder().clearCatalog().putAllCatalog(now).build());
+        firstParts.putIfAbsent(table.id(), UnloggedChanges.parts(earlier.isEmpty() ? now : earlier));
+    }
+
+    private static SessionException cannotFollow(Table table, String change, List<RestartToken> tokens) {
+        List<String> places = tokens.stream().map(Cursors::show).distinct().toList();
+        String onward = places.size() > 1 || places.get(0).isEmpty()
+                ? ""
+                : ". Or do the same to the targets yourself, and go on with `pawl reset WORKFLOW --token %s=%s`"
+                        .formatted(table.source().name(), places.get(0));
+        return new SessionException(
+                "rows of %s may have changed with no trace in the log: %s; %s%s".formatted(table.id(), change, RESET, onward));
+    }
+
+    private static List<RestartToken> tokensOf(Table table, List<Map.Entry<String, RestartToken>> tokens) {
+        return tokens.stream().filter(token -> token.getKey().equals(table.id())).map(Map.Entry::getValue).toList();
+    }
+
+    private void repair(List<String> statements) throws IOException {
+        if (statements.isEmpty()) {
+            return;
+        }
+        String script = String.join("; ", statements);
+        ask(connection -> {
+            try {
+                return Dialect.execute(connection, script);
+            } catch (SQLException e) {
+                if (INSUFFICIENT_PRIVILEGE.equals(e.getSQLState())) {
+                    throw notSetUp("its user may not publish the tables, or change their publication; have the owner"
+                            + " run BEGIN; " + script + "; COMMIT");
+                }
+                throw e;
+            }
+        });
+        context.log("Ran " + script);
     }
 
     private void checkSettings() throws IOException {
@@ -233,21 +355,10 @@ final class PostgresCapture extends Capture {
         if (unable.isPresent()) {
             throw notSetUp("its user may not read the log; run ALTER ROLE " + unable.get() + " REPLICATION");
         }
-    }
-
-    /** Publishing a table that has no identity would make the application's own updates fail. */
-    private void checkIdentity(Table table) throws IOException {
-        String sql = table.name().sql(database.dialect());
-        fields(table);
-        String relation = "SELECT 1 FROM pg_class WHERE oid = CAST(? AS regclass) AND ";
-        if (value(relation + "relkind IN ('r', 'p') AND relpersistence = 'p'", sql)
-                .isEmpty()) {
-            throw notSetUp(table.id() + " is a view or an unlogged table, whose changes are in no log");
-        }
-        if (identity(table).isEmpty()
-                && value(relation + "relreplident = 'f'", sql).isEmpty()) {
-            throw notSetUp(table.id() + " has no key that names its rows in the log; give it a primary key, or run"
-                    + " ALTER TABLE " + sql + " REPLICA IDENTITY FULL");
+        Properties parsed =
+                Objects.requireNonNull(Driver.parseURL(database.definition().url(), connectionProperties()));
+        if (parsed.getProperty("PGHOST").contains(",")) {
+            throw notSetUp("its URL names several hosts, and a replication slot is on one; name that one");
         }
     }
 
@@ -262,38 +373,6 @@ final class PostgresCapture extends Capture {
             throw new SessionException("the targets need the changes after " + position + ", but the replication slot "
                     + name + " has only those after " + confirmed.get() + "; " + RESET);
         }
-    }
-
-    private boolean isPublished(Table table) throws IOException {
-        return value(IS_PUBLISHED, name, table.schema(), table.table()).isPresent();
-    }
-
-    private void checkPublished(Table table) throws IOException {
-        if (!isPublished(table)) {
-            throw new SessionException(table.id() + " is no longer in the publication " + name
-                    + ": it was dropped, renamed or replaced, and changes may be missing; " + RESET);
-        }
-    }
-
-    private void publish(Table table) throws IOException {
-        boolean exists =
-                value("SELECT 1 FROM pg_publication WHERE pubname = ?", name).isPresent();
-        ask(connection -> {
-            boolean partitions = connection.getMetaData().getDatabaseMajorVersion() >= PARTITION_ROOT_VERSION;
-            String sql = table.name().sql(database.dialect());
-            String statement = exists
-                    ? "ALTER PUBLICATION " + name + " ADD TABLE " + sql
-                    : "CREATE PUBLICATION " + name + " FOR TABLE " + sql
-                            + (partitions ? " WITH (publish_via_partition_root)" : "");
-            try {
-                return Dialect.execute(connection, statement);
-            } catch (SQLException e) {
-                if (INSUFFICIENT_PRIVILEGE.equals(e.getSQLState())) {
-                    throw notSetUp("its user may not publish " + table.id() + "; have the owner run " + statement);
-                }
-                throw e;
-            }
-        });
     }
 
     /** A slot serves one connection, which a frozen attempt would keep for a minute. */
@@ -311,6 +390,14 @@ final class PostgresCapture extends Capture {
 
     private Optional<String> value(String query, String... parameters) throws IOException {
         return ask(connection -> Dialect.ask(connection, query, parameters));
+    }
+
+    private Connection replicationConnection() throws SQLException {
+        Properties properties = connectionProperties();
+        properties.putAll(
+                Map.of("replication", "database", "preferQueryMode", "simple", "assumeMinServerVersion", "12"));
+        properties.putIfAbsent("tcpKeepAlive", "true");
+        return new Driver().connect(database.definition().url(), properties);
     }
 
     private Properties connectionProperties() {

@@ -9,14 +9,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.kafka.connect.data.Schema;
 
 /** Works out the columns of a table's changes: their names from the log, and their types from the table. */
 final class Shapes {
     private final Capture capture;
+    private final List<Sink> sinks;
     private final Mapper mapper;
 
-    Shapes(Capture capture, Mapper mapper) {
+    Shapes(Capture capture, List<Sink> sinks, Mapper mapper) {
+        this.sinks = sinks;
         this.capture = capture;
         this.mapper = mapper;
     }
@@ -25,29 +26,28 @@ final class Shapes {
     List<Shape> current() throws IOException {
         List<Shape> shapes = new ArrayList<>();
         for (Table table : capture.tables()) {
-            shapes.add(new Shape(null, capture.fields(table), List.of(), new int[0], new int[0]));
+            shapes.add(new Shape(List.of(), capture.fields(table), new int[0], new int[0], null));
         }
         return shapes;
     }
 
     /** A column that the table has lost since the change was made is text. */
-    Shape of(int index, Schema schema) throws IOException {
+    Shape of(int index, List<String> columns) throws IOException {
         Table table = capture.tables().get(index);
         List<Field> described = capture.fields(table);
         List<Field> fields = new ArrayList<>();
-        List<Function<Object, String>> spellers = new ArrayList<>();
-        for (org.apache.kafka.connect.data.Field column : schema.fields()) {
-            int position = Field.names(described).indexOf(column.name());
-            fields.add(position < 0 ? new Field(column.name(), DataType.TEXT) : described.get(position));
-            spellers.add(capture.speller(column.schema()));
+        for (String column : columns) {
+            int position = Field.names(described).indexOf(column);
+            fields.add(position < 0 ? new Field(column, DataType.TEXT) : described.get(position));
         }
         List<String> identity = capture.identity(table);
+        TargetKeys keys = new TargetKeys(capture, index, sinks, mapper);
         return new Shape(
-                schema,
+                columns,
                 fields,
-                spellers,
                 positions(fields, identity.stream()),
-                positions(fields, Stream.concat(identity.stream(), mapper.keyColumns(index).stream())));
+                positions(fields, Stream.concat(identity.stream(), keys.columns().stream())),
+                keys);
     }
 
     private static int[] positions(List<Field> fields, Stream<String> names) {

@@ -66,6 +66,33 @@ final class TableStore implements Store {
         return Field.names(table(target).fields());
     }
 
+    List<String> key(int target) {
+        return table(target).key().stream().map(TableColumn::name).toList();
+    }
+
+    /** The table's name for the column, if it has one whose values it does not generate. */
+    Optional<String> ordinaryColumn(int target, String wanted) {
+        List<String> names = columns(target);
+        int position = Field.find(names, wanted);
+        if (position < 0) {
+            return Optional.empty();
+        }
+        List<String> parts = name(target).parts();
+        String schema = parts.size() > 1 ? parts.get(parts.size() - 2) : null;
+        try (ResultSet column = database.connection()
+                .getMetaData()
+                .getColumns(null, schema, parts.get(parts.size() - 1), names.get(position))) {
+            while (column.next()) {
+                if ("YES".equals(column.getString("IS_GENERATEDCOLUMN"))) {
+                    return Optional.empty();
+                }
+            }
+            return Optional.of(names.get(position));
+        } catch (SQLException e) {
+            throw database.failure("table " + name(target), e);
+        }
+    }
+
     @Override
     public String describe() {
         return stateTable + " of connection " + database.definition().name();
