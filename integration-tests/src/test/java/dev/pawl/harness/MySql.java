@@ -18,8 +18,10 @@ public final class MySql extends DatabaseServer {
     private static MySql shared;
 
     private final List<Object> server = new ArrayList<>();
+    private final List<String> options;
 
-    private MySql() {
+    private MySql(List<String> options) {
+        this.options = options;
         if (!System.getProperty("os.arch").equals("amd64")) {
             server.add(Programs.need("qemu-x86_64-static", INSTALLED + "/qemu/usr/bin"));
             server.addAll(List.of("-L", INSTALLED + "/qemu/usr/x86_64-linux-gnu"));
@@ -42,8 +44,9 @@ public final class MySql extends DatabaseServer {
         return shared;
     }
 
-    private static MySql start() {
-        MySql mySql = new MySql();
+    /** A server of the caller's own, with further options. */
+    public static MySql start(String... options) {
+        MySql mySql = new MySql(List.of(options));
         Command.of("cp", "-r", mySql.initialized(), mySql.directory.resolve("data"))
                 .run()
                 .succeeded();
@@ -82,7 +85,8 @@ public final class MySql extends DatabaseServer {
                 "--mysqlx=OFF",
                 "--skip-name-resolve",
                 "--gtid-mode=ON",
-                "--enforce-gtid-consistency=ON");
+                "--enforce-gtid-consistency=ON",
+                options);
     }
 
     @Override

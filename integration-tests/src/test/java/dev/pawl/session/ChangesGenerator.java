@@ -1,5 +1,7 @@
 package dev.pawl.session;
 
+import dev.pawl.harness.MariaDb;
+import dev.pawl.harness.MySql;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.session.ChangeHistory.Step;
@@ -47,6 +49,8 @@ public final class ChangesGenerator implements Generator<ChangeHistory> {
         server = switch (name) {
             case "postgres" -> new PostgresHistories(Postgres.start(PostgresHistories.SERVER_SETTINGS));
             case "postgres18" -> new PostgresHistories(Postgres.start18(PostgresHistories.SERVER_SETTINGS));
+            case "mariadb" -> new BinlogHistories(MariaDb.start(BinlogHistories.SERVER_SETTINGS), true);
+            case "mysql" -> new BinlogHistories(MySql.start(BinlogHistories.SERVER_SETTINGS), false);
             default -> throw new IllegalArgumentException("the changes generator has no server " + name);
         };
     }
