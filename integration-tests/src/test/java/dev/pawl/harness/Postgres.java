@@ -74,6 +74,13 @@ public final class Postgres extends DatabaseServer {
         return this;
     }
 
+    /** A server like this one that has no files yet, and is not started. */
+    Postgres twin() {
+        Postgres twin = new Postgres(settings);
+        twin.server = server;
+        return twin;
+    }
+
     /** {@code psql}, connected to the database, with further arguments. */
     public Command psql(TestDatabase database, Object... arguments) {
         List<Object> connection = List.of("-h", "127.0.0.1", "-p", port(), "-U", USER, "-d", database.name());

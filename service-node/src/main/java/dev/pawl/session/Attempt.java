@@ -1,5 +1,9 @@
 package dev.pawl.session;
 
+import dev.pawl.session.database.Database;
+import dev.pawl.session.target.SharedTables;
+import java.util.Collection;
+import java.util.List;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Task;
 import dev.pawl.session.context.Context;
@@ -37,6 +41,11 @@ public record Attempt(Dispatch dispatch, Storage storage, Task task, Context con
         }
         // The field is unsigned.
         return dispatch.getRejectLimit() < 0 ? Long.MAX_VALUE : dispatch.getRejectLimit();
+    }
+
+    /** For a real-time session, which has no checkpoints to keep notes beside. */
+    public SharedTables neighbours(Database database, Collection<String> tables) {
+        return new SharedTables(database, claim("", 0), Position.TABLE, List.of(), tables);
     }
 
     public Claim claim(String target, int partition) {

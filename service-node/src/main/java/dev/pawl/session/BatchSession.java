@@ -1,5 +1,7 @@
 package dev.pawl.session;
 
+import dev.pawl.session.target.LockedFile;
+import java.util.stream.IntStream;
 import dev.pawl.definition.Session;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.Field;
@@ -32,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * n spooled apart too:  WHOLE (seal the plan), n x SPOOL, BEGIN, n x LOAD, FINISH, EPILOGUE
  * </pre>
  *
- * Seals and checkpoints go by partition number. WHOLE and BEGIN use 0, and FINISH uses n + 1.
+ * Seals and checkpoints go by partition number. WHOLE and BEGIN use 0, and FINISH uses n + 1. A database can go back at
+ * any time, so an item first loads again what earlier ones have lost, and EPILOGUE does so while the spool is still there.
  */
 final class BatchSession {
     private final Attempt attempt;
@@ -41,9 +44,15 @@ final class BatchSession {
     private final Targets targets;
     private final Tally tally;
     private final SessionStep step;
+    private final Losses losses;
+    /** Whether this attempt has seen a database go back. */
+    private final boolean suspicious;
+
     private final Result.Builder result = Result.newBuilder();
 
-    BatchSession(Attempt attempt, Targets targets, SessionStep step) {
+    BatchSession(Attempt attempt, Targets targets, SessionStep step, boolean suspicious) {
+        this.losses = new Losses(attempt, targets, step.getPartitions());
+        this.suspicious = suspicious;
         this.attempt = attempt;
         this.session = attempt.session();
         this.load = attempt.load();
@@ -54,12 +63,24 @@ final class BatchSession {
 
     Result.Builder run() throws IOException {
         int partition = attempt.dispatch().getPartition();
+        if (step.getKind() == SessionStep.Kind.EPILOGUE) {
+            if (!load.hasEnded()) {
+                loadAgain(legsBefore(step.getPartitions() + 2));
+            }
+            return result;
+        }
         load.begin(attempt.token());
+        loadAgain(earlierLegs());
         switch (step.getKind()) {
             case WHOLE -> whole();
             case SPOOL -> spool(partition);
             case BEGIN -> begin();
-            case LOAD -> load(partition);
+            case LOAD -> {
+                if (suspicious) {
+                    createTables(allPartitions());
+                }
+                load(feed(partition), null, partition);
+            }
             case FINISH -> finish();
             case EPILOGUE, UNRECOGNIZED -> throw new IllegalStateException("not a step of the load: " + step.getKind());
         }
@@ -85,7 +106,7 @@ final class BatchSession {
                 if (!early.completes(manifest)) {
                     SealedRows rows = new SealedRows(attempt, targets, List.of(manifest));
                     createTables(rows);
-                    load(new SpoolFeed(attempt, manifest, 0, 1), rows, 0, EnumSet.allOf(Leg.Kind.class));
+                    load(new SpoolFeed(attempt, manifest, 0, 1), rows, 0);
                 }
                 result.addAllAssignments(manifest.getAssignmentsList());
             }
@@ -128,17 +149,75 @@ final class BatchSession {
             all.checkKeys();
         }
         createTables(all);
-        SpoolFeed none = new SpoolFeed(attempt, Manifest.getDefaultInstance(), 0, 1);
-        load(none, null, 0, EnumSet.of(Leg.Kind.PRE_SQL, Leg.Kind.TRUNCATE));
+
+        losses.reserve(legsBefore(step.getPartitions() + 2).stream()
+                .filter(leg -> leg.partition() > 0)
+                .toList());
+        load(feed(0), null, 0);
         all.checkKeysOfNewTables();
     }
 
-    private void load(int partition) throws IOException {
+    private SpoolFeed feed(int partition) throws IOException {
+        int count = step.getPartitions();
+        if (partition == 0) {
+            return new SpoolFeed(attempt, count == 0 ? Seals.require(load, 0) : Manifest.getDefaultInstance(), 0, 1);
+        }
         Optional<Manifest> whole = wholeSpool();
-        SpoolFeed feed = whole.isPresent()
-                ? new SpoolFeed(attempt, whole.get(), partition - 1, step.getPartitions())
-                : new SpoolFeed(attempt, Seals.require(load, partition), 0, 1);
-        load(feed, null, partition, EnumSet.of(Leg.Kind.ROWS));
+        return whole.isPresent() && partition <= count
+                ? new SpoolFeed(attempt, whole.get(), partition - 1, count)
+                : new SpoolFeed(attempt, whole.isPresent() ? whole.get() : Seals.require(load, partition), 0, 1);
+    }
+
+    private List<Leg> legs(int partition) {
+        Set<Leg.Kind> kinds;
+        if (step.getPartitions() == 0) {
+            kinds = EnumSet.allOf(Leg.Kind.class);
+        } else if (partition == 0) {
+            kinds = EnumSet.of(Leg.Kind.PRE_SQL, Leg.Kind.TRUNCATE);
+        } else {
+            kinds = EnumSet.of(partition <= step.getPartitions() ? Leg.Kind.ROWS : Leg.Kind.POST_SQL);
+        }
+        return targets.legs().stream()
+                .map(members -> Leg.of(targets, members, partition, kinds))
+                .toList();
+    }
+
+    private List<Leg> legsBefore(int partition) {
+        return IntStream.range(0, step.getPartitions() == 0 ? 1 : partition)
+                .boxed()
+                .flatMap(earlier -> legs(earlier).stream())
+                .toList();
+    }
+
+    /** Those of the stages before this item's. */
+    private List<Leg> earlierLegs() {
+        return switch (step.getKind()) {
+            case LOAD -> legs(0);
+            case FINISH -> legsBefore(step.getPartitions() + 1);
+            case WHOLE, SPOOL, BEGIN, EPILOGUE, UNRECOGNIZED -> List.of();
+        };
+    }
+
+    /** Loads what these legs have lost. The items that first loaded them have reported their rows. */
+    private void loadAgain(List<Leg> legs) throws IOException {
+        for (int at = 0; at < legs.size(); at++) {
+            Leg leg = legs.get(at);
+            if (losses.isLoaded(leg)) {
+                continue;
+            }
+            // Partitions that run side by side all find the loss.
+            try (LockedFile alone = LockedFile.of(attempt.context(), load.begin(attempt.token()).resolveSibling("again"))) {
+                if (!losses.isLoaded(leg)) {
+                    attempt.context()
+                            .log(leg.claim(attempt, targets).target() + " has gone back since it was loaded, and what"
+                                    + " it lacks is loaded again from the spool");
+                    createTables(allPartitions());
+                    losses.forgetIfHarmless(leg, true);
+                    Tally unreported = new Tally(attempt, targets.names(), progress -> {});
+                    new LegLoad(attempt, targets, leg, feed(leg.partition()), unreported).run(legs.subList(0, at));
+                }
+            }
+        }
     }
 
     private void finish() throws IOException {
@@ -149,7 +228,7 @@ final class BatchSession {
         int partition = step.getPartitions() + 1;
         Optional<Manifest> sealed = wholeSpool().isPresent() ? wholeSpool() : Seals.find(load, partition);
         Manifest files = sealed.isPresent() ? sealed.get() : Seals.seal(load, partition, stageFiles(all));
-        load(new SpoolFeed(attempt, files, 0, 1), all, partition, EnumSet.of(Leg.Kind.POST_SQL));
+        load(new SpoolFeed(attempt, files, 0, 1), all, partition);
         result.addAllAssignments(new PartitionPlan(attempt, targets).assignments(all.manifests()));
     }
 
@@ -172,8 +251,7 @@ final class BatchSession {
      *
      * @param files the rows of the files; null where they are not this item's to publish
      */
-    private void load(SpoolFeed feed, @Nullable SealedRows files, int partition, Set<Leg.Kind> kinds)
-            throws IOException {
+    private void load(SpoolFeed feed, @Nullable SealedRows files, int partition) throws IOException {
         Manifest manifest = feed.manifest();
         List<String> spooled =
                 manifest.getTargetsList().stream().map(SpooledTarget::getName).toList();
@@ -183,14 +261,17 @@ final class BatchSession {
                             .formatted(spooled, targets.names()));
         }
         tally.phase("loading");
-        List<List<Integer>> legs = new ArrayList<>(targets.legs());
+        List<Leg> legs = new ArrayList<>(legs(partition));
+        List<Leg> before = new ArrayList<>(earlierLegs());
         for (int position : targets.positions().toArray()) {
-            if (!legs.isEmpty() && legs.get(0).get(0) == position) {
-                Leg leg = Leg.of(targets, legs.remove(0), partition, kinds);
+            if (!legs.isEmpty() && legs.get(0).members().get(0) == position) {
+                Leg leg = legs.remove(0);
                 if (leg.members().stream().anyMatch(targets::mayAppear)) {
                     targets.database(position).allowCreation();
                 }
-                new LegLoad(attempt, targets, leg, feed, tally).run();
+                losses.forgetIfHarmless(leg, suspicious);
+                new LegLoad(attempt, targets, leg, feed, tally).run(before);
+                before.add(leg);
             } else if (files != null && manifest.getTargets(position).hasStaged()) {
                 SpooledTarget file = manifest.getTargets(position);
                 RowStream rows = files.fields(position).isEmpty() ? null : files.all(position);

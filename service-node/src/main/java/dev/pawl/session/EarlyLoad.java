@@ -43,7 +43,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
             Leg leg = Leg.of(targets, List.of(0), 0, EnumSet.allOf(Leg.Kind.class));
             ExecutorService thread = Tasks.thread("early-load");
             running = thread.submit(() -> {
-                new LegLoad(attempt, targets, leg, feed(spool), tally).run();
+                new LegLoad(attempt, targets, leg, feed(spool), tally).run(List.of());
                 return true;
             });
             thread.shutdown();
@@ -124,7 +124,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
             }
 
             @Override
-            public long otherRejects() {
+            public long otherRejects(int partition) {
                 return 0;
             }
 

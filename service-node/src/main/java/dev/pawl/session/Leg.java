@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import dev.pawl.session.target.Claim;
 import dev.pawl.definition.Sql;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,5 +49,10 @@ record Leg(List<Integer> members, int partition, List<Step> steps) {
         }
         steps.removeIf(step -> !kinds.contains(step.kind()));
         return new Leg(members, partition, steps);
+    }
+
+    Claim claim(Attempt attempt, Targets targets) {
+        int first = members.get(0);
+        return attempt.claim(targets.names().get(first) + " (target " + (first + 1) + ")", partition);
     }
 }

@@ -50,8 +50,8 @@ final class LegLoad {
         /** Of the text that is still to be converted. */
         ColumnStyles styles(int target);
 
-        /** The rejects that this item's tally does not have: those of other items. */
-        long otherRejects() throws IOException;
+        /** The rejects that the tally of this partition's load does not have: those of other items. */
+        long otherRejects(int partition) throws IOException;
 
         default boolean isSealed() {
             return true;
@@ -68,20 +68,22 @@ final class LegLoad {
         this.leg = leg;
         this.feed = feed;
         this.tally = tally;
-        int first = leg.members().get(0);
-        this.database = targets.database(first);
-        this.claim = attempt.claim(targets.names().get(first) + " (target " + (first + 1) + ")", leg.partition());
+        this.database = targets.database(leg.members().get(0));
+        this.claim = leg.claim(attempt, targets);
         this.tables = new LegTables(attempt.context(), targets, leg, claim, feed.manifest());
     }
 
-    void run() throws IOException {
+    /** @param before the legs that must be loaded first, and have been */
+    void run(List<Leg> before) throws IOException {
         if (leg.steps().isEmpty()) {
             return;
         }
         Resumer resumer = new Resumer(attempt, targets, leg, database, claim, feed.manifest());
         Loader loader = Loader.open(database, claim, List.of(Position.TABLE), resumer);
+        // Only now: a database that goes back past one of those from here on also loses this leg's fence.
+        new Losses(attempt, targets, 0).check(before);
         Position position = resumer.position();
-        resume(position, resumer);
+        resume(position);
         resumer.checkTables(tables.shared());
         try {
             while (position.step < leg.steps().size()) {
@@ -114,7 +116,7 @@ final class LegLoad {
         }
     }
 
-    private void resume(Position position, Resumer resumer) throws IOException {
+    private void resume(Position position) throws IOException {
         report(position);
         if (position.checkpoint == 0) {
             untouch();
@@ -124,11 +126,11 @@ final class LegLoad {
                             .formatted(claim.target(), position.checkpoint, position.rows()));
         }
         long known = attempt.dispatch().getRowsCommitted();
-        if (position.step < leg.steps().size()
-                && tally.committed() < known
-                && !attempt.dispatch().getForce()) {
-            throw resumer.refusal("its checkpoints count %d rows, and %d were committed; was the database restored?"
-                    .formatted(tally.committed(), known));
+        if (position.step < leg.steps().size() && tally.committed() < known) {
+            attempt.context()
+                    .log(("%s has gone back: the checkpoints count %d of the %d rows that were committed. The rest are"
+                                    + " loaded again from the spool")
+                            .formatted(claim.target(), tally.committed(), known));
         }
         String undone = part(position.checkpoint + 1);
         attempt.rejects().remove(part -> part.startsWith(partPrefix()) && part.compareTo(undone) >= 0);
@@ -209,7 +211,7 @@ final class LegLoad {
             this.from = from;
             this.reached = from.copy();
             this.transaction = transaction;
-            long others = feed.otherRejects();
+            long others = feed.otherRejects(leg.partition());
             this.elsewhere = () -> others + tally.rejected();
             this.rejects = new RejectLog(
                     attempt, load.attemptDirectory(attempt.token()).resolve("refused"), elsewhere);
@@ -253,7 +255,7 @@ final class LegLoad {
             feed.awaitSeal();
             tables.beforeCommit(written);
             if (rejects.count() > 0) {
-                RejectLog.checkLimit(attempt, feed.otherRejects() + tally.rejected() + rejects.count());
+                RejectLog.checkLimit(attempt, feed.otherRejects(leg.partition()) + tally.rejected() + rejects.count());
             }
             reached.checkpoint = checkpoint;
             reached.save(database, claim);
@@ -323,7 +325,7 @@ final class LegLoad {
             // Even a transaction with no rows leaves a checkpoint, which the load's end must know to remove.
             changed.add(leg.members().get(0));
             for (int target : changed) {
-                if (touched.add(target)) {
+                if (touched.add(target) || !load.isTouched(target, leg.partition())) {
                     load.touch(target, leg.partition(), attempt.token());
                 }
             }

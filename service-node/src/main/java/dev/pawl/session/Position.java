@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import dev.pawl.session.database.Dialect;
 import static dev.pawl.session.target.RecoveryTable.number;
 import static dev.pawl.session.target.RecoveryTable.text;
 
@@ -79,6 +80,11 @@ final class Position {
             position.intact = row.getLong(7) == position.checksum() && rows == position.rows();
             return Optional.of(position);
         }
+    }
+
+    static boolean hasAny(Database database, String cluster, String load) throws SQLException {
+        String query = "SELECT 1 FROM " + TABLE.name(database) + " WHERE CLUSTER_ID = ? AND LOAD_ID = ?";
+        return Dialect.ask(database.connection(), query, cluster, load).isPresent();
     }
 
     static void remove(Database database, String cluster, String load) throws SQLException {

@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import dev.pawl.session.context.GoneBack;
 import com.google.common.base.Throwables;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
@@ -42,6 +43,7 @@ public final class Sessions {
             List.of(Fence.TABLE, Position.TABLE, RealTimeSession.STATE_TABLE);
 
     private static final int CACHED_FOLDERS = 8;
+    private static final int MOST_LOSSES = 5;
 
     private final Storage storage;
     private final Settings settings;
@@ -91,9 +93,10 @@ public final class Sessions {
             return RealTimeSession.run(attempt);
         }
         SessionStep step = SessionStep.parseFrom(work.getStep());
-        if (work.getAction() == SessionWork.Action.RUN && step.getKind() != SessionStep.Kind.EPILOGUE) {
-            try (Targets targets = new Targets(attempt.context(), attempt.session())) {
-                return new BatchSession(attempt, targets, step).run();
+        if (work.getAction() == SessionWork.Action.RUN) {
+            Result.Builder result = load(attempt, step);
+            if (step.getKind() != SessionStep.Kind.EPILOGUE) {
+                return result;
             }
         }
         LoadEnd end = new LoadEnd(attempt);
@@ -104,6 +107,20 @@ public final class Sessions {
             end.end();
         }
         return Result.newBuilder();
+    }
+
+    private static Result.Builder load(Attempt attempt, SessionStep step) throws IOException {
+        for (int losses = 0; ; losses++) {
+            try (Targets targets = new Targets(attempt.context(), attempt.session())) {
+                return new BatchSession(attempt, targets, step, losses > 0).run();
+            } catch (GoneBack back) {
+                if (losses == MOST_LOSSES) {
+                    throw new SessionException(back.getMessage() + ", and that again and again; see that each"
+                            + " connection leads to one server only, and recover");
+                }
+                attempt.context().log(back.getMessage() + "; going on from what the targets hold now");
+            }
+        }
     }
 
     private Result.Builder failure(Dispatch dispatch, Supervisor supervisor, Status status, String error) {

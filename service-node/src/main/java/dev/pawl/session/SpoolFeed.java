@@ -38,8 +38,7 @@ record SpoolFeed(Attempt attempt, Manifest manifest, int range, int ranges) impl
 
     /** All that the load has rejected, but for what this partition has while loading. */
     @Override
-    public long otherRejects() throws IOException {
-        int partition = attempt.dispatch().getPartition();
+    public long otherRejects(int partition) throws IOException {
         String own = "%04d-1".formatted(partition);
         return partition == 0 || attempt.rejectLimit() == Long.MAX_VALUE
                 ? 0

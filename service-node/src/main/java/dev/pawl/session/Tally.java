@@ -1,5 +1,6 @@
 package dev.pawl.session;
 
+import java.util.function.Consumer;
 import dev.pawl.definition.Source;
 import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.TargetRows;
@@ -18,6 +19,7 @@ import java.util.Objects;
 final class Tally {
     private final Attempt attempt;
     private final List<String> names;
+    private final Consumer<Progress> listener;
     private final long[] unfit;
     private final long[] committed;
     private final long[] refused;
@@ -30,6 +32,11 @@ final class Tally {
     private String checkpoint = "";
 
     Tally(Attempt attempt, List<String> names) {
+        this(attempt, names, attempt.context().supervisor()::report);
+    }
+
+    Tally(Attempt attempt, List<String> names, Consumer<Progress> listener) {
+        this.listener = listener;
         this.attempt = attempt;
         this.names = names;
         unfit = new long[names.size()];
@@ -148,7 +155,7 @@ final class Tally {
                     .setRowsCommitted(committed[target])
                     .setRowsRejected(unfit[target] + refused[target]));
         }
-        attempt.context().supervisor().report(progress.build());
+        listener.accept(progress.build());
     }
 
     private void count(String source, long rows, long rejected) {

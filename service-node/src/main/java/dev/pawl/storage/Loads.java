@@ -1,5 +1,6 @@
 package dev.pawl.storage;
 
+import java.util.OptionalLong;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -124,6 +125,14 @@ public final class Loads {
 
         public boolean isTouched(int target, int partition) throws IOException {
             return marks().stream().anyMatch(mark -> mark.target() == target && mark.partition() == partition);
+        }
+
+        /** The token of the first attempt that may have committed to it. */
+        public OptionalLong firstTouchedBy(int target, int partition) throws IOException {
+            return marks().stream()
+                    .filter(mark -> mark.target() == target && mark.partition() == partition)
+                    .mapToLong(Mark::token)
+                    .min();
         }
 
         /** Takes back the marks of this attempt and those before it, once the target shows that none committed. */

@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.context.GoneBack;
 import static dev.pawl.session.target.RecoveryTable.number;
 import static dev.pawl.session.target.RecoveryTable.text;
 
@@ -56,8 +57,9 @@ public final class Fence {
          * An exception leaves the fence as it was.
          *
          * @param position empty if the row is missing or another load's
+         * @param formerToken the row's, before it was raised
          */
-        long start(Connection connection, OptionalLong position) throws SQLException, IOException;
+        long start(Connection connection, OptionalLong position, OptionalLong formerToken) throws SQLException, IOException;
     }
 
     Fence(Database database, Claim claim) {
@@ -92,14 +94,25 @@ public final class Fence {
         return keys;
     }
 
+    /**
+     * Gives a claim its row ahead of need, with no token, in the current transaction. A database that goes back to before
+     * the claim's first commit then shows that, where a missing row could as well have been deleted.
+     */
+    public static void reserve(Database database, Claim claim) throws SQLException {
+        Fence fence = new Fence(database, claim);
+        if (fence.find().isEmpty()) {
+            fence.insert(0, NO_LOAD, 0);
+        }
+    }
+
     /** Raises the token, in transactions of its own, and gives the load's position. */
     long raise(Resumption resumption) throws IOException {
-        database.transactOnce(table, connection -> {
-            checkNotOvertaken();
+        OptionalLong former = database.transactOnce(table, connection -> {
+            Optional<Row> row = checkNotOvertaken();
             if (!OFF) {
                 database.dialect().takeOver(connection, key, Claim.mark(claim.load()));
             }
-            return true;
+            return row.stream().mapToLong(Row::token).findFirst();
         });
         return database.transactOnce(table, connection -> {
             // Writing first waits for a commit that is still under way, and so settles it.
@@ -108,9 +121,9 @@ public final class Fence {
             Optional<Row> row = checkNotOvertaken();
             boolean ours = row.isPresent() && row.get().load().equals(claim.load());
             long position = resumption.start(
-                    connection, ours ? OptionalLong.of(row.get().position()) : OptionalLong.empty());
+                    connection, ours ? OptionalLong.of(row.get().position()) : OptionalLong.empty(), former);
             if (row.isEmpty()) {
-                insert(position);
+                insert(claim.token(), claim.load(), position);
             } else if (!ours || row.get().token() != claim.token()) {
                 String take = "UPDATE " + table
                         + " SET LOAD_ID = ?, CHECK_POINT = ? WHERE TARGET_KEY = ? AND FENCE_TOKEN = ?";
@@ -134,31 +147,33 @@ public final class Fence {
         }
     }
 
-    SessionException changed() {
-        return new SessionException(("the row of %s in %s changed under this load, which has been rolled back: the load"
-                        + " was discarded, or the table was edited or restored")
-                .formatted(claim.target(), table));
+    /** Whether the load was discarded, the table edited or the database restored shows when the load starts again. */
+    GoneBack changed() {
+        return new GoneBack("the row of %s in %s is no longer as this load left it".formatted(claim.target(), table));
     }
 
     private Optional<Row> checkNotOvertaken() throws SQLException {
+        Optional<Row> row = find();
+        if (row.isPresent() && row.get().token() > claim.token() && !OFF) {
+            throw new SessionException(
+                    Status.TERMINATED,
+                    "a later attempt has taken %s over: its token in %s is %d, and this attempt's is %d"
+                            .formatted(claim.target(), table, row.get().token(), claim.token()));
+        }
+        return row;
+    }
+
+    private Optional<Row> find() throws SQLException {
         String query = "SELECT FENCE_TOKEN, LOAD_ID, CHECK_POINT FROM " + table + " WHERE TARGET_KEY = ?";
         try (PreparedStatement statement = RecoveryTable.prepare(database.connection(), query, key);
                 ResultSet result = statement.executeQuery()) {
-            if (!result.next()) {
-                return Optional.empty();
-            }
-            Row row = new Row(result.getLong(1), String.valueOf(result.getString(2)), result.getLong(3));
-            if (row.token() > claim.token() && !OFF) {
-                throw new SessionException(
-                        Status.TERMINATED,
-                        "a later attempt has taken %s over: its token in %s is %d, and this attempt's is %d"
-                                .formatted(claim.target(), table, row.token(), claim.token()));
-            }
-            return Optional.of(row);
+            return result.next()
+                    ? Optional.of(new Row(result.getLong(1), String.valueOf(result.getString(2)), result.getLong(3)))
+                    : Optional.empty();
         }
     }
 
-    private void insert(long position) throws SQLException {
+    private void insert(long token, String load, long position) throws SQLException {
         try {
             TABLE.insert(
                     database,
@@ -169,8 +184,8 @@ public final class Fence {
                     shown(claim.task()),
                     shown(claim.target()),
                     claim.partition(),
-                    claim.token(),
-                    claim.load(),
+                    token,
+                    load,
                     position);
         } catch (SQLException e) {
             if (database.dialect().isAboutData(e)) {

@@ -87,7 +87,10 @@ public final class Loader {
     }
 
     private boolean reconnectFindsCommit() throws IOException {
-        long found = fence.raise((connection, standing) -> standing.orElseThrow(fence::changed));
+        if (!Fence.TABLE.exists(database)) {
+            throw fence.changed();
+        }
+        long found = fence.raise((connection, standing, token) -> standing.orElseThrow(fence::changed));
         if (found != position && !(found == position + 1 && inDoubt)) {
             throw fence.changed();
         }
