@@ -1,5 +1,6 @@
 package dev.pawl.realtime;
 
+import dev.pawl.wire.Progress;
 import static dev.pawl.storage.CrashPoints.Action.HALT;
 import static dev.pawl.storage.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -222,6 +223,41 @@ abstract class ChangeCaptureContract {
     }
 
     @Test
+    void targetThatIsAddedOnAKnownConnectionIsRefusedUntilItCanHaveASnapshot() throws Exception {
+        both(ITEMS);
+        target.execute(ITEMS.replace("items", "more"));
+        source.execute("INSERT INTO items VALUES (1, 'old')");
+        Workflow feed = workflow(mirror("items") + ONCE);
+        feed.start().succeeded();
+
+        feed.deploy(mirror("items") + "  - {connection: dwh, table: more, mode: data-driven, key: [id]}\n" + ONCE);
+
+        assertThat(feed.start().failure()).contains("table more is new", "pawl reset");
+        feed.reset(Map.of()).succeeded();
+        feed.newRun().start().succeeded();
+        assertThat(target.rows("SELECT * FROM more")).containsExactly("1|old");
+    }
+
+    @Test
+    void resetToATokenLeavesOtherSourcesWhereTheyWere() throws Exception {
+        both(ITEMS);
+        both(ITEMS.replace("items", "more"));
+        Workflow feed = workflow(mirror("items", "more") + ONCE);
+        Matcher token = Pattern.compile("items=(\\S+)")
+                .matcher(feed.start().succeeded().getProgress().getCheckpoint());
+        assertThat(token.find()).isTrue();
+        source.execute("INSERT INTO items VALUES (1, 'pending')", "INSERT INTO more VALUES (2, 'pending'), (3, 'too')");
+
+        feed.reset(Map.of("items", token.group(1))).succeeded();
+        Progress progress = feed.newRun().start().succeeded().getProgress();
+
+        assertThat(isMirrored("items") && isMirrored("more")).isTrue();
+        assertThat(progress.getSourcesList())
+                .map(rows -> rows.getName() + " " + rows.getRowsRead())
+                .containsExactly("items 1", "more 2");
+    }
+
+    @Test
     void truncateIsAppliedToACopyAndStopsAnyOtherTargetWithTheTokenToGoOnFrom() throws Exception {
         both(ITEMS);
         target.execute("CREATE TABLE labels (label varchar(30))");
@@ -237,7 +273,7 @@ abstract class ChangeCaptureContract {
         source.execute(
                 "INSERT INTO items VALUES (4, 'before')", "TRUNCATE items", "INSERT INTO items VALUES (5, 'after')");
         Matcher advice = Pattern.compile("was truncated.*items=([^`]+)`")
-                .matcher(feed.start().failure());
+                .matcher(feed.force().failure());
         assertThat(advice.find()).isTrue();
         assertThat(feed.reset(Map.of("items", "soon")).failure()).contains("soon");
         feed.reset(Map.of("items", advice.group(1))).succeeded();

@@ -1,5 +1,7 @@
 package dev.pawl.realtime;
 
+import dev.pawl.storage.Backup;
+import java.time.Instant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
@@ -93,6 +95,16 @@ public final class Runners implements AutoCloseable {
         }
     }
 
+    public Backup backUp() throws IOException {
+        return Backup.take(storage, home.resolve("backup" + ++lastNumber), true);
+    }
+
+    /** Puts it in place of the storage. No attempt may be running. */
+    public void restore(Backup backup) throws IOException {
+        DurableFiles.deleteTree(storage.root());
+        backup.restore(storage.root(), 0, Instant.now());
+    }
+
     public void release(String point) throws IOException {
         crashPoints.release("realtime." + point);
     }
@@ -153,6 +165,11 @@ public final class Runners implements AutoCloseable {
         /** The next attempt of the current run. */
         public Attempt start() throws IOException {
             return new Attempt(dispatch(SessionWork.newBuilder()));
+        }
+
+        /** The next attempt, as {@code pawl recover --force} starts it. */
+        public Attempt force() throws IOException {
+            return new Attempt(dispatch(SessionWork.newBuilder()).setForce(true));
         }
 
         /** Runs the session's first item, and starts the partitions that it names. */

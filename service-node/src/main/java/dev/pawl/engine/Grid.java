@@ -131,12 +131,12 @@ public final class Grid {
         }
     }
 
-    /** A real-time session has committed, so its count of automatic recoveries starts again. */
+    /** A real-time session has committed, so its count of automatic recoveries starts again, and its force is spent. */
     public void advanced(long token) {
         obligations.dispatched(token).ifPresent(given -> {
             TaskState task = task(given.task());
-            if (task.containsRecoveries(given.item().getPartition())) {
-                ledger.write(task.toBuilder().removeRecoveries(given.item().getPartition()));
+            if (task.containsRecoveries(given.item().getPartition()) || task.getForce()) {
+                ledger.write(task.toBuilder().clearForce().removeRecoveries(given.item().getPartition()));
             }
         });
     }

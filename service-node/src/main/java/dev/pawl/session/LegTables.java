@@ -136,15 +136,9 @@ final class LegTables {
                 .orElse(0));
     }
 
-    /** With no unique index on the key, two loads would each find a key missing, and both add it. */
     private boolean mayAddKeysTwice(int target, TableTarget table) throws SQLException {
-        Target.Mode mode = table.definition().mode();
-        if (table.definition().key().isEmpty() || (mode != Target.Mode.UPSERT && mode != Target.Mode.DATA_DRIVEN)) {
-            return false;
-        }
         if (!unindexed.containsKey(target)) {
-            List<Set<String>> keys = new TableFacts(database, table.name()).uniqueKeys();
-            unindexed.put(target, keys.stream().noneMatch(table.keyNames()::containsAll));
+            unindexed.put(target, table.mayAddKeysTwice(database));
         }
         return unindexed.getOrDefault(target, false);
     }

@@ -1,5 +1,6 @@
 package dev.pawl.storage;
 
+import dev.pawl.wire.FileTargetState;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
 import java.io.IOException;
@@ -93,12 +94,33 @@ public record Backup(Path directory, String clusterId, long epoch, Instant time)
         makeEmpty(root);
         Storage storage = Storage.layOut(root, clusterId);
         copyEntries(directory, root, NOT_COPIED);
+        markFileStates(storage);
         try (Journal journal = Journal.claim(storage, epoch + EPOCH_JUMP, "restore of the backup of " + time)) {
             journal.begin(entries);
         }
         // Last, so that no node starts on half a restore.
         storage.mark();
         return after.getLastRunId() + 1;
+    }
+
+    /**
+     * The files that real-time sessions append to are not in a backup, and have gone on. An append that was unfinished
+     * then has long been settled, and undoing it now would cut off all that came after.
+     */
+    private static void markFileStates(Storage storage) throws IOException {
+        for (Path session : DurableFiles.list(storage.realTimeDirectory())) {
+            for (Path file : DurableFiles.list(session)) {
+                if (DurableFiles.name(file).endsWith(".state")) {
+                    FileTargetState.Builder state = FileTargetState.parseFrom(Files.readAllBytes(file)).toBuilder();
+                    state.clearGrowingFile().clearLengthBefore().setRestored(true);
+                    Path marked = DurableFiles.stagingName(file);
+                    // A copy keeps the owner and the mode, which a session's own user needs.
+                    Files.copy(file, marked, StandardCopyOption.COPY_ATTRIBUTES);
+                    DurableFiles.sync(Files.write(marked, state.build().toByteArray()));
+                    DurableFiles.rename(marked, file);
+                }
+            }
+        }
     }
 
     private static void makeEmpty(Path directory) throws IOException {

@@ -24,6 +24,7 @@ import java.util.function.Function;
 import javax.naming.CommunicationException;
 import javax.naming.InitialContext;
 import javax.naming.NamingException;
+import javax.naming.NoInitialContextException;
 import javax.naming.ServiceUnavailableException;
 import org.apache.activemq.artemis.api.core.client.ActiveMQClient;
 import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
@@ -31,6 +32,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One transacted session with a broker that connections.yaml names, made when first needed and again after a loss. */
 final class Broker implements AutoCloseable {
+    /** The most that one transaction sends and receives: IBM MQ's default MAXUMSGS. */
+    static final int TRANSACTION_MESSAGES = 10_000;
+
+    // IBM MQ gives its reason only in a linked exception of its own, whose message has these names in every language.
+    private static final String MQ_TOO_MANY = "MQRC_SYNCPOINT_LIMIT_REACHED";
+    private static final List<String> MQ_TOO_LARGE = List.of("MQRC_MSG_TOO_BIG_FOR_", "MQRC_DATA_LENGTH_ERROR");
+
     private static final List<Class<?>> LASTING =
             List.of(JMSSecurityException.class, InvalidDestinationException.class, MessageFormatException.class);
     private static final Map<Class<?>, Function<String, Object>> PROPERTY_TYPES = Map.of(
@@ -45,6 +53,15 @@ final class Broker implements AutoCloseable {
     private AtomicReference<@Nullable JMSException> broken = new AtomicReference<>();
     private @Nullable Session session;
     private int readAheadBytes;
+
+    /** A transaction has more messages than the broker allows in one. */
+    static final class TooMany extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        TooMany(String message) {
+            super(message);
+        }
+    }
 
     Broker(Context context, String name) {
         this.context = context;
@@ -68,14 +85,15 @@ final class Broker implements AutoCloseable {
             throw failure;
         }
         if (session == null) {
-            ConnectionFactory factory = factory();
-            jakarta.jms.Connection connection = definition.user() == null
-                    ? factory.createConnection()
-                    : factory.createConnection(definition.user(), context.password(definition));
-            opened.push(connection);
-            connection.setExceptionListener(broken::set);
-            connection.start();
-            session = connection.createSession(true, Session.SESSION_TRANSACTED);
+            // JNDI, and many a provider, find their classes through the thread's loader.
+            Thread thread = Thread.currentThread();
+            ClassLoader before = thread.getContextClassLoader();
+            thread.setContextClassLoader(context.settings().drivers());
+            try {
+                session = connect();
+            } finally {
+                thread.setContextClassLoader(before);
+            }
         }
         return session;
     }
@@ -83,8 +101,13 @@ final class Broker implements AutoCloseable {
     /** What to throw for an error: an {@link Outage}, unless trying again cannot help. */
     RuntimeException failure(String doing, JMSException e) {
         String cause = describe(e);
+        String message = doing + " (connection " + definition.name() + "): " + cause;
+        if (cause.contains(MQ_TOO_MANY)) {
+            return new TooMany(message);
+        }
         return LASTING.stream().anyMatch(kind -> kind.isInstance(e))
-                ? new SessionException(doing + " (connection " + definition.name() + "): " + cause)
+                        || MQ_TOO_LARGE.stream().anyMatch(cause::contains)
+                ? new SessionException(message)
                 : new Outage(definition, cause, Duration.ZERO);
     }
 
@@ -102,9 +125,21 @@ final class Broker implements AutoCloseable {
         }
     }
 
+    private Session connect() throws JMSException {
+        ConnectionFactory factory = factory();
+        jakarta.jms.Connection connection = definition.user() == null
+                ? factory.createConnection()
+                : factory.createConnection(definition.user(), context.password(definition));
+        opened.push(connection);
+        connection.setExceptionListener(broken::set);
+        connection.start();
+        return connection.createSession(true, Session.SESSION_TRANSACTED);
+    }
+
     private String describe(Exception e) {
-        String cause = e.getMessage()
-                + (e.getCause() == null ? "" : ": " + e.getCause().getMessage());
+        Throwable linked =
+                e instanceof JMSException jms && jms.getLinkedException() != null ? jms.getLinkedException() : e.getCause();
+        String cause = e.getMessage() + (linked == null ? "" : ": " + linked.getMessage());
         String password = context.password(definition);
         return password == null || password.isEmpty() ? cause : cause.replace(password, "***");
     }
@@ -132,6 +167,9 @@ final class Broker implements AutoCloseable {
             return (ConnectionFactory) factory;
         } catch (CommunicationException | ServiceUnavailableException e) {
             throw new Outage(definition, describe(e), Duration.ZERO);
+        } catch (NoInitialContextException e) {
+            throw refusal(describe(e) + "; check java.naming.factory.initial, and put the provider's jars into the"
+                    + " drivers directory");
         } catch (ClassNotFoundException | NoClassDefFoundError e) {
             throw refusal(
                     "there is no class " + e.getMessage() + "; put the provider's jars into the drivers directory");

@@ -274,7 +274,7 @@ final class ChangeFeed implements Feed {
             for (Map.Entry<Sink, List<Integer>> each : emptied.entrySet()) {
                 if (!each.getValue().isEmpty()) {
                     context.log(tables.get(table).id() + " was truncated, and so are its targets");
-                    each.getKey().store().empty(each.getValue());
+                    each.getKey().empty(each.getValue());
                 }
                 noteChange();
             }
@@ -362,6 +362,9 @@ final class ChangeFeed implements Feed {
             }
             if (uncommitted > 0) {
                 CrashPoints.reach("realtime.before-acknowledge");
+            }
+            for (Sink sink : sinks) {
+                sink.vouch();
             }
             if (heard) {
                 stream.acknowledge(sinks.stream()

@@ -1,5 +1,8 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.wire.RealTimeState;
+import java.util.ArrayList;
+import java.util.Objects;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
@@ -19,15 +22,17 @@ final class ChangeReset {
 
     private ChangeReset() {}
 
-    /** @param given tokens by source name; none for a cold start */
+    /** @param given tokens by source name, which leave those of other sources as they are; none for a cold start */
     static void run(Context context, Capture capture, List<Sink> sinks, Map<String, String> given) throws IOException {
-        Map<String, RestartToken> tokens = given.isEmpty() ? Map.of() : tokens(capture, given);
+        Map<String, RestartToken> tokens = given.isEmpty() ? Map.of() : tokens(capture, sinks, given);
         for (Sink sink : sinks) {
             sink.ledger().reset(state -> {
                 Map<String, RestartToken> old = Map.copyOf(state.getTokensMap());
                 old.forEach((table, token) -> context.log(
                         "The token of " + table + " in " + sink.store().describe() + " was " + Cursors.show(token)));
-                state.clearTokens();
+                if (given.isEmpty()) {
+                    state.clearTokens();
+                }
                 tokens.forEach((table, token) -> state.putTokens(table, withKnownDefinition(token, old.get(table))));
             });
         }
@@ -36,7 +41,7 @@ final class ChangeReset {
         }
     }
 
-    private static Map<String, RestartToken> tokens(Capture capture, Map<String, String> given) throws IOException {
+    private static Map<String, RestartToken> tokens(Capture capture, List<Sink> sinks, Map<String, String> given) throws IOException {
         List<String> names =
                 capture.tables().stream().map(table -> table.source().name()).toList();
         for (String source : given.keySet()) {
@@ -45,12 +50,21 @@ final class ChangeReset {
                         "the session has no change source " + source + "; it has " + String.join(", ", names));
             }
         }
-        capture.attach(List.of());
+        List<Table> named = capture.tables().stream()
+                .filter(table -> given.containsKey(table.source().name()))
+                .toList();
+        List<Map.Entry<String, RestartToken>> kept = new ArrayList<>();
+        for (Sink sink : sinks) {
+            RealTimeState state = sink.ledger().peek().orElse(RealTimeState.getDefaultInstance());
+            capture.tables().stream()
+                    .filter(table -> !named.contains(table) && state.containsTokens(table.id()))
+                    .forEach(table -> kept.add(Map.entry(table.id(), state.getTokensOrThrow(table.id()))));
+        }
+        capture.attach(kept);
         Position now = capture.probe();
         Map<String, RestartToken> tokens = new HashMap<>();
-        for (Table table : capture.tables()) {
-            String text =
-                    given.getOrDefault(table.source().name(), now.toString()).strip();
+        for (Table table : named) {
+            String text = Objects.requireNonNull(given.get(table.source().name())).strip();
             Matcher parts = TOKEN.matcher(text);
             Position position = (parts.matches() ? Position.find(parts.group(1)) : Optional.<Position>empty())
                     .filter(place -> place.file().isEmpty() == now.file().isEmpty() && !now.isBefore(place))

@@ -54,6 +54,9 @@ final class ChangeStart {
 
     Cursors run() throws IOException {
         tables.forEach(this::report);
+        for (Sink sink : sinks) {
+            FedTargets.admit(sink, mapper, tables);
+        }
         capture.attach(
                 tokens.stream().flatMap(known -> known.entrySet().stream()).toList());
         for (int table = 0; table < tables.size(); table++) {
@@ -143,7 +146,7 @@ final class ChangeStart {
                                 mapper.mayRead(target, table) && !lacking(table).contains(sinks.get(sink))))
                 .toList();
         if (!emptied.isEmpty()) {
-            sinks.get(sink).store().empty(emptied);
+            sinks.get(sink).empty(emptied);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.definition.Source;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.definition.Target;
 import dev.pawl.session.Attempt;
 import dev.pawl.session.context.Context;
@@ -13,12 +15,14 @@ import java.util.List;
 final class Figures implements Feed.Observer {
     private final Attempt attempt;
     private final List<Sink> sinks;
+    private final Mapper mapper;
     private long commits;
     private String checkpoint = "";
     private List<Long> positions = List.of();
     private long lagMillis;
 
-    Figures(Attempt attempt, List<Sink> sinks) {
+    Figures(Attempt attempt, List<Sink> sinks, Mapper mapper) {
+        this.mapper = mapper;
         this.attempt = attempt;
         this.sinks = sinks;
     }
@@ -35,10 +39,11 @@ final class Figures implements Feed.Observer {
                 .sum();
     }
 
-    /** A target that was restored from a backup has lost rows that the source has been told to forget. */
+    /** Release 0.1.0 kept no {@link HighWater}, so for its states only the journal can tell that messages are lost. */
     void checkNotBehind() {
         long known = attempt.dispatch().getRowsCommitted();
-        if (committed() < known && !attempt.dispatch().getForce()) {
+        boolean uncounted = sinks.stream().allMatch(sink -> sink.state().getTakenCount() == 0);
+        if (uncounted && !mapper.readsChanges() && committed() < known && !attempt.dispatch().getForce()) {
             throw new SessionException(
                     "this run has committed " + known + " rows, but the targets' state knows of only " + committed()
                             + ", so a target was restored or reset; recover with --force to go on without them");
@@ -61,6 +66,17 @@ final class Figures implements Feed.Observer {
                 .setRowsRejected(sinks.stream()
                         .mapToLong(sink -> sink.reader().getRowsRejected())
                         .sum());
+        for (Source source : attempt.session().sources()) {
+            String name = source.name();
+            progress.addSources(SourceRows.newBuilder()
+                    .setName(name)
+                    .setRowsRead(slowest.reader().getSourceRowsReadOrDefault(name, 0)
+                            + slowest.uncommittedReads(name)
+                            + mapper.lookupRows(name))
+                    .setRowsRejected(sinks.stream()
+                            .mapToLong(sink -> sink.reader().getSourceRowsRejectedOrDefault(name, 0))
+                            .sum()));
+        }
         List<Target> targets = attempt.session().targets();
         targets.forEach(target -> progress.addTargets(TargetRows.newBuilder().setName(name(target))));
         for (Sink sink : sinks) {

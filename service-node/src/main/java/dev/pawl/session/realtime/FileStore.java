@@ -1,5 +1,6 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.wire.ReaderState;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -85,13 +86,26 @@ final class FileStore implements Store {
                 grown.undoAppend(stateFile);
             }
         }
+        locked = locked.toBuilder().clearGrowingFile().clearLengthBefore().build();
         return Optional.of(locked.getState());
     }
 
     @Override
-    public RuntimeException missing() {
+    public void checkTargets(ReaderState.Builder reader, boolean accept) throws IOException {
+        if (accept) {
+            locked = locked.toBuilder().clearGrown().clearRestored().build();
+        } else if (locked.getRestored()) {
+            GrownFiles.checkAsBackedUp(context, locked.getGrown(), file);
+            locked = locked.toBuilder().clearRestored().build();
+        } else {
+            GrownFiles.checkNotShorter(context, locked.getGrown());
+        }
+    }
+
+    @Override
+    public RuntimeException missing(String loss) {
         return new SessionException(describe() + " was removed or replaced, so the session cannot know what "
-                + context.show(file) + " holds; restore it, or start anew with `pawl reset`");
+                + context.show(file) + " holds; restore it, or start anew with `pawl reset`" + loss);
     }
 
     @Override
@@ -100,7 +114,7 @@ final class FileStore implements Store {
         for (Output output : outputs) {
             if (output.rows() > 0) {
                 FileLines lines =
-                        FileLines.of(context, target, RowStream.of(output.fields(), output.batches()), REFUSE, scratch);
+                        FileLines.of(context, target, RowStream.of(output.fields(), output.batches()), output.styles(), REFUSE, scratch);
                 if (Files.exists(pending) && !Arrays.equals(header, lines.header())) {
                     throw otherColumns();
                 }
@@ -117,16 +131,17 @@ final class FileStore implements Store {
 
     @Override
     public void commit(RealTimeState state) throws IOException {
-        byte[] committed = FileTargetState.newBuilder().setState(state).build().toByteArray();
+        FileTargetState.Builder committed = locked.toBuilder().setState(state);
         if (Files.exists(pending)) {
             Path directory = DurableFiles.createDirectories(file.resolve("..").normalize());
             try (LockedFile held = LockedFile.of(context, file)) {
                 held.appendsUnder(stateFile);
                 append(directory);
-                DurableFiles.replace(stateFile, committed);
+                committed.setGrown(GrownFiles.describe(file, header.length));
+                DurableFiles.replace(stateFile, committed.build().toByteArray());
             }
         } else {
-            DurableFiles.replace(stateFile, committed);
+            DurableFiles.replace(stateFile, committed.build().toByteArray());
         }
         rollBack();
     }

@@ -1,5 +1,11 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.session.rows.Field;
+import dev.pawl.session.rows.TextStyle;
+import java.util.HashMap;
+import java.util.Map;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Sql;
@@ -38,9 +44,15 @@ final class Mapper implements Closeable {
     private final Context context;
     private final Session session;
     private final List<Source> sources;
+    private final Map<String, Long> lookupRows = new HashMap<>();
+    /** By target, for the columns that it last got. */
+    private final Map<Integer, Styled> styles = new HashMap<>();
+
     private @Nullable Mapping mapping;
     /** What DuckDB has for each source, so that an empty one is not given again and again. */
     private final @Nullable Batch[] supplied;
+
+    private record Styled(List<Field> fields, ColumnStyles styles) {}
 
     Mapper(Context context, Session session, List<Source> sources) {
         this.context = context;
@@ -63,7 +75,11 @@ final class Mapper implements Closeable {
             for (Source source : session.sources()) {
                 if (!sources.contains(source)) {
                     try (RowStream rows = Sources.open(context, source, expected, RejectSink.NONE)) {
-                        opened.supply(source.name(), rows);
+                        lookupRows.put(source.name(), 0L);
+                        opened.supply(source.name(), rows.map(rows.fields(), batch -> {
+                            lookupRows.merge(source.name(), (long) batch.size(), Long::sum);
+                            return batch;
+                        }));
                     }
                 }
             }
@@ -94,6 +110,36 @@ final class Mapper implements Closeable {
 
     String sourceName(int source) {
         return sources.get(source).name();
+    }
+
+    /** The source whose rows a {@code rejects} query must be about, if there is just one. */
+    Optional<String> onlySource() {
+        return session.sources().size() == 1 ? Optional.of(sourceName(0)) : Optional.empty();
+    }
+
+    /** 0 for a source that is no lookup. */
+    long lookupRows(String source) {
+        return lookupRows.getOrDefault(source, 0L);
+    }
+
+    boolean readsChanges() {
+        return sources.get(0).kind() == Source.Kind.CHANGES;
+    }
+
+    /** The same from run to run. A table that is only added to, or a file, may have the date in its name. */
+    String lastingName(int target) {
+        Target definition = session.targets().get(target);
+        return switch (definition.kind()) {
+            case TABLE -> {
+                Target.Table table = (Target.Table) definition;
+                String name = table.mode() == Target.Mode.INSERT
+                        ? table.table().text()
+                        : table.table().render(context.values());
+                yield "table " + name;
+            }
+            case QUEUE -> "destination " + ((Target.Queue) definition).destination();
+            case FILE -> "file " + ((Target.File) definition).path().text();
+        };
     }
 
     /** Errs on the side of yes. */
@@ -144,7 +190,7 @@ final class Mapper implements Closeable {
         for (int target : targets) {
             if (mapping == null || (copied(target) >= 0 && session.rejects().isEmpty())) {
                 Batch batch = rows.batches().get(copied(target));
-                outputs.add(new Output(target, batch.fields(), List.of(batch), true));
+                outputs.add(new Output(target, batch.fields(), List.of(batch), true, ColumnStyles.all(TextStyle.in(context.zone()))));
             } else {
                 outputs.add(query(mapping, target));
             }
@@ -166,13 +212,20 @@ final class Mapper implements Closeable {
 
     private Output query(Mapping mapping, int target) throws IOException {
         Target definition = session.targets().get(target);
+        List<Batch> batches = new ArrayList<>();
+        List<Field> fields;
         try (RowStream rows = mapping.rows(definition, Integer.toString(target + 1))) {
-            List<Batch> batches = new ArrayList<>();
             for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
                 batches.add(batch);
             }
-            return new Output(target, rows.fields(), batches, keepsOrder(definition.sql()));
+            fields = rows.fields();
         }
+        Styled styled = styles.get(target);
+        if (styled == null || !styled.fields().equals(fields)) {
+            styled = new Styled(fields, new SourceStyles(context, session, mapping.origins(definition)));
+            styles.put(target, styled);
+        }
+        return new Output(target, fields, batches, keepsOrder(definition.sql()), styled.styles());
     }
 
     /** The source that a target gets unchanged, or -1. */

@@ -1,5 +1,6 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.definition.Target;
 import dev.pawl.definition.Session;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.wire.ReaderState;
@@ -9,10 +10,13 @@ import java.util.Objects;
 /** When one partition commits, and when it ends. Counts and the start come from the state, so they survive recovery. */
 final class Pace {
     private static final Duration DEFAULT_FLUSH = Duration.ofMillis(200);
+    /** A transaction with queue targets also receives their state, and sends the next. */
+    private static final int STATE_MESSAGES = 2;
 
     private final Session session;
     private final Supervisor supervisor;
     private final long quota;
+    private long commitInterval;
 
     /** @param partition from 1, or 0 for the only one */
     Pace(Session session, Supervisor supervisor, int partition, int partitions) {
@@ -22,6 +26,12 @@ final class Pace {
         this.quota = messages == null
                 ? Long.MAX_VALUE
                 : messages / partitions + (partition > 0 && partition <= messages % partitions ? 1 : 0);
+        long queues = session.targets().stream()
+                .filter(target -> target.kind() == Target.Kind.QUEUE)
+                .count();
+        this.commitInterval = queues == 0
+                ? session.commitInterval()
+                : Math.min(session.commitInterval(), (Broker.TRANSACTION_MESSAGES - STATE_MESSAGES) / queues);
     }
 
     long flushNanos() {
@@ -30,7 +40,14 @@ final class Pace {
     }
 
     long commitInterval() {
-        return session.commitInterval();
+        return commitInterval;
+    }
+
+    /** Lowers the interval, for a broker that takes less in a transaction. Returns false if it is one row already. */
+    boolean commitSooner() {
+        long before = commitInterval;
+        commitInterval = Math.max(1, Math.min(before, Broker.TRANSACTION_MESSAGES) / 4);
+        return commitInterval < before;
     }
 
     /** The rows after which a commit need not wait for the end of a source transaction. */

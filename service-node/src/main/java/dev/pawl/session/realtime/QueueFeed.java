@@ -26,7 +26,6 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Receives a batch of messages, commits it to each sink with its ids, and only then acknowledges it. */
 final class QueueFeed implements Feed {
-    private static final int BATCH_MESSAGES = 10_000;
     private static final int BATCH_BYTES = 8 << 20;
     private static final long POLL_MILLIS = 100;
     /** An idle partition must still show that its connection works, or the others could never drop their ids. */
@@ -119,6 +118,9 @@ final class QueueFeed implements Feed {
                 if (!batch.ids().isEmpty()) {
                     CrashPoints.reach("realtime.before-acknowledge");
                 }
+                for (Sink sink : sinks) {
+                    sink.vouch();
+                }
                 broker.session().commit();
                 ignored.values().forEach(IgnoreList::acknowledged);
                 lastCommit = System.nanoTime();
@@ -131,7 +133,7 @@ final class QueueFeed implements Feed {
     }
 
     private Received receive(MessageConsumer consumer) throws JMSException {
-        long most = Math.min(Math.min(BATCH_MESSAGES, pace.commitInterval()), pace.rowsLeft(slowest.reader()));
+        long most = Math.min(Math.min(Broker.TRANSACTION_MESSAGES, pace.commitInterval()), pace.rowsLeft(slowest.reader()));
         List<String> ids = new ArrayList<>();
         Map<String, String> unreadable = new LinkedHashMap<>();
         long oldest = 0;

@@ -1,5 +1,7 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
@@ -90,11 +92,11 @@ final class QueueStore implements Store {
 
     /** A message that is gone looks like one that a frozen attempt holds, until the broker gives that attempt up. */
     @Override
-    public RuntimeException missing() {
+    public RuntimeException missing(String loss) {
         return new Outage(
                 broker.definition(),
                 "the session's state is not to be had from the recovery queue " + recoveryQueue
-                        + ": another attempt holds it, or it was removed and the session needs `pawl reset`",
+                        + ": another attempt holds it, or it was removed and the session needs `pawl reset`" + loss,
                 LOCK_PATIENCE);
     }
 

@@ -1,5 +1,6 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.context.GoneBack;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
@@ -45,6 +46,7 @@ public final class RealTimeSession {
     private final Mapper mapper;
     private final List<Sink> sinks = new ArrayList<>();
     private final Figures figures;
+    private final Pace pace;
 
     private RealTimeSession(Attempt attempt) throws IOException {
         this.attempt = attempt;
@@ -61,7 +63,8 @@ public final class RealTimeSession {
                 .filter(source -> source.kind() == Source.Kind.QUEUE || source.kind() == Source.Kind.CHANGES)
                 .toList();
         this.mapper = new Mapper(context, session, sources);
-        this.figures = new Figures(attempt, sinks);
+        this.figures = new Figures(attempt, sinks, mapper);
+        this.pace = new Pace(session, context.supervisor(), dispatch.getPartition(), partitions());
         DurableFiles.createDirectories(identity.directory());
         makeSinks();
     }
@@ -106,7 +109,7 @@ public final class RealTimeSession {
         return Result.newBuilder().setDrained(context.supervisor().isStopping());
     }
 
-    /** Returns false after an outage that came when all had been well, which has a retry period of its own. */
+    /** Returns false to start again. An outage that came when all had been well has a retry period of its own. */
     private boolean feedUntilOutage() throws IOException {
         long commits = figures.commits();
         try (Feed feed = newFeed()) {
@@ -123,13 +126,23 @@ public final class RealTimeSession {
             }
             context.log("A connection was lost, and all are made again: " + outage.getMessage());
             return false;
+        } catch (GoneBack back) {
+            context.log(back.getMessage() + ", so all connections are made again");
+            return false;
+        } catch (Broker.TooMany full) {
+            if (!pace.commitSooner()) {
+                throw new SessionException(full.getMessage() + ". One message, source transaction or snapshot gives"
+                        + " more than the queue manager's MAXUMSGS; raise that, or set max-rows-per-commit or"
+                        + " `initial: none`");
+            }
+            context.log(full.getMessage() + "; going on with at most " + pace.commitInterval() + " rows in a commit");
+            return false;
         } finally {
             closeSinks();
         }
     }
 
     private Feed newFeed() {
-        Pace pace = new Pace(session, context.supervisor(), dispatch.getPartition(), partitions());
         return sources.get(0) instanceof Source.Queue queue
                 ? new QueueFeed(context, queue, identity, dispatch.getPartition(), sinks, pace, figures)
                 : new ChangeFeed(context, capture(), sinks, mapper, pace, figures);
@@ -192,7 +205,7 @@ public final class RealTimeSession {
             String name = Identity.digest(group);
             Target first = session.targets().get(targets.get(0));
             Store store = switch (first.kind()) {
-                case TABLE -> new TableStore(attempt, identity, ((Target.Table) first).connection());
+                case TABLE -> new TableStore(attempt, identity, ((Target.Table) first).connection(), targets);
                 case QUEUE -> new QueueStore(context, session, identity, ((Target.Queue) first).connection());
                 case FILE ->
                     new FileStore(
@@ -200,7 +213,7 @@ public final class RealTimeSession {
             };
             sinks.add(new Sink(
                     store,
-                    new Ledger(store, dispatch, identity.directory().resolve(name + ".receipt")),
+                    new Ledger(store, attempt, identity.directory(), name),
                     targets,
                     mapper,
                     new PendingRejects(attempt, name, identity.directory(), figures::rejectedBySession),

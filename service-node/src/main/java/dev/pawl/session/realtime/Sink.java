@@ -30,7 +30,10 @@ final class Sink {
     private final boolean last;
 
     private final Map<Integer, Long> written = new HashMap<>();
+    private final Map<String, Long> readBySource = new HashMap<>();
+    private final Map<String, Long> rejectedBySource = new HashMap<>();
     private long read;
+    private long emptyings;
     private RealTimeState state = RealTimeState.getDefaultInstance();
 
     Sink(
@@ -83,10 +86,14 @@ final class Sink {
         return read;
     }
 
+    long uncommittedReads(String source) {
+        return readBySource.getOrDefault(source, 0L);
+    }
+
     /** Starts, or starts again after an outage, from what the store holds. */
     void enter() throws IOException {
         forget();
-        state = ledger.enter();
+        state = ledger.enter(mapper.readsChanges());
         rejects.removeAfter(reader().getCommits());
     }
 
@@ -111,23 +118,39 @@ final class Sink {
         }
     }
 
+    /** Removes all rows of these targets. */
+    void empty(List<Integer> emptied) throws IOException {
+        store.empty(emptied);
+        emptyings++;
+    }
+
     /** Counts a source's row as read, and keeps it as a reject. */
     void reject(int source, String place, String reason, String row) {
         read++;
+        readBySource.merge(mapper.sourceName(source), 1L, Long::sum);
+        rejectedBySource.merge(mapper.sourceName(source), 1L, Long::sum);
         rejects.add(mapper.sourceName(source), place, reason, row);
     }
 
     /** @return whether it was committed */
     boolean commit(Update update) throws IOException {
-        RealTimeState found = ledger.lock();
+        RealTimeState found = ledger.lock(reader().getCommits());
         ReaderState.Builder reader = found.getReadersOrThrow(partition).toBuilder();
         reader.setCommits(reader.getCommits() + 1)
                 .setRowsRead(reader.getRowsRead() + read)
                 .setRowsRejected(reader.getRowsRejected() + rejects.count());
         written.forEach(
                 (target, rows) -> reader.putRowsCommitted(target, reader.getRowsCommittedOrDefault(target, 0) + rows));
+        readBySource.forEach((source, rows) ->
+                reader.putSourceRowsRead(source, reader.getSourceRowsReadOrDefault(source, 0) + rows));
+        rejectedBySource.forEach((source, rows) ->
+                reader.putSourceRowsRejected(source, reader.getSourceRowsRejectedOrDefault(source, 0) + rows));
+        store.checkTargets(reader, false);
         RealTimeState.Builder next =
                 found.toBuilder().setCommitNumber(found.getCommitNumber() + 1).putReaders(partition, reader.build());
+        if (read + emptyings > 0) {
+            HighWater.count(next.setTakenMillis(System.currentTimeMillis()), partition, read + emptyings);
+        }
         if (!update.apply(found, next)) {
             rollBack();
             return false;
@@ -146,6 +169,11 @@ final class Sink {
         return true;
     }
 
+    /** Call it before the source is told to let go of what has been committed. */
+    void vouch() throws IOException {
+        ledger.vouchFor(state);
+    }
+
     void rollBack() throws IOException {
         forget();
         store.rollBack();
@@ -160,17 +188,27 @@ final class Sink {
         List<Runnable> chosen = new ArrayList<>();
         List<Output> outputs = mapper.map(rows, targets, (place, reason, row) -> {
             if (last) {
-                chosen.add(() -> rejects.add("rejects", place, reason, row));
+                chosen.add(() -> {
+                    mapper.onlySource().ifPresent(source -> rejectedBySource.merge(source, 1L, Long::sum));
+                    rejects.add("rejects", place, reason, row);
+                });
             }
         });
         store.write(outputs);
         read += rows.size();
+        for (int source = 0; source < rows.batches().size(); source++) {
+            readBySource.merge(
+                    mapper.sourceName(source), (long) rows.batches().get(source).size(), Long::sum);
+        }
         outputs.forEach(output -> written.merge(output.target(), output.rows(), Long::sum));
         chosen.forEach(Runnable::run);
     }
 
     private void forget() throws IOException {
         read = 0;
+        emptyings = 0;
+        readBySource.clear();
+        rejectedBySource.clear();
         written.clear();
         rejects.discard();
     }

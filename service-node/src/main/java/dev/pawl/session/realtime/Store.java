@@ -1,5 +1,7 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.wire.ReaderState;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
@@ -18,8 +20,9 @@ interface Store extends AutoCloseable {
      *
      * @param target its position in the session
      * @param inSourceOrder whether later rows are known to be later changes
+     * @param styles how its text is spelled
      */
-    record Output(int target, List<Field> fields, List<Batch> batches, boolean inSourceOrder) {
+    record Output(int target, List<Field> fields, List<Batch> batches, boolean inSourceOrder, ColumnStyles styles) {
         long rows() {
             return batches.stream().mapToLong(Batch::size).sum();
         }
@@ -42,6 +45,9 @@ interface Store extends AutoCloseable {
     /** Where the state is, for a person. */
     String describe();
 
+    /** Readies it for rows, in transactions of its own. */
+    default void prepare() throws IOException {}
+
     /** Frees whatever an earlier attempt at the partition holds. That is for speed: the state fences it. */
     default void takeOver(int partition) throws IOException {}
 
@@ -54,8 +60,20 @@ interface Store extends AutoCloseable {
     /** Reads the state, and keeps all others from it until the transaction ends. Empty if it is not there. */
     Optional<RealTimeState> lock(String generation) throws IOException;
 
-    /** What to throw when {@link #lock} finds nothing. */
-    RuntimeException missing();
+    /**
+     * Fails if the targets are no longer as the locked state has them, although the state itself is sound.
+     *
+     * @param reader as it is about to be committed; keeps what the next check needs
+     * @param accept takes them as they are instead
+     */
+    default void checkTargets(ReaderState.Builder reader, boolean accept) throws IOException {}
+
+    /**
+     * What to throw when {@link #lock} finds nothing.
+     *
+     * @param loss ends the message
+     */
+    RuntimeException missing(String loss);
 
     /**
      * Adds rows to the transaction: all of them, or none.

@@ -1,5 +1,14 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.session.Sessions;
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
+import dev.pawl.session.target.Fence;
+import dev.pawl.session.target.SharedTables;
+import dev.pawl.wire.ReaderState;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.TreeMap;
 import dev.pawl.definition.Target;
 import dev.pawl.session.Attempt;
 import dev.pawl.session.database.Database;
@@ -33,8 +42,11 @@ import java.util.Set;
 final class TableStore implements Store {
     private static final int DESCRIPTION_CHARACTERS = 250;
 
-    /** @param refusesRepeats whether the target's key is the table's primary key */
-    private record Described(TableTarget table, boolean refusesRepeats, List<Field> given, Fitting fitting) {}
+    /**
+     * @param refusesRepeats whether the target's key is the table's primary key
+     * @param unindexed whether it adds keys that no unique index keeps another load from adding too
+     */
+    private record Described(TableTarget table, boolean refusesRepeats, boolean unindexed, List<Field> given, Fitting fitting) {}
 
     private final Attempt attempt;
     private final Identity identity;
@@ -42,16 +54,27 @@ final class TableStore implements Store {
     private final String key;
     private final String stateTable;
     private final Map<Integer, Described> described = new HashMap<>();
+    /** As the session writes them, by target. */
+    private final Map<Integer, String> tables = new TreeMap<>();
+    /** By this transaction. */
+    private final Set<String> emptied = new HashSet<>();
+
+    private final SharedTables shared;
     private boolean hasStateTable;
     /** False from the first insert that met its key in the table until the transaction ends. */
     private boolean trustInserts = true;
 
-    TableStore(Attempt attempt, Identity identity, String connection) {
+    TableStore(Attempt attempt, Identity identity, String connection, List<Integer> targets) {
         this.attempt = attempt;
         this.identity = identity;
         this.database = new Database(attempt.context(), connection);
         this.key = Identity.digest(identity.key() + connection);
         this.stateTable = RealTimeSession.STATE_TABLE.name(database);
+        for (int target : targets) {
+            Target.Table table = (Target.Table) attempt.session().targets().get(target);
+            tables.put(target, table.table().render(attempt.context().values()));
+        }
+        this.shared = attempt.neighbours(database, tables.values());
     }
 
     Database database() {
@@ -96,6 +119,14 @@ final class TableStore implements Store {
     @Override
     public String describe() {
         return stateTable + " of connection " + database.definition().name();
+    }
+
+    @Override
+    public void prepare() throws IOException {
+        for (RecoveryTable table : Sessions.RECOVERY_TABLES) {
+            table.ensure(database);
+        }
+        shared.prepare();
     }
 
     @Override
@@ -146,10 +177,29 @@ final class TableStore implements Store {
         }
     }
 
+    /** It takes no lock: an emptying that this commit does not see yet, the next one does. */
     @Override
-    public RuntimeException missing() {
+    public void checkTargets(ReaderState.Builder reader, boolean accept) {
+        for (Map.Entry<Integer, String> target : tables.entrySet()) {
+            String table = target.getValue();
+            if (reader.getRowsCommittedOrDefault(target.getKey(), 0) > 0) {
+                SharedTables.Emptyings now = sharing(() -> shared.emptyings(table));
+                long seen = reader.getEmptyingsOrDefault(table, now.count());
+                if (seen != now.count() && !accept && !emptied.contains(table)) {
+                    throw new SessionException(("%s was emptied by %s, so rows that this run had committed to it are"
+                                    + " gone. To go on without them, recover with --force. A task that takes rows out"
+                                    + " of a table that is being fed must name them, with DELETE ... WHERE")
+                            .formatted(table, now.by()));
+                }
+                reader.putEmptyings(table, now.count());
+            }
+        }
+    }
+
+    @Override
+    public RuntimeException missing(String loss) {
         return new SessionException("the session's state in " + describe() + " was removed or replaced, so it cannot"
-                + " know what the targets hold; restore it, or start anew with `pawl reset`");
+                + " know what the targets hold; restore it, or start anew with `pawl reset`" + loss);
     }
 
     @Override
@@ -157,6 +207,12 @@ final class TableStore implements Store {
         List<NetChanges> changes = new ArrayList<>();
         for (Output output : outputs) {
             changes.add(fit(output));
+        }
+        if (outputs.stream().anyMatch(output -> output.rows() > 0 && described(output).unindexed())) {
+            sharing(() -> {
+                shared.lock();
+                return true;
+            });
         }
         try {
             write(outputs, changes);
@@ -173,6 +229,13 @@ final class TableStore implements Store {
     /** By DELETE: TRUNCATE would make readers wait for the transaction, or show them an empty table. */
     @Override
     public void empty(List<Integer> targets) {
+        List<String> names = targets.stream()
+                .map(target -> Objects.requireNonNull(tables.get(target)))
+                .toList();
+        sharing(() -> {
+            shared.empty(names);
+            return emptied.addAll(names);
+        });
         for (int position = targets.size() - 1; position >= 0; position--) {
             TableName name = name(targets.get(position));
             try {
@@ -191,17 +254,32 @@ final class TableStore implements Store {
                 connection ->
                         RecoveryTable.update(connection, update, state.getCommitNumber(), state.toByteArray(), key));
         trustInserts = true;
+        emptied.clear();
     }
 
     @Override
     public void rollBack() {
+        emptied.clear();
         database.rollBack();
     }
 
     @Override
     public void close() {
         described.clear();
+        emptied.clear();
         database.close();
+    }
+
+    private interface Sharing<T> {
+        T run() throws SQLException;
+    }
+
+    private <T> T sharing(Sharing<T> work) {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            throw database.failure(Fence.TABLE.name(database), e);
+        }
     }
 
     private Optional<RealTimeState> read(Connection connection) throws SQLException {
@@ -265,9 +343,9 @@ final class TableStore implements Store {
             Fitting fitting = new Fitting(
                     table,
                     output.fields(),
-                    ColumnStyles.all(TextStyle.in(attempt.context().zone())),
+                    output.styles(),
                     null);
-            known = new Described(table, refusesRepeats(table), output.fields(), fitting);
+            known = new Described(table, refusesRepeats(table), sharing(() -> table.mayAddKeysTwice(database)), output.fields(), fitting);
             described.put(output.target(), known);
         }
         return known;

@@ -38,10 +38,10 @@ public record FileLines(byte[] header, byte[] lines) {
     }
 
     /** @param scratch a file that is overwritten */
-    public static FileLines of(Context context, Target.File target, RowStream rows, RejectSink rejects, Path scratch)
+    public static FileLines of(Context context, Target.File target, RowStream rows, ColumnStyles styles, RejectSink rejects, Path scratch)
             throws IOException {
         RowStream fitted =
-                new FileTarget(context, target, 0).fit(rows, ColumnStyles.all(TextStyle.in(context.zone())), rejects);
+                new FileTarget(context, target, 0).fit(rows, styles, rejects);
         FileContent content = new FileContent(context, target.layout(), context.path(target.path()));
         content.write(null, RowStream.of(fitted.fields(), List.<Batch>of()), scratch);
         byte[] header = Files.readAllBytes(scratch);

@@ -42,6 +42,9 @@ public final class SharedTables {
     private final Map<String, String> keys = new TreeMap<>();
     private final Set<String> loadedUnnoted = new HashSet<>();
 
+    /** How often a table has been emptied, and by whom last. */
+    public record Emptyings(long count, String by) {}
+
     /** @param seen the count that this load has noted; -1 for none */
     private record Row(long emptied, long lastKey, String by, long seen) {}
 
@@ -128,6 +131,12 @@ public final class SharedTables {
                 changed(table);
             }
         }
+    }
+
+    /** For a session that keeps its own note of the count. */
+    public Emptyings emptyings(String table) throws SQLException {
+        Row row = row(table);
+        return new Emptyings(OFF ? 0 : row.emptied(), row.by());
     }
 
     /** The last key that any load's sequence gave in the table. */

@@ -1,5 +1,6 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.database.TableFacts;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -145,5 +146,13 @@ public record TableTarget(
         TableTarget keyless = new TableTarget(definition, name, columns, List.of(), whyUnsafe);
         return new TableTarget(
                 definition, name, columns, key.stream().map(keyless::column).toList(), whyUnsafe);
+    }
+
+    /** With no unique index on the key, two loads would each find a key missing, and both add it. */
+    public boolean mayAddKeysTwice(Database database) throws SQLException {
+        Target.Mode mode = definition.mode();
+        return !definition.key().isEmpty()
+                && (mode == Target.Mode.UPSERT || mode == Target.Mode.DATA_DRIVEN)
+                && new TableFacts(database, name).uniqueKeys().stream().noneMatch(keyNames()::containsAll);
     }
 }
