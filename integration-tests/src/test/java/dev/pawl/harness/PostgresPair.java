@@ -1,11 +1,12 @@
 package dev.pawl.harness;
 
+import static org.awaitility.Awaitility.await;
+
 import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import static org.awaitility.Awaitility.await;
 
 /** A PostgreSQL primary and a streaming standby, behind one URL that leads to whichever is the primary. */
 public final class PostgresPair implements AutoCloseable {

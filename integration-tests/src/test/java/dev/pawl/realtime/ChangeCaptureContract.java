@@ -1,6 +1,5 @@
 package dev.pawl.realtime;
 
-import dev.pawl.wire.Progress;
 import static dev.pawl.storage.CrashPoints.Action.HALT;
 import static dev.pawl.storage.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +9,7 @@ import dev.pawl.harness.TestDatabase;
 import dev.pawl.realtime.Runners.Attempt;
 import dev.pawl.realtime.Runners.Workflow;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Progress;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;

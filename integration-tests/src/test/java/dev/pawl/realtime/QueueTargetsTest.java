@@ -1,6 +1,11 @@
 package dev.pawl.realtime;
 
+import static dev.pawl.storage.CrashPoints.Action.HALT;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.realtime.Runners.Attempt;
+import dev.pawl.realtime.Runners.Workflow;
 import dev.pawl.storage.Backup;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Progress;
@@ -9,18 +14,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static dev.pawl.storage.CrashPoints.Action.HALT;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.pawl.realtime.Runners.Attempt;
-import dev.pawl.realtime.Runners.Workflow;
-import java.io.UncheckedIOException;
-import java.util.spi.ToolProvider;
 
 /** What else can happen to the files, tables and queues that a queue session feeds. */
 class QueueTargetsTest {
@@ -135,7 +134,8 @@ class QueueTargetsTest {
         broker.with(context -> context.createProducer().send(context.createQueue(in), new byte[] {(byte) 0xff}));
         String rows = "sql: 'SELECT price, fee, body AS sent FROM m JOIN prices ON k = body, fees'";
 
-        Progress progress = workflow("""
+        Progress progress =
+                workflow("""
                 sources:
                   m: {connection: broker, queue: %s}
                   prices: {file: prices.csv, delimiter: ";", decimal-separator: ",", thousands-separator: "."}
@@ -146,7 +146,8 @@ class QueueTargetsTest {
                 reject-limit: 1
                 until: {idle: 500ms}""".formatted(in, rows, out)).start().succeeded().getProgress();
 
-        assertThat(database.rows("SELECT price = 1234, fee = 1234, sent = 1.25 FROM t")).containsExactly("1|1|1");
+        assertThat(database.rows("SELECT price = 1234, fee = 1234, sent = 1.25 FROM t"))
+                .containsExactly("1|1|1");
         assertThat(file).content().contains("\n1234,");
         assertThat(progress.getSourcesList())
                 .map(source -> source.getName() + " " + source.getRowsRead() + " " + source.getRowsRejected())
@@ -219,6 +220,7 @@ class QueueTargetsTest {
     }
 
     private static void tool(String name, String... arguments) {
-        assertThat(ToolProvider.findFirst(name).orElseThrow().run(System.out, System.err, arguments)).isZero();
+        assertThat(ToolProvider.findFirst(name).orElseThrow().run(System.out, System.err, arguments))
+                .isZero();
     }
 }

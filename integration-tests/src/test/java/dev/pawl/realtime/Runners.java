@@ -1,12 +1,11 @@
 package dev.pawl.realtime;
 
-import dev.pawl.storage.Backup;
-import java.time.Instant;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.RunnerProcess;
+import dev.pawl.storage.Backup;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
@@ -25,6 +24,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;

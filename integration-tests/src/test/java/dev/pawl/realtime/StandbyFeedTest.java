@@ -1,9 +1,14 @@
 package dev.pawl.realtime;
 
+import static dev.pawl.storage.CrashPoints.Action.HALT;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.PostgresPair;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.realtime.Runners.Attempt;
+import dev.pawl.realtime.Runners.Workflow;
 import dev.pawl.v1.Status;
 import java.io.IOException;
 import java.util.List;
@@ -13,11 +18,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static dev.pawl.storage.CrashPoints.Action.HALT;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.pawl.realtime.Runners.Attempt;
-import dev.pawl.realtime.Runners.Workflow;
 
 /** Real-time sessions whose target fails over to a standby that lacks some of their commits. */
 class StandbyFeedTest {

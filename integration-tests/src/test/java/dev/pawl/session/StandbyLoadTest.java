@@ -1,18 +1,18 @@
 package dev.pawl.session;
 
+import static dev.pawl.storage.CrashPoints.Action.PAUSE;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pawl.harness.PostgresPair;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import static dev.pawl.storage.CrashPoints.Action.PAUSE;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Batch loads whose database fails over to a standby that lacks some of their commits. */
 class StandbyLoadTest {
@@ -103,8 +103,8 @@ class StandbyLoadTest {
     void partitionThatHasEndedIsLoadedAgainBeforeThePostSql() throws Exception {
         database.execute("CREATE TABLE totals (n bigint)");
         String counting = "true, post-sql: INSERT INTO totals SELECT count(*) FROM t";
-        Workshop.Load load = SHOP.load(SESSION + "partitions: {count: 2, key: id}", counting)
-                .diesAt("load.after-commit", 2);
+        Workshop.Load load =
+                SHOP.load(SESSION + "partitions: {count: 2, key: id}", counting).diesAt("load.after-commit", 2);
         PAIR.beginLag();
 
         failOverAt(load, "load.after-commit", 3, 400, 100);

@@ -136,7 +136,9 @@ public final class Grid {
         obligations.dispatched(token).ifPresent(given -> {
             TaskState task = task(given.task());
             if (task.containsRecoveries(given.item().getPartition()) || task.getForce()) {
-                ledger.write(task.toBuilder().clearForce().removeRecoveries(given.item().getPartition()));
+                ledger.write(task.toBuilder()
+                        .clearForce()
+                        .removeRecoveries(given.item().getPartition()));
             }
         });
     }

@@ -1,17 +1,17 @@
 package dev.pawl.session;
 
-import dev.pawl.session.database.Database;
-import dev.pawl.session.target.SharedTables;
-import java.util.Collection;
-import java.util.List;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Task;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.database.Database;
 import dev.pawl.session.target.Claim;
+import dev.pawl.session.target.SharedTables;
 import dev.pawl.storage.Loads;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
 import dev.pawl.wire.Dispatch;
+import java.util.Collection;
+import java.util.List;
 
 /** One dispatch of a session, with what it names. */
 public record Attempt(Dispatch dispatch, Storage storage, Task task, Context context) {

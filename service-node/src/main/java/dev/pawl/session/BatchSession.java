@@ -1,7 +1,5 @@
 package dev.pawl.session;
 
-import dev.pawl.session.target.LockedFile;
-import java.util.stream.IntStream;
 import dev.pawl.definition.Session;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.Field;
@@ -9,6 +7,7 @@ import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.spool.Seals;
 import dev.pawl.session.target.FileTarget;
+import dev.pawl.session.target.LockedFile;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.FileShare;
@@ -23,6 +22,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -206,7 +206,8 @@ final class BatchSession {
                 continue;
             }
             // Partitions that run side by side all find the loss.
-            try (LockedFile alone = LockedFile.of(attempt.context(), load.begin(attempt.token()).resolveSibling("again"))) {
+            try (LockedFile alone =
+                    LockedFile.of(attempt.context(), load.begin(attempt.token()).resolveSibling("again"))) {
                 if (!losses.isLoaded(leg)) {
                     attempt.context()
                             .log(leg.claim(attempt, targets).target() + " has gone back since it was loaded, and what"

@@ -1,7 +1,7 @@
 package dev.pawl.session;
 
-import dev.pawl.session.target.Claim;
 import dev.pawl.definition.Sql;
+import dev.pawl.session.target.Claim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

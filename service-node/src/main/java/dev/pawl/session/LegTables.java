@@ -1,10 +1,8 @@
 package dev.pawl.session;
 
 import dev.pawl.definition.Sql;
-import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.database.Database;
-import dev.pawl.session.database.TableFacts;
 import dev.pawl.session.target.Claim;
 import dev.pawl.session.target.SharedTables;
 import dev.pawl.session.target.TableTarget;

@@ -1,7 +1,5 @@
 package dev.pawl.session;
 
-import java.util.Map;
-import java.util.stream.Collectors;
 import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
@@ -14,9 +12,12 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+
 /**
  * Finds the legs whose databases have gone back, as after a failover to a standby that lagged. A checkpoint goes back
  * with its rows, so such a leg is loaded again from the one that it has now, like any that was interrupted.
@@ -38,7 +39,8 @@ final class Losses {
     void reserve(List<Leg> legs) throws IOException {
         Map<Database, List<Leg>> byDatabase = legs.stream()
                 .filter(leg -> !leg.steps().isEmpty())
-                .collect(Collectors.groupingBy(leg -> targets.database(leg.members().get(0))));
+                .collect(Collectors.groupingBy(
+                        leg -> targets.database(leg.members().get(0))));
         for (Map.Entry<Database, List<Leg>> some : byDatabase.entrySet()) {
             Database database = some.getKey();
             if (some.getValue().stream().flatMap(leg -> leg.members().stream()).anyMatch(targets::mayAppear)) {
@@ -59,7 +61,9 @@ final class Losses {
     /** Whether its database still has the checkpoint of its end. */
     boolean isLoaded(Leg leg) throws IOException {
         return leg.steps().isEmpty()
-                || position(leg).filter(found -> found.step >= leg.steps().size()).isPresent();
+                || position(leg)
+                        .filter(found -> found.step >= leg.steps().size())
+                        .isPresent();
     }
 
     /** @throws GoneBack unless all these are still loaded */
@@ -83,11 +87,14 @@ final class Losses {
                 : IntStream.rangeClosed(1, partitions).boxed().toList();
         if (leg.steps().isEmpty()
                 || leg.steps().stream().anyMatch(step -> step.sql() != null)
-                || !isTouched(leg, sharing)
-                || position(leg).isPresent()) {
+                || !isTouched(leg, sharing)) {
             return;
         }
         Database database = targets.database(leg.members().get(0));
+        if (Outage.rideOut(attempt.context().supervisor(), () -> Fence.exists(database, leg.claim(attempt, targets)))
+                || position(leg).isPresent()) {
+            return;
+        }
         Outage.rideOut(attempt.context().supervisor(), () -> {
             Fence.TABLE.ensure(database);
             Position.TABLE.ensure(database);
@@ -103,8 +110,8 @@ final class Losses {
         database.transact(leg.claim(attempt, targets).target(), connection -> {
             // No other partition is between its mark and its commit while this is held.
             shared.lock();
-            boolean truncates = suspected
-                    && !Position.hasAny(database, attempt.storage().clusterId(), attempt.loadId());
+            boolean truncates =
+                    suspected && !Position.hasAny(database, attempt.storage().clusterId(), attempt.loadId());
             if (startsEmpty(leg, database, truncates)) {
                 for (int member : leg.members()) {
                     for (int partition : sharing) {
@@ -122,7 +129,8 @@ final class Losses {
         for (Leg.Step step : leg.steps()) {
             for (int target : step.targets()) {
                 boolean emptied = empty.contains(target) || (truncates && step.kind() == Leg.Kind.TRUNCATE);
-                TableFacts table = new TableFacts(database, database.tableName(targets.names().get(target)));
+                TableFacts table = new TableFacts(
+                        database, database.tableName(targets.names().get(target)));
                 if (!emptied && table.countUpTo(1) > 0) {
                     return false;
                 }
@@ -149,7 +157,8 @@ final class Losses {
                 () -> Position.TABLE.exists(database)
                         ? database.transactOnce(
                                 claim.target(),
-                                connection -> Position.read(database, claim, leg.members().size()))
+                                connection -> Position.read(
+                                        database, claim, leg.members().size()))
                         : Optional.empty());
     }
 }

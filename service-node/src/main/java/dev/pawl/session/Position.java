@@ -1,11 +1,11 @@
 package dev.pawl.session;
 
-import dev.pawl.session.database.Dialect;
 import static dev.pawl.session.target.RecoveryTable.number;
 import static dev.pawl.session.target.RecoveryTable.text;
 
 import com.google.common.hash.Hashing;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.database.Dialect;
 import dev.pawl.session.target.Claim;
 import dev.pawl.session.target.RecoveryTable;
 import java.nio.charset.StandardCharsets;

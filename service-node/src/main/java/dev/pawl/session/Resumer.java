@@ -44,7 +44,8 @@ final class Resumer implements Fence.Resumption {
     }
 
     @Override
-    public long start(Connection connection, OptionalLong fenced, OptionalLong formerToken) throws SQLException, IOException {
+    public long start(Connection connection, OptionalLong fenced, OptionalLong formerToken)
+            throws SQLException, IOException {
         Loads.Load load = attempt.load();
         load.checkLive();
         Optional<Position> saved = Position.read(database, claim, leg.members().size());
@@ -57,10 +58,13 @@ final class Resumer implements Fence.Resumption {
             for (int member : leg.members()) {
                 OptionalLong touched = load.firstTouchedBy(member, leg.partition());
                 // Tokens only grow, so a row from before the load's first commit shows a database that has gone back.
-                if (fenced.isEmpty() && touched.isPresent() && formerToken.orElse(Long.MAX_VALUE) >= touched.getAsLong()) {
-                    throw refusal(("%s and %s have lost this load's rows, or were dropped. If the database has gone back"
-                                    + " to before the load, all that the load committed to it is missing")
-                            .formatted(fence, recovery));
+                if (fenced.isEmpty()
+                        && touched.isPresent()
+                        && formerToken.orElse(Long.MAX_VALUE) >= touched.getAsLong()) {
+                    throw refusal(
+                            ("%s and %s have lost this load's rows, or were dropped. If the database has gone back"
+                                            + " to before the load, all that the load committed to it is missing")
+                                    .formatted(fence, recovery));
                 }
             }
             position = new Position(leg.members().size());

@@ -1,6 +1,5 @@
 package dev.pawl.session;
 
-import dev.pawl.session.context.GoneBack;
 import com.google.common.base.Throwables;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
@@ -10,6 +9,7 @@ import dev.pawl.definition.Task;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.FileErrors;
+import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.context.Values;

@@ -1,6 +1,5 @@
 package dev.pawl.session;
 
-import java.util.function.Consumer;
 import dev.pawl.definition.Source;
 import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.TargetRows;
@@ -12,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /**
  * An item's figures, reported as they change. The spool's and the load's are apart, as different items may own them.

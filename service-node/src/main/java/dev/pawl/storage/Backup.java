@@ -1,8 +1,8 @@
 package dev.pawl.storage;
 
-import dev.pawl.wire.FileTargetState;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
+import dev.pawl.wire.FileTargetState;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;

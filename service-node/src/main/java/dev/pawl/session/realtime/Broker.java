@@ -137,8 +137,9 @@ final class Broker implements AutoCloseable {
     }
 
     private String describe(Exception e) {
-        Throwable linked =
-                e instanceof JMSException jms && jms.getLinkedException() != null ? jms.getLinkedException() : e.getCause();
+        Throwable linked = e instanceof JMSException jms && jms.getLinkedException() != null
+                ? jms.getLinkedException()
+                : e.getCause();
         String cause = e.getMessage() + (linked == null ? "" : ": " + linked.getMessage());
         String password = context.password(definition);
         return password == null || password.isEmpty() ? cause : cause.replace(password, "***");

@@ -1,16 +1,16 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.wire.RealTimeState;
-import java.util.ArrayList;
-import java.util.Objects;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.wire.RealTimeState;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,7 +41,8 @@ final class ChangeReset {
         }
     }
 
-    private static Map<String, RestartToken> tokens(Capture capture, List<Sink> sinks, Map<String, String> given) throws IOException {
+    private static Map<String, RestartToken> tokens(Capture capture, List<Sink> sinks, Map<String, String> given)
+            throws IOException {
         List<String> names =
                 capture.tables().stream().map(table -> table.source().name()).toList();
         for (String source : given.keySet()) {
@@ -64,7 +65,8 @@ final class ChangeReset {
         Position now = capture.probe();
         Map<String, RestartToken> tokens = new HashMap<>();
         for (Table table : named) {
-            String text = Objects.requireNonNull(given.get(table.source().name())).strip();
+            String text =
+                    Objects.requireNonNull(given.get(table.source().name())).strip();
             Matcher parts = TOKEN.matcher(text);
             Position position = (parts.matches() ? Position.find(parts.group(1)) : Optional.<Position>empty())
                     .filter(place -> place.file().isEmpty() == now.file().isEmpty() && !now.isBefore(place))

@@ -4,6 +4,7 @@ import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+
 /**
  * Which target has been given which captured table. A restart token is for all targets of a sink, so it would let one
  * that has come since pass for a target that had the table's snapshot and every change.
@@ -34,9 +35,7 @@ final class FedTargets {
                                     + " connection name of its own, and it gets a snapshot; or give all targets one"
                                     + " with `pawl reset`; or, if it needs none, `pawl recover RUN --force`")
                             .formatted(
-                                    name,
-                                    table.id(),
-                                    Cursors.show(sink.state().getTokensOrThrow(table.id()))));
+                                    name, table.id(), Cursors.show(sink.state().getTokensOrThrow(table.id()))));
                 }
                 fed.add(pair);
             }

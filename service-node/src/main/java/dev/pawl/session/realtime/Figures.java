@@ -1,11 +1,11 @@
 package dev.pawl.session.realtime;
 
 import dev.pawl.definition.Source;
-import dev.pawl.v1.SourceRows;
 import dev.pawl.definition.Target;
 import dev.pawl.session.Attempt;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.TargetRows;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.ReaderState;
@@ -43,7 +43,10 @@ final class Figures implements Feed.Observer {
     void checkNotBehind() {
         long known = attempt.dispatch().getRowsCommitted();
         boolean uncounted = sinks.stream().allMatch(sink -> sink.state().getTakenCount() == 0);
-        if (uncounted && !mapper.readsChanges() && committed() < known && !attempt.dispatch().getForce()) {
+        if (uncounted
+                && !mapper.readsChanges()
+                && committed() < known
+                && !attempt.dispatch().getForce()) {
             throw new SessionException(
                     "this run has committed " + known + " rows, but the targets' state knows of only " + committed()
                             + ", so a target was restored or reset; recover with --force to go on without them");

@@ -1,6 +1,5 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.wire.ReaderState;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -16,6 +15,7 @@ import dev.pawl.session.target.LockedFile;
 import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.FileTargetState;
+import dev.pawl.wire.ReaderState;
 import dev.pawl.wire.RealTimeState;
 import java.io.IOException;
 import java.io.InputStream;
@@ -113,8 +113,13 @@ final class FileStore implements Store {
         Path scratch = Files.createDirectories(context.settings().scratch()).resolve("lines");
         for (Output output : outputs) {
             if (output.rows() > 0) {
-                FileLines lines =
-                        FileLines.of(context, target, RowStream.of(output.fields(), output.batches()), output.styles(), REFUSE, scratch);
+                FileLines lines = FileLines.of(
+                        context,
+                        target,
+                        RowStream.of(output.fields(), output.batches()),
+                        output.styles(),
+                        REFUSE,
+                        scratch);
                 if (Files.exists(pending) && !Arrays.equals(header, lines.header())) {
                     throw otherColumns();
                 }

@@ -1,9 +1,9 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.wire.GrownFile;
 import com.google.common.hash.Hashing;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.wire.GrownFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -11,6 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+
 /**
  * Holds a file target to its state file. They are in different places, so either can go back without the other. A file
  * that was moved away or emptied has been taken by its reader, and that is no loss.
@@ -39,7 +40,10 @@ final class GrownFiles {
         long size = grown.getPath().isEmpty() ? 0 : size(file);
         if (size > 0
                 && size < grown.getLength()
-                && Hashing.crc32c().hashBytes(start(file, grown.getStartLength())).asInt() == grown.getStartCrc32C()) {
+                && Hashing.crc32c()
+                                .hashBytes(start(file, grown.getStartLength()))
+                                .asInt()
+                        == grown.getStartCrc32C()) {
             throw new SessionException(("%s has gone back, as after a restore: it lacks the rows that were committed to"
                             + " it from byte %d to byte %d. Bring those back, or go on without them with"
                             + " `pawl recover RUN --force` or `pawl reset`")

@@ -1,6 +1,5 @@
 package dev.pawl.session.realtime;
 
-import java.time.Instant;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.RealTimeState;
@@ -8,9 +7,11 @@ import dev.pawl.wire.RealTimeStateOrBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+
 /**
  * What shared storage knows a sink to have committed. A source is told to let go of rows only after they are noted
  * here, so a state that counts fewer has gone back, and lacks rows that the source may no longer have.
@@ -104,7 +105,8 @@ final class HighWater {
             notes.add(RealTimeState.parseFrom(Files.readAllBytes(file)));
         }
         notes.removeIf(note -> !note.getGeneration().equals(generation));
-        RealTimeState.Builder highest = notes.stream().max(ORDER).orElse(RealTimeState.getDefaultInstance()).toBuilder();
+        RealTimeState.Builder highest =
+                notes.stream().max(ORDER).orElse(RealTimeState.getDefaultInstance()).toBuilder();
         notes.forEach(note -> raise(highest, note));
         return highest.build();
     }

@@ -1,11 +1,10 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.context.Context;
-import dev.pawl.session.context.GoneBack;
-import dev.pawl.session.Attempt;
-import java.time.Instant;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pawl.session.Attempt;
+import dev.pawl.session.context.Context;
+import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.v1.Status;
@@ -16,6 +15,7 @@ import dev.pawl.wire.RealTimeStateOrBuilder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;

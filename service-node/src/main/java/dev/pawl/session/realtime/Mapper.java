@@ -1,30 +1,31 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.context.SourceStyles;
-import dev.pawl.session.rows.ColumnStyles;
-import dev.pawl.session.rows.Field;
-import dev.pawl.session.rows.TextStyle;
-import java.util.HashMap;
-import java.util.Map;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Sql;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.mapping.Mapping;
 import dev.pawl.session.realtime.Store.BadRows;
 import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
+import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.rows.TextStyle;
 import dev.pawl.session.source.Expected;
 import dev.pawl.session.source.Sources;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -96,25 +97,20 @@ final class Mapper implements Closeable {
     }
 
     /**
-     * @param rejects takes the rows of the session's {@code rejects} queries
+     * @param rejects takes the rows of the {@code rejects} queries, by their source; "" if they are of no one source
      * @throws BadRows if the SQL fails on these rows, though not on none
      */
-    List<Output> map(Rows rows, List<Integer> targets, RejectSink rejects) throws IOException {
+    List<Output> map(Rows rows, List<Integer> targets, Function<String, RejectSink> rejects) throws IOException {
         try {
             return run(rows, targets, rejects);
         } catch (SessionException e) {
-            run(rows.slice(0, 0), targets, RejectSink.NONE);
+            run(rows.slice(0, 0), targets, source -> RejectSink.NONE);
             throw new BadRows(e.getMessage());
         }
     }
 
     String sourceName(int source) {
         return sources.get(source).name();
-    }
-
-    /** The source whose rows a {@code rejects} query must be about, if there is just one. */
-    Optional<String> onlySource() {
-        return session.sources().size() == 1 ? Optional.of(sourceName(0)) : Optional.empty();
     }
 
     /** 0 for a source that is no lookup. */
@@ -178,19 +174,21 @@ final class Mapper implements Closeable {
         }
     }
 
-    private List<Output> run(Rows rows, List<Integer> targets, RejectSink rejects) throws IOException {
+    private List<Output> run(Rows rows, List<Integer> targets, Function<String, RejectSink> rejects)
+            throws IOException {
         if (mapping != null) {
             supply(mapping, rows);
             mapping.runSteps();
             for (Session.Query query : session.rejects()) {
-                mapping.reject(query, rejects);
+                mapping.reject(query, rejects.apply(mapping.rejectedFrom(query).orElse("")));
             }
         }
         List<Output> outputs = new ArrayList<>();
         for (int target : targets) {
             if (mapping == null || (copied(target) >= 0 && session.rejects().isEmpty())) {
                 Batch batch = rows.batches().get(copied(target));
-                outputs.add(new Output(target, batch.fields(), List.of(batch), true, ColumnStyles.all(TextStyle.in(context.zone()))));
+                outputs.add(new Output(
+                        target, batch.fields(), List.of(batch), true, ColumnStyles.all(TextStyle.in(context.zone()))));
             } else {
                 outputs.add(query(mapping, target));
             }

@@ -1,7 +1,7 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.definition.Target;
 import dev.pawl.definition.Session;
+import dev.pawl.definition.Target;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.wire.ReaderState;
 import java.time.Duration;

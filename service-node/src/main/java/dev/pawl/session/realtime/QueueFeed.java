@@ -133,7 +133,8 @@ final class QueueFeed implements Feed {
     }
 
     private Received receive(MessageConsumer consumer) throws JMSException {
-        long most = Math.min(Math.min(Broker.TRANSACTION_MESSAGES, pace.commitInterval()), pace.rowsLeft(slowest.reader()));
+        long most =
+                Math.min(Math.min(Broker.TRANSACTION_MESSAGES, pace.commitInterval()), pace.rowsLeft(slowest.reader()));
         List<String> ids = new ArrayList<>();
         Map<String, String> unreadable = new LinkedHashMap<>();
         long oldest = 0;

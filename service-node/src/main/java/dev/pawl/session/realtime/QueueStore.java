@@ -1,11 +1,11 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.realtime.Store.BadRows;
-import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;

@@ -1,11 +1,11 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.context.GoneBack;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.session.Attempt;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;

@@ -186,10 +186,10 @@ final class Sink {
 
     private void write(Rows rows) throws IOException {
         List<Runnable> chosen = new ArrayList<>();
-        List<Output> outputs = mapper.map(rows, targets, (place, reason, row) -> {
+        List<Output> outputs = mapper.map(rows, targets, source -> (place, reason, row) -> {
             if (last) {
                 chosen.add(() -> {
-                    mapper.onlySource().ifPresent(source -> rejectedBySource.merge(source, 1L, Long::sum));
+                    rejectedBySource.merge(source, 1L, Long::sum);
                     rejects.add("rejects", place, reason, row);
                 });
             }

@@ -1,10 +1,10 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.rows.ColumnStyles;
-import dev.pawl.wire.ReaderState;
 import dev.pawl.session.rows.Batch;
+import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
+import dev.pawl.wire.ReaderState;
 import dev.pawl.wire.RealTimeState;
 import java.io.IOException;
 import java.util.List;

@@ -1,29 +1,24 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.Sessions;
-import dev.pawl.session.realtime.Store.BadRows;
-import dev.pawl.session.realtime.Store.Output;
-import dev.pawl.session.target.Fence;
-import dev.pawl.session.target.SharedTables;
-import dev.pawl.wire.ReaderState;
-import java.util.HashSet;
-import java.util.Objects;
-import java.util.TreeMap;
 import dev.pawl.definition.Target;
 import dev.pawl.session.Attempt;
+import dev.pawl.session.Sessions;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.database.TableName;
+import dev.pawl.session.realtime.Store.BadRows;
+import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.rows.Batch;
-import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
+import dev.pawl.session.target.Fence;
 import dev.pawl.session.target.Fitting;
 import dev.pawl.session.target.NetChanges;
 import dev.pawl.session.target.RecoveryTable;
+import dev.pawl.session.target.SharedTables;
 import dev.pawl.session.target.TableTarget;
+import dev.pawl.wire.ReaderState;
 import dev.pawl.wire.RealTimeState;
 import java.io.IOException;
 import java.sql.Connection;
@@ -33,10 +28,13 @@ import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** The tables of one database connection, with the state in a row of {@code PM_REC_STATE}. */
 final class TableStore implements Store {
@@ -46,7 +44,8 @@ final class TableStore implements Store {
      * @param refusesRepeats whether the target's key is the table's primary key
      * @param unindexed whether it adds keys that no unique index keeps another load from adding too
      */
-    private record Described(TableTarget table, boolean refusesRepeats, boolean unindexed, List<Field> given, Fitting fitting) {}
+    private record Described(
+            TableTarget table, boolean refusesRepeats, boolean unindexed, List<Field> given, Fitting fitting) {}
 
     private final Attempt attempt;
     private final Identity identity;
@@ -208,7 +207,8 @@ final class TableStore implements Store {
         for (Output output : outputs) {
             changes.add(fit(output));
         }
-        if (outputs.stream().anyMatch(output -> output.rows() > 0 && described(output).unindexed())) {
+        if (outputs.stream()
+                .anyMatch(output -> output.rows() > 0 && described(output).unindexed())) {
             sharing(() -> {
                 shared.lock();
                 return true;
@@ -340,12 +340,13 @@ final class TableStore implements Store {
         if (known == null || !known.given().equals(output.fields())) {
             described.remove(output.target());
             TableTarget table = table(output.target());
-            Fitting fitting = new Fitting(
+            Fitting fitting = new Fitting(table, output.fields(), output.styles(), null);
+            known = new Described(
                     table,
+                    refusesRepeats(table),
+                    sharing(() -> table.mayAddKeysTwice(database)),
                     output.fields(),
-                    output.styles(),
-                    null);
-            known = new Described(table, refusesRepeats(table), sharing(() -> table.mayAddKeysTwice(database)), output.fields(), fitting);
+                    fitting);
             described.put(output.target(), known);
         }
         return known;

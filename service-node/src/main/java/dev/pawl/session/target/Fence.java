@@ -1,9 +1,9 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.context.GoneBack;
 import static dev.pawl.session.target.RecoveryTable.number;
 import static dev.pawl.session.target.RecoveryTable.text;
 
+import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
@@ -59,7 +59,8 @@ public final class Fence {
          * @param position empty if the row is missing or another load's
          * @param formerToken the row's, before it was raised
          */
-        long start(Connection connection, OptionalLong position, OptionalLong formerToken) throws SQLException, IOException;
+        long start(Connection connection, OptionalLong position, OptionalLong formerToken)
+                throws SQLException, IOException;
     }
 
     Fence(Database database, Claim claim) {
@@ -103,6 +104,13 @@ public final class Fence {
         if (fence.find().isEmpty()) {
             fence.insert(0, NO_LOAD, 0);
         }
+    }
+
+    /** Whether the claim has a row, of any load. It uses transactions of its own, and leaves an outage to the caller. */
+    public static boolean exists(Database database, Claim claim) throws IOException {
+        Fence fence = new Fence(database, claim);
+        return TABLE.exists(database)
+                && database.transactOnce(fence.table, connection -> fence.find().isPresent());
     }
 
     /** Raises the token, in transactions of its own, and gives the load's position. */

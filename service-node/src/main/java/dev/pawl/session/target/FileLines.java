@@ -9,7 +9,6 @@ import dev.pawl.session.rows.ColumnStyles;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.session.rows.TextStyle;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -38,10 +37,10 @@ public record FileLines(byte[] header, byte[] lines) {
     }
 
     /** @param scratch a file that is overwritten */
-    public static FileLines of(Context context, Target.File target, RowStream rows, ColumnStyles styles, RejectSink rejects, Path scratch)
+    public static FileLines of(
+            Context context, Target.File target, RowStream rows, ColumnStyles styles, RejectSink rejects, Path scratch)
             throws IOException {
-        RowStream fitted =
-                new FileTarget(context, target, 0).fit(rows, styles, rejects);
+        RowStream fitted = new FileTarget(context, target, 0).fit(rows, styles, rejects);
         FileContent content = new FileContent(context, target.layout(), context.path(target.path()));
         content.write(null, RowStream.of(fitted.fields(), List.<Batch>of()), scratch);
         byte[] header = Files.readAllBytes(scratch);

@@ -1,10 +1,10 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.database.TableFacts;
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.TableColumn;
+import dev.pawl.session.database.TableFacts;
 import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
