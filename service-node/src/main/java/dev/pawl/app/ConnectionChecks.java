@@ -30,12 +30,7 @@ record ConnectionChecks(Storage storage, Findings findings) implements Superviso
     void run(Optional<Path> drivers) throws IOException {
         drivers.ifPresent(directory -> System.setProperty("pawl.runner.drivers", directory.toString()));
         var runner = dev.pawl.session.context.Settings.ofProcess();
-        Map<String, FolderState> newest = new TreeMap<>();
-        Journal.peek(storage).stream()
-                .filter(Entry::hasFolder)
-                .map(Entry::getFolder)
-                .forEach(state -> newest.put(state.getName(), state));
-        for (FolderState state : newest.values()) {
+        for (FolderState state : deployed(storage).values()) {
             Path work = Path.of(state.getWorkDir());
             findings.judge(
                     state.getName(),
@@ -53,6 +48,16 @@ record ConnectionChecks(Storage storage, Findings findings) implements Superviso
                     .filter(Connection::isDatabase)
                     .forEach(connection -> check(context, connection.name()));
         }
+    }
+
+    /** The newest version of each folder, by its name. */
+    static Map<String, FolderState> deployed(Storage storage) throws IOException {
+        Map<String, FolderState> newest = new TreeMap<>();
+        Journal.peek(storage).stream()
+                .filter(Entry::hasFolder)
+                .map(Entry::getFolder)
+                .forEach(state -> newest.put(state.getName(), state));
+        return newest;
     }
 
     private void check(Context context, String connection) {

@@ -1,5 +1,8 @@
 package dev.pawl.app;
 
+import dev.pawl.client.Refusal;
+import dev.pawl.v1.Reason;
+import java.nio.file.Files;
 import static dev.pawl.app.Findings.Level.FAULT;
 import static dev.pawl.app.Findings.Level.OK;
 import static dev.pawl.app.Findings.Level.WARNING;
@@ -46,14 +49,52 @@ final class DoctorCommand implements Callable<Integer> {
             description = "An administrator's, for the checks of the running cluster; by default $PAWL_PROFILE.")
     private @Nullable Path profileFile;
 
+    @Option(
+            names = "--connection",
+            paramLabel = "FOLDER/NAME",
+            description = "Instead, try all that sessions need of this database, in scratch tables. FOLDER is a"
+                    + " deployed folder, with --config, or a directory.")
+    private @Nullable String connection;
+
+    @Option(
+            names = "--drivers",
+            paramLabel = "DIR",
+            description = "A directory of JDBC drivers; by default the node's.")
+    private @Nullable Path drivers;
+
     @Option(names = "--json", description = "Print one JSON value.")
     private boolean json;
 
     private Optional<Storage> storage = Optional.empty();
 
     @Override
-    public Integer call() throws InterruptedException {
+    public Integer call() throws InterruptedException, IOException {
         Settings settings = config.settings();
+        if (drivers != null && !Files.isDirectory(drivers)) {
+            throw new Refusal(Reason.BAD_REQUEST, "--drivers " + drivers + " is not a directory");
+        }
+        if (connection == null) {
+            checkHost(settings);
+            findings.all().forEach(this::print);
+        } else {
+            new ContractCheck(settings, finding -> {
+                        findings.add(finding.level(), finding.subject(), finding.text());
+                        print(finding);
+                    })
+                    .run(connection, drivers(settings));
+        }
+        if (json) {
+            System.out.println(
+                    new GsonBuilder().setPrettyPrinting().create().toJson(Map.of("findings", findings.all())));
+        }
+        return findings.all().stream().anyMatch(finding -> finding.level() == FAULT) ? 1 : 0;
+    }
+
+    private Optional<Path> drivers(Settings settings) {
+        return Optional.ofNullable(drivers).or(() -> new NodeSettings(settings, "", false).drivers());
+    }
+
+    private void checkHost(Settings settings) throws InterruptedException {
         Optional<Profile> profile =
                 profileFile == null ? Profile.find(System.getenv()) : Optional.of(Profile.read(profileFile));
         findings.attempt("storage", () -> {
@@ -72,10 +113,8 @@ final class DoctorCommand implements Callable<Integer> {
             findings.attempt(
                     "connections",
                     () -> new ConnectionChecks(storage.get(), findings)
-                            .run(new NodeSettings(settings, "", false).drivers()));
+                            .run(drivers(settings)));
         }
-        print();
-        return findings.all().stream().anyMatch(finding -> finding.level() == FAULT) ? 1 : 0;
     }
 
     private void checkZooKeeper(List<Address> servers) {
@@ -135,15 +174,11 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private void print() {
-        if (json) {
-            System.out.println(
-                    new GsonBuilder().setPrettyPrinting().create().toJson(Map.of("findings", findings.all())));
-        } else {
-            findings.all()
-                    .forEach(finding -> System.out.printf(
-                            "%-8s %-12s %s%n",
-                            finding.level().name().toLowerCase(Locale.ROOT), finding.subject(), finding.text()));
+    private void print(Findings.Finding finding) {
+        if (!json) {
+            System.out.printf(
+                    "%-8s %-12s %s%n",
+                    finding.level().name().toLowerCase(Locale.ROOT), finding.subject(), finding.text());
         }
     }
 }

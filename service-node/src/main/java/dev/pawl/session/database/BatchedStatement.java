@@ -1,5 +1,7 @@
 package dev.pawl.session.database;
 
+import java.sql.Statement;
+import java.time.Duration;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import java.sql.Connection;
@@ -16,6 +18,7 @@ public final class BatchedStatement implements RowWriter {
     private final Dialect dialect;
     private final List<TableColumn> columns;
     private final PreparedStatement statement;
+    private boolean singly;
     private long affected;
 
     public BatchedStatement(Connection connection, Dialect dialect, String sql, List<TableColumn> columns)
@@ -33,13 +36,47 @@ public final class BatchedStatement implements RowWriter {
         return "(" + String.join(", ", Collections.nCopies(columns.size(), "?")) + ")";
     }
 
+    /** Has it send each row alone and read all its results, for a driver that reads only a batched row's first. */
+    BatchedStatement singly() {
+        singly = true;
+        return this;
+    }
+
+    /** Has the driver cancel a batch that takes longer. */
+    BatchedStatement within(Duration limit) throws SQLException {
+        statement.setQueryTimeout(Math.toIntExact(limit.toSeconds()));
+        return this;
+    }
+
+    /**
+     * Reads all results of an execution, since a later statement's error is only reported when its result is asked
+     * for. Gives the last update count, which follows those of any triggers.
+     *
+     * @param gaveRows what {@code execute} returned
+     */
+    static int lastCount(Statement statement, boolean gaveRows) throws SQLException {
+        int last = Statement.SUCCESS_NO_INFO;
+        for (boolean isRows = gaveRows; ; isRows = statement.getMoreResults()) {
+            int count = isRows ? last : statement.getUpdateCount();
+            if (!isRows && count == -1) {
+                return last;
+            }
+            last = count;
+        }
+    }
+
     /** The number of table rows that each row affected; negative where the driver does not say. */
     public int[] execute(Batch batch) throws SQLException {
+        int[] counts = new int[batch.size()];
         for (int row = 0; row < batch.size(); row++) {
             bind(dialect, statement, 0, columns, batch, row);
-            statement.addBatch();
+            if (singly) {
+                counts[row] = lastCount(statement, statement.execute());
+            } else {
+                statement.addBatch();
+            }
         }
-        return batch.size() == 0 ? new int[0] : statement.executeBatch();
+        return singly || batch.size() == 0 ? counts : statement.executeBatch();
     }
 
     /** The rows for which the statement, a query, gives any. */
@@ -63,7 +100,7 @@ public final class BatchedStatement implements RowWriter {
             if (values.isNull(row)) {
                 dialect.bindNull(statement, before + position + 1, columns.get(position));
             } else {
-                dialect.bind(statement, before + position + 1, values, row);
+                dialect.bind(statement, before + position + 1, columns.get(position), values, row);
             }
         }
     }

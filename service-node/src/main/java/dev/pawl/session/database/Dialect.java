@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** How to work with one kind of database. This class is standard SQL over plain JDBC; the others say what differs. */
 public class Dialect {
-    private static final Pattern ONLY_CHANGES_ROWS = Pattern.compile("(?is)\\s*(insert|update|delete|merge)\\b[^;]*");
+    private static final Pattern ONLY_CHANGES_ROWS =
+            Pattern.compile("(?is)\\s*(insert|update|delete|merge)\\b[^;]*+;?\\s*");
     private static final Pattern COMMIT = Pattern.compile("(?i)(^|;)\\s*(commit|rollback)\\b");
 
     /** A temporary table that rows are bulk-loaded into, to be joined to their target. */
@@ -224,6 +225,11 @@ public class Dialect {
         return Objects.requireNonNullElse(hasSchemas ? connection.getSchema() : connection.getCatalog(), "main");
     }
 
+    /** Whether tables whose names differ only in letter case are different ones. */
+    boolean tellsNamesByCase(Connection connection) throws SQLException {
+        return connection.getMetaData().supportsMixedCaseQuotedIdentifiers();
+    }
+
     /** Empty if it has none. */
     public List<String> primaryKey(Connection connection, TableName table) throws SQLException {
         return new JdbcCatalog(connection, table).primaryKey();
@@ -328,6 +334,23 @@ public class Dialect {
         statement.setObject(parameter, values.object(row));
     }
 
+    /** Binds a value that is not NULL, and is for the given column. */
+    void bind(PreparedStatement statement, int parameter, TableColumn column, Column values, int row)
+            throws SQLException {
+        bind(statement, parameter, values, row);
+    }
+
+    /** A parameter that is compared with the column, so that it finds the rows which were given the same value. */
+    public String keyParameter(TableColumn column) {
+        return "?";
+    }
+
+    /** Prepares a change of the table that is to be made for each of many rows. */
+    public BatchedStatement batched(Connection connection, String table, String sql, List<TableColumn> columns)
+            throws SQLException {
+        return new BatchedStatement(connection, this, sql, columns);
+    }
+
     void bindNull(PreparedStatement statement, int parameter, TableColumn column) throws SQLException {
         statement.setNull(parameter, column.jdbcType());
     }
@@ -352,7 +375,7 @@ public class Dialect {
 
     /** The fastest safe way to insert many rows, whose columns come in the given order. It fails if one is dropped. */
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
-        return new BatchedStatement(connection, this, BatchedStatement.insert(this, table, columns), columns);
+        return batched(connection, table, BatchedStatement.insert(this, table, columns), columns);
     }
 
     /** Empty where rows are changed one statement each. */
@@ -367,17 +390,24 @@ public class Dialect {
         }
     }
 
+    /** After an error. False if the error has ended the whole transaction, so that what came before is undone too. */
+    public boolean rollBack(Connection connection, Savepoint savepoint) throws SQLException {
+        connection.rollback(savepoint);
+        return true;
+    }
+
     public void release(Connection connection, Savepoint savepoint) throws SQLException {
         connection.releaseSavepoint(savepoint);
     }
 
+    /** A user's statement, whose closing semicolon was taken off, with the ending that the database needs. */
+    Query terminated(Query statement) {
+        return statement;
+    }
+
     /** Runs a user's SQL, which may be several statements where the database allows that. */
     void executeScript(Statement statement, String sql) throws SQLException {
-        boolean isResult = statement.execute(sql);
-        // A later statement's error is only reported when its result is asked for.
-        while (isResult || statement.getUpdateCount() != -1) {
-            isResult = statement.getMoreResults();
-        }
+        BatchedStatement.lastCount(statement, statement.execute(sql));
     }
 
     /** Whether a user's SQL might commit the transaction that it runs in, as DDL does in some databases. */
@@ -398,6 +428,9 @@ public class Dialect {
 
     /** Ends the connections that {@link #takeOver} marked for this load, and no other load's. */
     public void evict(Connection connection, String target, String load) throws SQLException {}
+
+    /** Locks a recovery table's row before its update, where an update would wait for the lock without a limit. */
+    public void lockRow(Connection connection, String table, String targetKey) throws SQLException {}
 
     /** Makes the temporary table {@code pawl_staged}, empty, with the given columns of the table. */
     final String createStaged(Connection connection, TableName table, List<TableColumn> columns) throws SQLException {

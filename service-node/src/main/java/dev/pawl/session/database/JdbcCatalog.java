@@ -1,5 +1,6 @@
 package dev.pawl.session.database;
 
+import java.sql.Types;
 import dev.pawl.session.rows.DataType;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -25,7 +26,8 @@ final class JdbcCatalog {
         String owner = name.schema() == null && hasSchemas ? connection.getSchema() : name.schema();
         this.connection = connection;
         this.table = name.table();
-        this.catalog = hasSchemas || owner == null ? connection.getCatalog() : owner;
+        String named = hasSchemas ? name.catalog() : owner;
+        this.catalog = named == null ? connection.getCatalog() : named;
         this.schema = hasSchemas ? owner : null;
     }
 
@@ -49,9 +51,13 @@ final class JdbcCatalog {
             columns.add(column.with(
                     computed.contains(column.name()),
                     dialect.rule(column, described.getPrecision(at), described.getScale(at)),
-                    folds ? Equality.FOLDED : Equality.EXACT));
+                    folds ? Equality.FOLDED : isPadded(column) ? Equality.PADDED : Equality.EXACT));
         }
         return columns;
+    }
+
+    static boolean isPadded(TableColumn column) {
+        return column.jdbcType() == Types.CHAR || column.jdbcType() == Types.NCHAR;
     }
 
     private Set<String> computed() throws SQLException {

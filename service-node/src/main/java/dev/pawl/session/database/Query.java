@@ -1,5 +1,9 @@
 package dev.pawl.session.database;
 
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import dev.pawl.definition.Sql;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
@@ -21,6 +25,8 @@ import java.util.function.BiFunction;
  */
 public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
     private static final String GAP = "\u0000";
+    private static final Pattern COMPARISON = Pattern.compile("(?i)(?:[<>=]|\\bbetween|\\bin\\s*\\()\\z");
+    private static final Pattern LIST_GOES_ON = Pattern.compile("(?i)\\s*(?:,|and)");
 
     public static Query of(String sql) {
         return new Query(List.of(sql), List.of(), ZoneOffset.UTC);
@@ -34,6 +40,43 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
             return GAP;
         });
         return new Query(List.of(text.split(GAP, -1)), values, context.zone());
+    }
+
+    Query then(String sql) {
+        List<String> longer = new ArrayList<>(pieces);
+        longer.set(longer.size() - 1, longer.get(longer.size() - 1) + sql);
+        return new Query(longer, values, zone);
+    }
+
+    /** Its words and signs in lower case, with no comments, and with {@code ?} for values, texts and quoted names. */
+    String code() {
+        return Sql.PART
+                .matcher(String.join("?", pieces))
+                .replaceAll(part -> "-/".indexOf(part.group().charAt(0)) >= 0 ? " " : "?")
+                .strip()
+                .toLowerCase(Locale.ROOT);
+    }
+
+    /**
+     * With a cast around values that something is compared with.
+     *
+     * @param type takes a value that is not NULL and its position; empty leaves it as it is
+     */
+    Query castCompared(BiFunction<Value, Integer, Optional<String>> type) {
+        List<String> cast = new ArrayList<>(pieces);
+        boolean compared = false;
+        for (int position = 0; position < values.size(); position++) {
+            String before = pieces.get(position).stripTrailing();
+            compared = COMPARISON.matcher(before).find()
+                    || (compared && LIST_GOES_ON.matcher(before).matches());
+            Value value = values.get(position);
+            Optional<String> wanted = compared && !value.isNull() ? type.apply(value, position) : Optional.empty();
+            if (wanted.isPresent()) {
+                cast.set(position, cast.get(position) + "CAST(");
+                cast.set(position + 1, " AS " + wanted.get() + ")" + cast.get(position + 1));
+            }
+        }
+        return new Query(cast, values, zone);
     }
 
     /** Whether it has a timestamp that a clock in UTC and one in its zone would show differently. */
@@ -62,13 +105,14 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
 
     /** Runs it for its effect. */
     public void execute(Connection connection, Dialect dialect) throws SQLException {
+        Query whole = dialect.terminated(this);
         if (values.isEmpty()) {
             try (Statement statement = connection.createStatement()) {
-                dialect.executeScript(statement, pieces.get(0));
+                dialect.executeScript(statement, whole.pieces.get(0));
             }
         } else {
-            try (PreparedStatement statement = prepare(connection, dialect)) {
-                statement.execute();
+            try (PreparedStatement statement = whole.prepare(connection, dialect)) {
+                BatchedStatement.lastCount(statement, statement.execute());
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.pawl.session.database;
 
+import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,8 +18,11 @@ import org.jspecify.annotations.Nullable;
 public record TableFacts(Database database, TableName name) {
     /** The same for every way to write the table's name. It need not exist. */
     public String identity() throws SQLException {
-        String identity = schema() + "." + name.table();
-        return catalog().supportsMixedCaseQuotedIdentifiers() ? identity : identity.toLowerCase(Locale.ROOT);
+        Connection connection = database.connection();
+        String named = name.catalog();
+        boolean elsewhere = named != null && !named.equalsIgnoreCase(connection.getCatalog());
+        String identity = (elsewhere ? named + "." : "") + schema() + "." + name.table();
+        return database.dialect().tellsNamesByCase(connection) ? identity : identity.toLowerCase(Locale.ROOT);
     }
 
     /** The columns of each unique index, in lower case. An index of only some rows also has its condition. */
@@ -65,7 +69,7 @@ public record TableFacts(Database database, TableName name) {
     }
 
     private @Nullable String catalogName() throws SQLException {
-        return catalog().supportsSchemasInTableDefinitions() ? null : schema();
+        return catalog().supportsSchemasInTableDefinitions() ? name.catalog() : schema();
     }
 
     private @Nullable String schemaName() throws SQLException {

@@ -61,6 +61,12 @@ public record TableName(String written, List<String> parts) {
         return parts.size() > 1 ? parts.get(parts.size() - 2) : null;
     }
 
+    /** The database, if the name has one before its schema. */
+    @Nullable
+    String catalog() {
+        return parts.size() > 2 ? parts.get(0) : null;
+    }
+
     @Override
     public String toString() {
         return written;

@@ -1,5 +1,10 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.Moments;
+import java.nio.charset.Charset;
+import java.time.LocalDate;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
@@ -13,6 +18,41 @@ final class ValueRules {
         if (number.signum() != 0 && number.stripTrailingZeros().scale() > scale) {
             throw new BadValue("would be rounded to " + scale + " decimal places; round it in the mapping");
         }
+    }
+
+    /** Of a column that would hold a stand-in, such as a question mark, for a character that it lacks. */
+    static ValueRule encodable(Charset charset, String advice) {
+        return (values, row) -> {
+            String text = values.text(row);
+            if (text.length() != values.length(row) && !charset.newEncoder().canEncode(text)) {
+                throw new BadValue("has a character that its column's " + charset + " lacks; " + advice);
+            }
+        };
+    }
+
+    /** Of a date or timestamp column that starts with the given year and ends with 9999. */
+    static ValueRule yearsFrom(int first) {
+        long start = LocalDate.of(first, 1, 1).toEpochDay();
+        long end = LocalDate.of(10_000, 1, 1).toEpochDay();
+        return (values, row) -> {
+            if (day(values, row) < start || day(values, row) >= end) {
+                throw new BadValue("is not within the years " + first + " to 9999 of its column");
+            }
+        };
+    }
+
+    /** Days since 1970, of a date or a timestamp. */
+    static long day(Column values, int row) {
+        return values.type().kind() == DataType.Kind.DATE
+                ? values.number(row)
+                : Math.floorDiv(values.number(row), Moments.MICROS_PER_DAY);
+    }
+
+    static ValueRule both(ValueRule first, ValueRule second) {
+        return (values, row) -> {
+            first.check(values, row);
+            second.check(values, row);
+        };
     }
 
     /** Of a column that fills shorter values with zero bytes. */

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
  * cannot say which of the two they are.
  */
 final class ZonedColumns {
-    private static final String NAME = "[`\"]?([\\p{L}\\p{N}_$]+)[`\"]?";
+    private static final String NAME = "[`\"\\[]?([\\p{L}\\p{N}_$]+)[`\"\\]]?";
     private static final Pattern WORD = Pattern.compile(NAME);
     private static final Pattern BEFORE =
             Pattern.compile("(?i)" + NAME + "\\s*(?:[<>=!]+|(?:not\\s+)?between(?:\\s+\\S+\\s+and)?)\\s*$");

@@ -89,6 +89,7 @@ public final class Fence {
         }
         for (String key : keys) {
             database.dialect().evict(connection, key, Claim.mark(load));
+            database.dialect().lockRow(connection, table, key);
             String update = "UPDATE " + table + " SET LOAD_ID = ? WHERE TARGET_KEY = ? AND LOAD_ID = ?";
             RecoveryTable.update(connection, update, NO_LOAD, key, load);
         }
@@ -123,6 +124,7 @@ public final class Fence {
             return row.stream().mapToLong(Row::token).findFirst();
         });
         return database.transactOnce(table, connection -> {
+            database.dialect().lockRow(connection, table, key);
             // Writing first waits for a commit that is still under way, and so settles it.
             String raise = "UPDATE " + table + " SET FENCE_TOKEN = ? WHERE TARGET_KEY = ? AND FENCE_TOKEN <= ?";
             RecoveryTable.update(connection, raise, claim.token(), key, claim.token());

@@ -152,7 +152,9 @@ final class KeyedWriter implements RowWriter {
     }
 
     private void writeEach(Batch batch) throws SQLException {
-        String where = " WHERE " + each(target.key(), name -> name + " = ?", " AND ");
+        String where = target.key().stream()
+                .map(column -> dialect.quote(column.name()) + " = " + dialect.keyParameter(column))
+                .collect(Collectors.joining(" AND ", " WHERE ", ""));
         List<TableColumn> parameters = new ArrayList<>(changed);
         parameters.addAll(target.key());
         String set = changed.isEmpty()
@@ -161,9 +163,13 @@ final class KeyedWriter implements RowWriter {
         String sql = operation == Operation.DELETE
                 ? "DELETE FROM " + table + where
                 : "UPDATE " + table + " SET " + set + where;
+        if (changed.isEmpty() && operation == Operation.UPSERT && staging == null) {
+            insertAbsent(batch, where);
+            return;
+        }
         int[] counts;
         try (BatchedStatement statement =
-                new BatchedStatement(connection, dialect, dialect.strict(connection, table, sql), parameters)) {
+                dialect.batched(connection, table, dialect.strict(connection, table, sql), parameters)) {
             counts = statement.execute(
                     batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
         }
@@ -186,14 +192,26 @@ final class KeyedWriter implements RowWriter {
         }
     }
 
-    /** Of the rows whose update was not counted, those whose key is not there. The others are checked. */
-    private Batch absent(Dialect.Staging sql, Batch rows, String where) throws SQLException {
-        BitSet found;
+    /** With nothing to set, an update is not needed to find the keys, and an identity column would refuse it. */
+    private void insertAbsent(Batch batch, String where) throws SQLException {
+        BitSet found = find(batch, where);
+        try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
+            inserter.write(batch.filter(row -> !found.get(row)));
+            affected += found.cardinality() + inserter.finish();
+        }
+    }
+
+    private BitSet find(Batch rows, String where) throws SQLException {
         try (BatchedStatement query =
                 new BatchedStatement(connection, dialect, "SELECT 1 FROM " + table + where, target.key())) {
-            found = query.find(rows.project(
+            return query.find(rows.project(
                     target.key().stream().mapToInt(columns::indexOf).toArray()));
         }
+    }
+
+    /** Of the rows whose update was not counted, those whose key is not there. The others are checked. */
+    private Batch absent(Dialect.Staging sql, Batch rows, String where) throws SQLException {
+        BitSet found = find(rows, where);
         if (!found.isEmpty() && !changed.isEmpty()) {
             staged = sql.create(connection, target.name(), columns);
             try (RowWriter inserter = dialect.inserter(connection, staged, columns)) {

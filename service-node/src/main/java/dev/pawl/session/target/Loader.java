@@ -1,5 +1,7 @@
 package dev.pawl.session.target;
 
+import java.util.HashMap;
+import java.util.Map;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
@@ -74,11 +76,7 @@ public final class Loader {
     public void commit(Rows rows, Checkpoint checkpoint) throws IOException {
         Outage.rideOut(database.context().supervisor(), () -> {
             if (connected || !reconnectFindsCommit()) {
-                try {
-                    tryOnce(rows, checkpoint, false);
-                } catch (Transaction.RowRefused e) {
-                    tryOnce(rows, checkpoint, true);
-                }
+                tryUntilTaken(rows, checkpoint);
             }
             return true;
         });
@@ -102,8 +100,19 @@ public final class Loader {
         return found > position;
     }
 
-    private void tryOnce(Rows rows, Checkpoint checkpoint, boolean careful) throws IOException {
-        Transaction transaction = new Transaction(database, careful);
+    private void tryUntilTaken(Rows rows, Checkpoint checkpoint) throws IOException {
+        Map<Transaction.Slice, String> fatal = new HashMap<>();
+        for (boolean careful = false; ; careful = true) {
+            try {
+                tryOnce(rows, checkpoint, new Transaction(database, careful, fatal));
+                return;
+            } catch (Transaction.RowRefused e) {
+                continue;
+            }
+        }
+    }
+
+    private void tryOnce(Rows rows, Checkpoint checkpoint, Transaction transaction) throws IOException {
         try {
             database.transactOnce("committing", connection -> {
                 try {

@@ -151,6 +151,7 @@ public final class SharedTables {
     /** An update is the lock that every database has. All loads take them in one order. */
     private void hold() throws SQLException {
         for (String key : OFF ? Set.<String>of() : new TreeSet<>(keys.values())) {
+            database.dialect().lockRow(database.connection(), Fence.TABLE.name(database), key);
             String lock = "UPDATE " + Fence.TABLE.name(database) + " SET PARTITION_ID = 0 WHERE TARGET_KEY = ?";
             RecoveryTable.update(database.connection(), lock, key);
         }

@@ -1,5 +1,7 @@
 package dev.pawl.session.target;
 
+import dev.pawl.session.rows.SessionException;
+import java.util.Map;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -20,17 +22,32 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The first try sends rows in bulk. If the database refuses one, it does not say which, so the {@link Loader} rolls
  * back and makes a careful try: each batch behind a savepoint, halved until the refused rows stand alone.
+ *
+ * <p>On SQL Server a refusal can end the whole transaction, savepoints and all. Then the try is given up too, and the
+ * next one knows what was refused and does not send it again.
  */
 public final class Transaction {
+    /** Each costs up to two more tries. */
+    private static final int MOST_FATAL_ROWS = 100;
+
     private final Database database;
     private final Dialect dialect;
     private final boolean careful;
     private @Nullable TableTarget target;
     private @Nullable RowWriter writer;
+    private final Map<Slice, String> fatal;
+    private int batches;
     private long unmatched;
     private boolean repeatable = true;
 
-    /** Ends a try that was not careful. */
+    /** Some rows of one of the batches that each try is given, in the same order. */
+    record Slice(int batch, int from, int to) {
+        int size() {
+            return to - from;
+        }
+    }
+
+    /** Ends a try that was not careful, or whose transaction the database has ended. */
     static final class RowRefused extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -39,7 +56,9 @@ public final class Transaction {
         }
     }
 
-    Transaction(Database database, boolean careful) {
+    /** @param fatal the refusals that ended earlier tries, with their reasons; it adds its own */
+    Transaction(Database database, boolean careful, Map<Slice, String> fatal) {
+        this.fatal = fatal;
         this.database = database;
         this.dialect = database.dialect();
         this.careful = careful;
@@ -62,7 +81,7 @@ public final class Transaction {
         repeatable &= table.whyUnsafe().isEmpty();
         try {
             if (careful) {
-                writeCarefully(table, batch, rejects);
+                writeCarefully(table, batch, new Slice(batches++, 0, batch.size()), rejects);
             } else {
                 writer = writer != null ? writer : writer(table, batch);
                 writer.write(batch);
@@ -152,27 +171,49 @@ public final class Transaction {
         }
     }
 
-    private void writeCarefully(TableTarget table, Batch batch, RejectSink rejects) throws SQLException {
+    private void writeCarefully(TableTarget table, Batch batch, Slice slice, RejectSink rejects) throws SQLException {
+        Batch rows = batch.slice(slice.from(), slice.to());
+        String refusal = fatal.containsKey(slice) ? fatal.get(slice) : refusal(table, rows, slice);
+        if (refusal != null && slice.size() == 1) {
+            rejects.reject(rows.place(0), refusal, rows.describe(0));
+        } else if (refusal != null) {
+            // Halving would lose the transaction again at every step.
+            int step = fatal.containsKey(slice) ? 1 : (slice.size() + 1) / 2;
+            for (int from = slice.from(); from < slice.to(); from += step) {
+                writeCarefully(table, batch, new Slice(slice.batch(), from, Math.min(from + step, slice.to())), rejects);
+            }
+        }
+    }
+
+    /** Writes all the rows, or none and says why. */
+    private @Nullable String refusal(TableTarget table, Batch rows, Slice slice) throws SQLException {
         Connection connection = database.connection();
         Savepoint savepoint = connection.setSavepoint();
-        SQLException refusal = null;
-        try (RowWriter once = writer(table, batch)) {
-            once.write(batch);
-            unmatched += batch.size() - once.finish();
+        String refusal = null;
+        try (RowWriter once = writer(table, rows)) {
+            once.write(rows);
+            unmatched += rows.size() - once.finish();
         } catch (SQLException e) {
             if (!dialect.isAboutData(e)) {
                 throw e;
             }
-            connection.rollback(savepoint);
-            refusal = e;
+            refusal = dialect.describe(e);
+            if (!dialect.rollBack(connection, savepoint)) {
+                throw ended(table, slice, refusal);
+            }
         }
         dialect.release(connection, savepoint);
-        if (refusal != null && batch.size() == 1) {
-            rejects.reject(batch.place(0), dialect.describe(refusal), batch.describe(0));
-        } else if (refusal != null) {
-            writeCarefully(table, batch.slice(0, batch.size() / 2), rejects);
-            writeCarefully(table, batch.slice(batch.size() / 2, batch.size()), rejects);
+        return refusal;
+    }
+
+    private RuntimeException ended(TableTarget table, Slice slice, String refusal) {
+        fatal.put(slice, refusal);
+        if (repeatable && fatal.keySet().stream().filter(each -> each.size() == 1).count() <= MOST_FATAL_ROWS) {
+            return new RowRefused();
         }
+        return new SessionException(("%s: table %s refuses rows by ending the transaction, which is tried again for"
+                        + " %d of them at most: %s. Filter such rows out in the mapping, or lower commit-interval")
+                .formatted(table.definition().place(), table.name(), MOST_FATAL_ROWS, refusal));
     }
 
     private RuntimeException failure(TableTarget table, SQLException e) {
