@@ -61,6 +61,10 @@ public final class RunnerProcess implements AutoCloseable {
         send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setToken(token).setKind(Signal.Kind.STOP)));
     }
 
+    public void abort() throws IOException {
+        send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setKind(Signal.Kind.KILL)));
+    }
+
     public long pid() {
         return process.pid();
     }

@@ -55,9 +55,20 @@ final class ConnectionReader {
                 fields.text("user"),
                 fields.text("password-env"),
                 fields.text("password-file"),
+                fields.list("on-connect", each -> onConnect(each, address)),
                 fields.find("retry-period").map(Yaml::duration).orElse(DEFAULT_RETRY_PERIOD),
                 prefix.map(Yaml::text).orElse("PM_"),
                 fields.place());
+    }
+
+    private static Sql onConnect(Yaml statement, Yaml address) {
+        Sql sql = statement.sql();
+        if (!address.key().equals("url")) {
+            statement.error("on-connect is for a database");
+        } else if (Sql.PART.matcher(sql.text()).results().anyMatch(part -> part.group(1) != null)) {
+            statement.error("on-connect serves every workflow, so it takes no $$NAME; set that in a pre-sql");
+        }
+        return sql;
     }
 
     private static Map<String, String> properties(Fields fields, String key) {

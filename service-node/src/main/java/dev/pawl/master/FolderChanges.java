@@ -1,4 +1,5 @@
 package dev.pawl.master;
+import dev.pawl.definition.Sql;
 
 import com.google.common.collect.Sets;
 import dev.pawl.definition.Connection;
@@ -121,6 +122,7 @@ final class FolderChanges {
         keys.put("user", Objects.toString(connection.user(), ""));
         keys.put("password-env", Objects.toString(connection.passwordEnv(), ""));
         keys.put("password-file", Objects.toString(connection.passwordFile(), ""));
+        keys.put("on-connect", connection.onConnect().stream().map(Sql::text).collect(Collectors.joining("; ")));
         keys.put("retry-period", Durations.spell(connection.retryPeriod()));
         keys.put("recovery-prefix", connection.recoveryPrefix());
         connection.properties().forEach((key, value) -> keys.put("properties." + key, value.isEmpty() ? "''" : value));

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Runner {
     private static final long PROGRESS_MILLIS = 200;
     private static final int CRASHED = 70;
+    private static final int ABORTED = 71;
 
     private final Storage storage;
     private final Sessions sessions;
@@ -83,6 +84,11 @@ public final class Runner {
         Supervision supervision = current;
         if (supervision != null && signal.getKind() == Signal.Kind.STOP) {
             supervision.stop(signal.getToken());
+        } else if (signal.getKind() == Signal.Kind.KILL) {
+            if (supervision != null) {
+                supervision.abort();
+            }
+            Runtime.getRuntime().halt(ABORTED);
         }
     }
 

@@ -1,4 +1,8 @@
 package dev.pawl.runner;
+import dev.pawl.session.rows.Tasks;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.storage.Logs;
@@ -20,6 +24,7 @@ final class Supervision implements Supervisor {
     private final Dispatch dispatch;
     private final Logs logs;
     private final Consumer<FromRunner> worker;
+    private final Set<Runnable> cancels = ConcurrentHashMap.newKeySet();
     private volatile Progress progress;
     private volatile String waitingFor = "";
     private volatile boolean stopping;
@@ -27,6 +32,7 @@ final class Supervision implements Supervisor {
     // Guarded by this, so that no progress follows the result.
     private Progress sent = Progress.getDefaultInstance();
     private boolean finished;
+    private boolean aborted;
 
     Supervision(Dispatch dispatch, Logs logs, Consumer<FromRunner> worker) {
         this.dispatch = dispatch;
@@ -62,6 +68,25 @@ final class Supervision implements Supervisor {
         return stopping;
     }
 
+    @Override
+    public Runnable onAbort(Runnable cancel) {
+        cancels.add(cancel);
+        return () -> cancels.remove(cancel);
+    }
+
+    /** Ends the statements that the attempt has under way, which would outlive its process. No result follows. */
+    void abort() {
+        stopping = true;
+        synchronized (this) {
+            aborted = true;
+            finished = true;
+        }
+        CompletableFuture.allOf(cancels.stream()
+                        .map(cancel -> CompletableFuture.runAsync(cancel, Tasks.thread("cancel")))
+                        .toArray(CompletableFuture<?>[]::new))
+                .join();
+    }
+
     void stop(long token) {
         if (token == dispatch.getToken()) {
             stopping = true;
@@ -81,7 +106,10 @@ final class Supervision implements Supervisor {
     }
 
     synchronized void finish(Result.Builder result) {
-        finished = true;
+        if (aborted) {
+ return;
+ }
+ finished = true;
         if (!result.hasProgress()) {
             result.setProgress(progress);
         }

@@ -83,12 +83,20 @@ final class LegLoad {
         // Only now: a database that goes back past one of those from here on also loses this leg's fence.
         new Losses(attempt, targets, 0).check(before);
         Position position = resumer.position();
+        EarlierStatements earlier = new EarlierStatements(
+                attempt,
+                database,
+                leg,
+                before.stream()
+                        .filter(other -> targets.database(other.members().get(0)).equals(database))
+                        .flatMap(other -> EarlierStatements.of(other.steps()).stream())
+                        .toList());
         resume(position);
         resumer.checkTables(tables.shared());
         try {
             while (position.step < leg.steps().size()) {
                 attempt.context().supervisor().checkStop();
-                position = commitNext(loader, position);
+                position = commitNext(loader, earlier, position);
             }
         } finally {
             if (loader.position() == 0 && !loader.isInDoubt() && !touched.isEmpty()) {
@@ -136,13 +144,14 @@ final class LegLoad {
         attempt.rejects().remove(part -> part.startsWith(partPrefix()) && part.compareTo(undone) >= 0);
     }
 
-    private Position commitNext(Loader loader, Position from) throws IOException {
+    private Position commitNext(Loader loader, EarlierStatements earlier, Position from) throws IOException {
         List<Try> tries = new ArrayList<>();
         try {
             loader.commit(
                     transaction -> {
                         tries.add(0, new Try(from, transaction));
-                        tries.get(0).play();
+                        earlier.restore(from.step, transaction);
+ tries.get(0).play();
                     },
                     (connection, checkpoint) -> tries.get(0).save(checkpoint));
         } catch (SessionException e) {
@@ -163,6 +172,7 @@ final class LegLoad {
             }
         }
         Try done = tries.get(0);
+        done.held.addAll(earlier.upTo(done.reached.step));
         report(done.reached);
         long unmatched = done.transaction.unmatched();
         attempt.context()
@@ -203,6 +213,7 @@ final class LegLoad {
         private final Transaction transaction;
         private final RejectLog rejects;
         private final LongSupplier elsewhere;
+        private final Set<Object> held = database.held();
         private final Set<Integer> changed = new HashSet<>();
         private final Set<Integer> written = new HashSet<>();
         private long rows;
@@ -218,13 +229,6 @@ final class LegLoad {
         }
 
         void play() throws IOException, SQLException {
-            // A new connection, or a rollback, has lost what these set.
-            for (Leg.Step done : leg.steps().subList(0, from.step)) {
-                if (done.sql() != null
-                        && UserStatement.of(done.sql(), attempt.context()).onlySets()) {
-                    transaction.execute(done.sql());
-                }
-            }
             while (reached.step < leg.steps().size()) {
                 Leg.Step step = leg.steps().get(reached.step);
                 Sql sql = step.sql();

@@ -1,4 +1,7 @@
 package dev.pawl.session;
+import dev.pawl.session.database.Query;
+import dev.pawl.session.database.ConnectionEffects;
+import dev.pawl.definition.Sql;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
@@ -24,7 +27,7 @@ record LoadOrder(Attempt attempt, Targets targets) {
         return Optional.empty();
     }
 
-    private Optional<String> ofDefinition(int position) {
+    private Optional<String> ofDefinition(int position) throws IOException {
         Target.Table table = targets.table(position);
         if (table.mode() == Target.Mode.DATA_DRIVEN) {
             return Optional.of("is data-driven, and each key must see its rows in order");
@@ -45,9 +48,13 @@ record LoadOrder(Attempt attempt, Targets targets) {
         if (!table.preSql().isEmpty() && !targets.legs().get(0).contains(position)) {
             return Optional.of("has a pre-sql that must run after the earlier targets' rows");
         }
-        if (table.preSql().stream()
-                .anyMatch(sql -> UserStatement.of(sql, attempt.context()).mayStayWithConnection())) {
-            return Optional.of("has a pre-sql whose effect other connections may not see");
+        Database database = targets.database(position);
+        for (Sql sql : table.preSql()) {
+            ConnectionEffects effects = new ConnectionEffects(Query.of(sql.text(), attempt.context()));
+            if (!effects.settings().isEmpty()
+                    || database.transact(sql.place().toString(), connection -> effects.leavesMore(database))) {
+                return Optional.of("has a pre-sql whose effect other connections may not see");
+            }
         }
         return Optional.empty();
     }

@@ -1,4 +1,6 @@
 package dev.pawl.session;
+import dev.pawl.session.database.TableName;
+import dev.pawl.session.database.Route;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
@@ -151,7 +153,11 @@ final class Resumer implements Fence.Resumption {
                 continue;
             }
             String name = targets.names().get(step.target());
-            long found = new TableFacts(database, database.tableName(name)).countUpTo(rows + 1);
+            TableName table = database.tableName(name);
+            if (database.dialect().route(database.connection(), table.sql(database.dialect())) != Route.DIRECT) {
+                continue;
+            }
+            long found = new TableFacts(database, table).countUpTo(rows + 1);
             boolean alone = definition.truncate()
                     && leg.partition() == 0
                     && leg.members().size() == 1;

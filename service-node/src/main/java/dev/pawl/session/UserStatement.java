@@ -21,12 +21,6 @@ record UserStatement(String text) {
                             + "|\\bDELETE\\s+(?:FROM\\s+)?(%1$s)(?:\\s+WHERE\\s+(?:true|1\\s*=\\s*1))?\\s*(?:[;']|$)")
                     .formatted(NAME.pattern()));
     private static final Pattern COMMENT = Pattern.compile("(?s)('[^']*+')|--[^\n]*+|/\\*.*?\\*/");
-    private static final String SETTING =
-            "\\s*(?:SET\\s+(?!@[^@]|TRANSACTION)|PRAGMA\\s|USE\\s|ALTER\\s+SESSION\\s|SELECT\\s+set_config\\b)";
-    private static final Pattern ONLY_SETTINGS = Pattern.compile("(?i)(?:" + SETTING + "[^;]*+;?)++\\s*");
-    private static final Pattern STAYS_WITH_CONNECTION = Pattern.compile("(?i)(?:^|;)(?:" + SETTING
-            + "|\\s*(?:SET|LOCK|ATTACH|CALL|EXEC|EXECUTE|BEGIN|DO|SELECT)\\b)" + "|\\bTEMP(?:ORARY)?\\b|#\\w");
-
     static UserStatement of(Sql sql, Context context) {
         return new UserStatement(COMMENT.matcher(context.values().bind(sql.text(), value -> "?"))
                 .replaceAll(found -> found.group(1) == null ? " " : "$1"));
@@ -42,13 +36,5 @@ record UserStatement(String text) {
                 .toList();
     }
 
-    /** Whether it does nothing but change settings of its connection, so that it can be run again on another. */
-    boolean onlySets() {
-        return ONLY_SETTINGS.matcher(text).matches();
-    }
-
-    /** Whether it may leave something that only its own connection sees, such as a setting or a temporary table. */
-    boolean mayStayWithConnection() {
-        return STAYS_WITH_CONNECTION.matcher(text).find();
-    }
+    
 }

@@ -28,6 +28,7 @@ import org.slf4j.LoggerFactory;
 final class Runners {
     private static final Logger LOG = LoggerFactory.getLogger(Runners.class);
     private static final long LAST_WORDS_MILLIS = 500;
+    private static final long CANCEL_MILLIS = 2000;
     private static final int OUT_OF_MEMORY_EXIT = 3;
     private static final Pattern SCRATCH = Pattern.compile("pawl-runner-(\\d{1,9})");
 
@@ -153,8 +154,15 @@ final class Runners {
 
         void killUnless(CompletableFuture<Boolean> decided) {
             if (decided.complete(true)) {
+                // A statement that waits for a lock would outlive the runner, so it may cancel those first.
+                threads.execute(this::askToDie);
+                awaitLastWords(CANCEL_MILLIS);
                 lease.kill(child);
             }
+        }
+
+        private synchronized void askToDie() {
+            send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setKind(Signal.Kind.KILL)));
         }
 
         /** Returns whether the runner was spared. */

@@ -23,20 +23,4 @@ class UserStatementTest {
     void findsTheTablesThatLoseAllRows(String sql, String tables) {
         assertThat(String.join(",", new UserStatement(sql).emptied())).isEqualTo(tables);
     }
-
-    @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            value = {
-                "SET search_path = a, b; SET work_mem = 9; | true | true",
-                "ALTER SESSION SET current_schema = a | true | true",
-                "SET @n = 1 | false | true",
-                "SET work_mem = 9; DELETE FROM t | false | true",
-                "CREATE TEMP TABLE x (id int) | false | true",
-                "UPDATE t SET n = 1 | false | false"
-            })
-    void tellsWhatBelongsToItsConnection(String sql, boolean onlySets, boolean stays) {
-        assertThat(new UserStatement(sql).onlySets()).isEqualTo(onlySets);
-        assertThat(new UserStatement(sql).mayStayWithConnection()).isEqualTo(stays);
-    }
 }

@@ -18,6 +18,11 @@ public interface Supervisor {
     /** Whether the attempt should end at its next checkpoint. */
     boolean isStopping();
 
+    /** Has something cancelled, from another thread, if the attempt is aborted. Gives what withdraws that. */
+    default Runnable onAbort(Runnable cancel) {
+        return () -> {};
+    }
+
     /** For the places where stopping loses no committed work. */
     default void checkStop() {
         if (isStopping()) {

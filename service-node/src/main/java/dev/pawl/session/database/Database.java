@@ -1,4 +1,7 @@
 package dev.pawl.session.database;
+import dev.pawl.definition.Sql;
+import java.util.HashSet;
+import java.util.Set;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
@@ -23,7 +26,11 @@ public final class Database implements AutoCloseable {
     private final Context context;
     private final dev.pawl.definition.Connection definition;
     private final Dialect dialect;
-    private @Nullable Connection connection;
+    private volatile @Nullable Connection connection;
+    private Set<Object> held = new HashSet<>();
+    private Runnable unwatch = () -> {};
+    private boolean pooled;
+    private boolean begun;
     private boolean creating;
     private boolean readOnly;
     private boolean failed;
@@ -65,19 +72,49 @@ public final class Database implements AutoCloseable {
 
     /** @throws Outage if the database cannot be reached */
     public Connection connection() {
-        if (connection == null) {
-            connection = connect();
+        Connection open = open();
+        if (pooled && !begun) {
+            begun = true;
+            try {
+                setUp(open);
+            } catch (SQLException e) {
+                throw failure("beginning a transaction", e);
+            }
         }
-        return connection;
+        return open;
+    }
+
+    /** Whether a pooler may give each transaction to another connection of the server. */
+    public boolean isPooled() {
+        open();
+        return pooled;
+    }
+
+    /** The caller's notes of what the server's connection holds. They are replaced when that is. */
+    public Set<Object> held() {
+        return isPooled() ? new HashSet<>() : held;
+    }
+
+    /** Runs a user's SQL in the current transaction. */
+    public void execute(Query sql) throws SQLException {
+        run(sql);
+        begun &= !dialect.mayCommit(sql.code());
+    }
+
+    private void run(Query sql) throws SQLException {
+        for (Query statement : isPooled() ? new ConnectionEffects(sql).confinedToTransaction() : List.of(sql)) {
+            statement.execute(connection(), dialect);
+        }
+        dialect.keepSafe(connection(), context);
     }
 
     public TableName tableName(String written) throws SQLException {
-        return TableName.parse(written, connection().getMetaData());
+        return TableName.parse(written, open().getMetaData());
     }
 
     /** A name for a new column, quoted, in the letter case that the database would give it. */
     public String columnName(String written) throws SQLException {
-        return dialect.quote(TableName.fold(written, connection().getMetaData()));
+        return dialect.quote(TableName.fold(written, open().getMetaData()));
     }
 
     /**
@@ -97,6 +134,7 @@ public final class Database implements AutoCloseable {
             T result = work.run(connection());
             connection().commit();
             committed = true;
+            begun = false;
             return result;
         } catch (SQLException e) {
             throw failure(doing, e);
@@ -109,6 +147,7 @@ public final class Database implements AutoCloseable {
 
     /** Gives the transaction up, if need be with its connection. */
     public void rollBack() {
+        begun = false;
         try {
             if (connection != null) {
                 connection.rollback();
@@ -136,14 +175,7 @@ public final class Database implements AutoCloseable {
     /** Cuts the connection, whatever it is in the middle of. */
     public void abort() {
         failed = true;
-        try {
-            if (connection != null) {
-                connection.abort(Runnable::run);
-            }
-        } catch (SQLException unsupported) {
-            context.log(
-                    "The driver of " + definition.name() + " cannot cut its connection: " + unsupported.getMessage());
-        }
+        cancel();
         close();
     }
 
@@ -151,6 +183,7 @@ public final class Database implements AutoCloseable {
     public void close() {
         Connection open = connection;
         connection = null;
+        unwatch.run();
         if (open != null) {
             try {
                 release(open);
@@ -165,12 +198,49 @@ public final class Database implements AutoCloseable {
         try {
             // Oracle commits an open transaction when its connection is closed.
             open.rollback();
-            reusable = !failed && dialect.reset(open);
+            reusable = !failed && !pooled && dialect.reset(open);
         } finally {
             if (reusable) {
                 IdleConnections.keep(login, open);
             } else {
                 open.close();
+            }
+        }
+    }
+
+    private void cancel() {
+        Connection open = connection;
+        try {
+            if (open != null) {
+                dialect.cancel(open);
+            }
+        } catch (SQLException unsupported) {
+            context.log(
+                    "The driver of " + definition.name() + " cannot cut its connection: " + unsupported.getMessage());
+        }
+    }
+
+    private Connection open() {
+        Connection open = connection;
+        return open == null ? connect() : open;
+    }
+
+    private void setUp(Connection open) throws SQLException {
+        dialect.configure(open, context);
+        for (Sql sql : definition.onConnect()) {
+            try {
+                Query query = Query.of(sql.text());
+                if (pooled && new ConnectionEffects(query).leavesMore(this)) {
+                    throw new SQLException("behind a pooler, it can only make settings with constant values");
+                }
+                run(query);
+            } catch (SQLException e) {
+                if (dialect.isTransient(e)) {
+                    throw e;
+                }
+                abort();
+                throw new SessionException(
+                        sql.place() + ": on-connect of " + definition.name() + ": " + dialect.describe(e));
             }
         }
     }
@@ -193,13 +263,20 @@ public final class Database implements AutoCloseable {
             login = List.of(url, Map.copyOf(properties));
             failed = false;
             Optional<Connection> idle = IdleConnections.take(login);
-            connection = idle.isPresent() ? idle.get() : dialect.connect(url, properties, context);
-            dialect.configure(connection, context);
-            if (readOnly) {
-                dialect.forbidWrites(connection);
+            Connection open = idle.isPresent() ? idle.get() : dialect.connect(url, properties, context);
+            connection = open;
+            unwatch = context.supervisor().onAbort(this::cancel);
+            held = new HashSet<>();
+            begun = false;
+            pooled = idle.isEmpty() && dialect.isPooled(open);
+            if (!pooled) {
+                setUp(open);
             }
-            connection.setAutoCommit(false);
-            return connection;
+            if (readOnly) {
+                dialect.forbidWrites(open);
+            }
+            open.setAutoCommit(false);
+            return open;
         } catch (SQLException e) {
             close();
             String cause = dialect.describe(e);

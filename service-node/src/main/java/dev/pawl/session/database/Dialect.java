@@ -38,57 +38,6 @@ public class Dialect {
             Pattern.compile("(?is)\\s*(insert|update|delete|merge)\\b[^;]*+;?\\s*");
     private static final Pattern COMMIT = Pattern.compile("(?i)(^|;)\\s*(commit|rollback)\\b");
 
-    /** A temporary table that rows are bulk-loaded into, to be joined to their target. */
-    public interface Staging {
-        /** Makes it, empty, with the given columns of the table, and gives its name. */
-        String create(Connection connection, TableName table, List<TableColumn> columns) throws SQLException;
-
-        /** Tells the planner what it holds, if that is needed. */
-        default void filled(Connection connection, String staged) throws SQLException {}
-
-        /** Updates the table, called {@code t}, from the staged rows, called {@code s}. */
-        String update(String table, String staged, List<String> columns, String joined);
-
-        /** Inserts the staged rows, called {@code s}. A condition may follow. */
-        default String insert(String table, String columns, String staged) {
-            return "INSERT INTO %s (%s) SELECT %2$s FROM %s s".formatted(table, columns, staged);
-        }
-
-        /** The condition that {@code t} and {@code s} do not hold the very same values. */
-        default String differs(List<String> columns) {
-            return columns.stream()
-                    .map("t.%s IS NOT s.%1$s COLLATE BINARY"::formatted)
-                    .collect(Collectors.joining(" OR "));
-        }
-
-        /** The staged rows for a FROM clause, with the collations of the table's columns. */
-        default String collated(String table, String staged, List<TableColumn> columns) {
-            return staged;
-        }
-
-        String delete(String table, String staged, List<String> key, String joined);
-
-        /**
-         * Upserts in one pass, where the database can and that does the same as an update and then an insert.
-         *
-         * @param changed the columns that an update sets
-         * @return whether it did
-         */
-        default boolean merge(
-                Connection connection,
-                String table,
-                String staged,
-                List<TableColumn> columns,
-                List<TableColumn> changed,
-                String joined)
-                throws SQLException {
-            return false;
-        }
-
-        /** Gets rid of the rows once they are applied. */
-        String clear(String staged);
-    }
-
     Dialect() {}
 
     public static Dialect of(dev.pawl.definition.Connection connection) {
@@ -129,7 +78,29 @@ public class Dialect {
         return Map.of();
     }
 
+    /** Whether a pooler may give each of its transactions to another connection of the server. */
+    boolean isPooled(Connection connection) throws SQLException {
+        return false;
+    }
+
+    /** Behind a pooler it is called in each transaction, and otherwise once, outside any. */
     void configure(Connection connection, Context context) throws SQLException {}
+
+    /** After a user's SQL, puts back the settings that keep values exact and commits durable. */
+    void keepSafe(Connection connection, Context context) throws SQLException {
+        configure(connection, context);
+    }
+
+    /** Has the server give up the connection's statement. It is called from another thread. */
+    void cancel(Connection connection) throws SQLException {
+        connection.abort(Runnable::run);
+    }
+
+    /** Null where their text cannot be read. */
+    @Nullable
+    Routines routines() {
+        return null;
+    }
 
     /** Has the database refuse changes on this connection, as far as it can be told to. */
     void forbidWrites(Connection connection) throws SQLException {
@@ -188,6 +159,11 @@ public class Dialect {
             case TIMESTAMPTZ -> "timestamp(" + type.scale() + ") with time zone";
             case TEXT -> type.precision() == 0 ? "clob" : type.toString();
         };
+    }
+
+    /** The characters that a key's text columns may have between them; 0 for any number. */
+    public int keyCharacters() {
+        return 0;
     }
 
     /** What follows the columns of a new table. */
@@ -355,6 +331,10 @@ public class Dialect {
         statement.setNull(parameter, column.jdbcType());
     }
 
+    public Route route(Connection connection, String table) throws SQLException {
+        return Route.DIRECT;
+    }
+
     /** Whether a trigger or a rule may take a row, so that the statement which was to write it does not count it. */
     public boolean mayDropRows(Connection connection, String table) throws SQLException {
         return false;
@@ -432,14 +412,7 @@ public class Dialect {
     /** Locks a recovery table's row before its update, where an update would wait for the lock without a limit. */
     public void lockRow(Connection connection, String table, String targetKey) throws SQLException {}
 
-    /** Makes the temporary table {@code pawl_staged}, empty, with the given columns of the table. */
-    final String createStaged(Connection connection, TableName table, List<TableColumn> columns) throws SQLException {
-        execute(
-                connection,
-                "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
-                        .formatted(quoted(columns), table.sql(this)));
-        return "pawl_staged";
-    }
+    
 
     public static long execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {

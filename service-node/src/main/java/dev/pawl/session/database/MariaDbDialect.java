@@ -1,4 +1,5 @@
 package dev.pawl.session.database;
+import java.util.function.Predicate;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
@@ -35,11 +36,16 @@ final class MariaDbDialect extends Dialect {
 
     /** By the server's own defaults, a 0 may become a new key, an empty text NULL, a warning unseen, a query short. */
     private static final String SETTINGS = """
-            SET time_zone = '+00:00', net_write_timeout = 3600, max_error_count = 64, sql_notes = 1,
+            SET net_write_timeout = 3600, max_error_count = 64, sql_notes = 1,
               sql_select_limit = 18446744073709551615, sql_auto_is_null = 0,
               sql_mode = CONCAT_WS(',', 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO',
                 NULLIF(REPLACE(@@sql_mode, 'EMPTY_STRING_IS_NULL', 'STRICT_ALL_TABLES'), SPACE(0)))
             """;
+
+    private static final Routines ROUTINES = new Routines(
+            "SELECT coalesce(nullif(routine_definition, ''), '@x') FROM information_schema.routines"
+                    + " WHERE routine_name = ? AND routine_schema <> 'sys'",
+            "(?<![@\\w])@\\w|\\btemporary\\b|\\bset\\s+(@@|session\\b|names\\b|\\w+_(checks|zone|bin)\\b)");
 
     @Override
     Map<String, String> defaultProperties() {
@@ -76,9 +82,39 @@ final class MariaDbDialect extends Dialect {
 
     @Override
     void configure(Connection connection, Context context) throws SQLException {
-        execute(connection, SETTINGS);
+        execute(connection, SETTINGS + ", time_zone = '+00:00'");
         // Repeatable read locks the gaps between keys, on which partitions would deadlock.
         connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    }
+
+    /** A user's time zone is left, since NOW() follows it. Only what it would make wrong is refused. */
+    @Override
+    void keepSafe(Connection connection, Context context) throws SQLException {
+        execute(connection, SETTINGS);
+    }
+
+    @Override
+    Routines routines() {
+        return ROUTINES;
+    }
+
+    @Override
+    Cursor read(Connection connection, Query query, Predicate<String> asText) throws SQLException {
+        requireUtc(connection);
+        return super.read(connection, query, asText);
+    }
+
+    private static void requireUtc(Connection connection) throws SQLException {
+        String zone = ask(connection, "SELECT @@time_zone").orElseThrow();
+        if (!zone.equals("+00:00") && !zone.equals("UTC")) {
+            throw new SQLException("on-connect or a pre-sql has set time_zone to " + zone + ", which would shift the"
+                    + " values of TIMESTAMP columns; leave that out, and set the session's time-zone");
+        }
+    }
+
+    @Override
+    public int keyCharacters() {
+        return 750;
     }
 
     @Override
@@ -135,7 +171,11 @@ final class MariaDbDialect extends Dialect {
     @Override
     List<TableColumn> describe(Connection connection, TableName table, ResultSetMetaData described)
             throws SQLException {
-        return new MariaDbColumns(connection, this, table.sql(this)).complete(columns(described));
+        List<TableColumn> columns = columns(described);
+        if (columns.stream().anyMatch(column -> column.nativeType().equals("timestamp"))) {
+            requireUtc(connection);
+        }
+        return new MariaDbColumns(connection, this, table.sql(this)).complete(columns);
     }
 
     @Override
@@ -222,7 +262,13 @@ final class MariaDbDialect extends Dialect {
                     throws SQLException {
                 // A rollback does not remove a temporary table.
                 execute(connection, clear("pawl_staged"));
-                return createStaged(connection, table, columns);
+                // A server can be set to refuse a table that has no primary key.
+                execute(
+                        connection,
+                        ("CREATE TEMPORARY TABLE pawl_staged (pawl_row bigint AUTO_INCREMENT PRIMARY KEY)"
+                                        + " SELECT %s FROM %s LIMIT 0")
+                                .formatted(quoted(columns), table.sql(MariaDbDialect.this)));
+                return "pawl_staged";
             }
 
             @Override

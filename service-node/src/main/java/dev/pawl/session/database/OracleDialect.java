@@ -73,6 +73,33 @@ final class OracleDialect extends Dialect {
         }
     }
 
+    /** Cutting the connection does not end a statement that waits for a lock. */
+    @Override
+    void cancel(Connection connection) throws SQLException {
+        try {
+            Class<?> own = Class.forName("oracle.jdbc.OracleConnection", false, connection.getClass().getClassLoader());
+            own.getMethod("cancel").invoke(connection.unwrap(own));
+        } catch (ReflectiveOperationException e) {
+            throw new SQLException("its statement could not be cancelled: " + e, e);
+        } finally {
+            super.cancel(connection);
+        }
+    }
+
+    /** A package may have variables, which last as long as the connection. */
+    @Override
+    Routines routines() {
+        return new Routines(
+                "SELECT CASE WHEN type LIKE 'PACKAGE%' THEN 'set_context' ELSE text END FROM all_source WHERE name"
+                        + " = upper(?) AND name NOT IN ('DBMS_STATS', 'DBMS_OUTPUT', 'DBMS_MVIEW') ORDER BY type, line",
+                "\\balter\\s+session\\b|\\bset_context\\b|\\bset\\s+role\\b|\\bwrapped\\b");
+    }
+
+    @Override
+    public int keyCharacters() {
+        return 1000;
+    }
+
     @Override
     boolean isTransient(SQLException e) {
         return super.isTransient(e) || OracleErrors.isTransient(e.getErrorCode());

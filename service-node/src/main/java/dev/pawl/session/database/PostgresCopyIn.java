@@ -17,24 +17,14 @@ import org.postgresql.copy.CopyIn;
 final class PostgresCopyIn implements RowWriter {
     private static final byte[] END = {-1, -1};
 
-    /** The server's own count for this transaction, which includes the rows that a trigger sends to a child table. */
-    private static final String INSERTED =
-            PostgresDialect.FAMILY + "SELECT sum(pg_stat_get_xact_tuples_inserted(id)) FROM family";
-
-    private final Connection connection;
-    private final String table;
-    private final long insertedBefore;
     private final boolean binary;
     private final CopyIn copy;
     private final PostgresRows rows = new PostgresRows();
     private final ByteSink text = new ByteSink();
-    private long sent;
+    
 
     PostgresCopyIn(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
-        this.connection = connection;
-        this.table = table;
-        insertedBefore = inserted();
         binary = columns.stream().allMatch(column -> PostgresBinary.TYPES.contains(column.nativeType()));
         copy = connection
                 .unwrap(PGConnection.class)
@@ -48,7 +38,7 @@ final class PostgresCopyIn implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        sent += batch.size();
+        
         if (binary) {
             int size = rows.encode(batch);
             copy.writeToCopy(rows.bytes(), 0, size);
@@ -64,10 +54,7 @@ final class PostgresCopyIn implements RowWriter {
         if (binary) {
             copy.writeToCopy(END, 0, END.length);
         }
-        if (copy.endCopy() < sent && inserted() - insertedBefore < sent) {
-            throw Dialect.droppedRow();
-        }
-        return sent;
+        return copy.endCopy();
     }
 
     @Override
@@ -92,10 +79,6 @@ final class PostgresCopyIn implements RowWriter {
             out.putDigits(year > 0 ? year : 1 - year, 4);
             out.put(iso.substring(end) + (year > 0 ? "" : " BC"));
         }
-    }
-
-    private long inserted() throws SQLException {
-        return Long.parseLong(Dialect.ask(connection, INSERTED, table).orElseThrow());
     }
 
     private static void escaped(Column column, int row, ByteSink out) {

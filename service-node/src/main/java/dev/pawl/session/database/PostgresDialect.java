@@ -1,4 +1,7 @@
 package dev.pawl.session.database;
+import java.time.ZoneOffset;
+import java.time.ZoneId;
+import org.postgresql.PGConnection;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.ByteSink;
@@ -25,33 +28,55 @@ import org.postgresql.util.ServerErrorMessage;
 /** PostgreSQL: COPY in both directions, and DDL that rolls back. */
 final class PostgresDialect extends Dialect {
     private static final String END_OTHERS = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
-            + " WHERE application_name LIKE ? AND pid <> pg_backend_pid() AND usename = session_user";
+            + " WHERE application_name LIKE ? AND pid <> pg_backend_pid() AND usename = session_user"
+ + " AND (state <> 'idle' OR pg_backend_pid() = CAST(? AS integer))";
+
+    /** A commit that is answered before it is on disk could be lost after the journal holds the success. */
+    private static final String DURABLE = "SELECT set_config('synchronous_commit', 'local', pg_backend_pid()"
+            + " <> CAST(? AS integer)) WHERE current_setting('synchronous_commit') = 'off'";
 
     /**
-     * The driver takes the zone of whichever node it runs on. A commit that is answered before it is on disk could be
-     * lost after the journal holds the success. A statement that has waited for a lock must see what its holder
-     * committed. The rest keep the texts of values exact, and the same on every server.
+     * The driver takes the zone of whichever node it runs on. A statement that has waited for a lock must see what its
+     * holder committed, and one whose client is gone should not wait. The rest keep the texts of values exact, and the
+     * same on every server.
      */
     private static final String SETTINGS = """
-            SELECT set_config('TimeZone', ?, false),
-              CASE current_setting('synchronous_commit')
-                WHEN 'off' THEN set_config('synchronous_commit', 'local', false) END,
-              set_config('default_transaction_isolation', 'read committed', false),
-              set_config('IntervalStyle', 'postgres', false), set_config('extra_float_digits', '3', false),
-              set_config('bytea_output', 'hex', false), set_config('array_nulls', 'on', false)
+            SELECT set_config(name, value, CAST(? AS boolean)) FROM (VALUES ('TimeZone', ?),
+              ('synchronous_commit', CASE current_setting('synchronous_commit') WHEN 'off' THEN 'local' END),
+              ('default_transaction_isolation', 'read committed'),
+              ('client_connection_check_interval', CASE WHEN version() LIKE '%linux%'
+                AND CAST(current_setting('server_version_num') AS integer) >= 140000 THEN '1s' END),
+              ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('array_nulls', 'on')
+            ) AS wanted (name, value) WHERE value IS NOT NULL
             """;
 
-    /** Of a table, its partitions and the tables that inherit from it. */
+    /** Of a table, its partitions, the tables that inherit from it, and those that its rules or its view name. */
     static final String FAMILY = """
             WITH RECURSIVE family (id) AS (SELECT CAST(CAST(? AS regclass) AS oid)
-              UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = id)
+              UNION SELECT next FROM family, LATERAL (SELECT inhrelid FROM pg_inherits WHERE inhparent = id
+                UNION ALL SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON objid = r.oid
+                WHERE ev_class = id AND classid = r.tableoid AND refclassid = CAST('pg_class' AS regclass)) n (next))
             """;
 
     /** The bits 2 and 64 of a trigger's type are BEFORE and INSTEAD OF, and 1 is FOR EACH ROW. */
     private static final String MAY_DROP_ROWS = FAMILY + """
             SELECT 1 FROM family WHERE EXISTS (SELECT FROM pg_rewrite WHERE ev_class = id AND ev_type <> '1')
-              OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND tgtype & 1 > 0 AND tgtype & 66 > 0) LIMIT 1
+              OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND tgtype & 1 > 0 AND tgtype & 66 > 0)
+              OR row_security_active(id) LIMIT 1
             """;
+
+    private static final String ROUTE = """
+            SELECT CASE WHEN NOT relhasrules AND NOT row_security_active(oid) THEN 'DIRECT'
+              WHEN EXISTS (%s SELECT FROM family JOIN pg_rewrite ON ev_class = id AND ev_type <> '1') THEN 'REWRITTEN'
+              WHEN relkind = 'v' OR row_security_active(oid) THEN 'FILTERED' ELSE 'DIRECT' END
+            FROM pg_class WHERE oid = CAST(? AS regclass)
+            """.formatted(FAMILY);
+
+    private static final Routines ROUTINES = new Routines(
+            "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE lower(proname) = ? AND prokind IN ('f', 'p')"
+                    + " AND pronamespace <> CAST('pg_catalog' AS regnamespace)",
+            "\\bset_config\\b|\\btemp(orary)?\\s+(table|view|sequence)\\b"
+                    + "|(;|\\$|\\b(begin|then|else|loop|execute\\s+(format\\s*\\()?'))(\\s|--.*)*+set\\s");
 
     /** Where an error arose, if that was in reading a value: some types give their syntax errors odd states. */
     private static final Pattern IN_A_VALUE =
@@ -83,13 +108,48 @@ final class PostgresDialect extends Dialect {
         return true;
     }
 
+    /** A pooler makes up the process id that it tells a client. */
+    @Override
+    boolean isPooled(Connection connection) throws SQLException {
+        boolean pooled = !ask(connection, "SELECT pg_backend_pid()").orElseThrow().equals(toldId(connection));
+        if (pooled) {
+            // A statement that one of the server's connections has prepared is unknown to the next.
+            connection.unwrap(PGConnection.class).setPrepareThreshold(0);
+        }
+        return pooled;
+    }
+
     @Override
     void configure(Connection connection, Context context) throws SQLException {
-        ask(
-                connection,
-                SETTINGS,
-                context.zone().getId().equals("Z") ? "UTC" : context.zone().getId());
+        boolean inTransaction = !connection.getAutoCommit();
+        if (inTransaction) {
+            execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
+        }
+        String zone = context.zone().getId();
+ ask(connection, SETTINGS, Boolean.toString(inTransaction), zone.equals("Z") ? "UTC" : zone);
     }
+
+    @Override
+    void keepSafe(Connection connection, Context context) throws SQLException {
+        ask(connection, DURABLE, toldId(connection));
+    }
+
+    @Override
+    void cancel(Connection connection) throws SQLException {
+        connection.unwrap(PGConnection.class).cancelQuery();
+        super.cancel(connection);
+    }
+
+    @Override
+    Routines routines() {
+        return ROUTINES;
+    }
+
+    private static String toldId(Connection connection) throws SQLException {
+        return Integer.toString(connection.unwrap(PGConnection.class).getBackendPID());
+    }
+
+    
 
     @Override
     boolean isTransient(SQLException e) {
@@ -104,6 +164,7 @@ final class PostgresDialect extends Dialect {
         String where = error == null ? "" : Objects.requireNonNullElse(error.getWhere(), "");
         return super.isAboutData(e)
                 || hasState(e, "P0001")
+ || (error != null && "ExecWithCheckOptions".equals(error.getRoutine()))
                 || (hasState(e, "42601", "XX000") && IN_A_VALUE.matcher(where).lookingAt());
     }
 
@@ -158,10 +219,8 @@ final class PostgresDialect extends Dialect {
     public Optional<String> whyUnsafe(Connection connection, TableName table) throws SQLException {
         return ask(
                 connection,
-                "SELECT 'is unlogged, so a crash of the database empties it' FROM pg_class WHERE relpersistence = 'u'"
-                        + " AND oid IN (SELECT CAST(? AS regclass)"
-                        + " UNION SELECT relid FROM pg_partition_tree(CAST(? AS regclass)))",
-                table.sql(this),
+                FAMILY + "SELECT 'is unlogged, so a crash of the database empties it' FROM family"
+                        + " JOIN pg_class ON oid = id WHERE relpersistence = 'u'",
                 table.sql(this));
     }
 
@@ -193,13 +252,18 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
+    public Route route(Connection connection, String table) throws SQLException {
+        return Route.valueOf(ask(connection, ROUTE, table, table).orElseThrow());
+    }
+
+    @Override
     public boolean mayDropRows(Connection connection, String table) throws SQLException {
         return ask(connection, MAY_DROP_ROWS, table).isPresent();
     }
 
     @Override
     public RowWriter inserter(Connection connection, String table, List<TableColumn> columns) throws SQLException {
-        return new PostgresCopyIn(connection, this, table, columns);
+        return new PostgresInsert(connection, this, table, columns);
     }
 
     @Override
@@ -232,6 +296,6 @@ final class PostgresDialect extends Dialect {
 
     @Override
     public void evict(Connection connection, String target, String load) throws SQLException {
-        ask(connection, END_OTHERS, "pawl " + target + " " + load);
+        ask(connection, END_OTHERS, "pawl " + target + " " + load, toldId(connection));
     }
 }

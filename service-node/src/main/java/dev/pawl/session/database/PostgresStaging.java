@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** Keyed changes to a PostgreSQL table, by way of a temporary one. */
-record PostgresStaging(Dialect dialect) implements Dialect.Staging {
+record PostgresStaging(Dialect dialect) implements Staging {
     /**
      * Whether nothing can tell a MERGE that passes over unchanged rows from an UPDATE and an INSERT. A trigger, a rule
      * or a policy could; so could a unique index on a column that an update may free for an insert.
@@ -32,9 +32,13 @@ record PostgresStaging(Dialect dialect) implements Dialect.Staging {
 
     @Override
     public String create(Connection connection, TableName table, List<TableColumn> columns) throws SQLException {
+        return create(connection, "pawl_staged_", table.sql(dialect), columns);
+    }
+
+    String create(Connection connection, String prefix, String table, List<TableColumn> columns) throws SQLException {
         // Each table that a transaction makes holds locks until its end, so one is used again.
-        String shape = "SELECT " + dialect.quoted(columns) + " FROM " + table.sql(dialect);
-        String staged = "pawl_staged_" + Hashing.farmHashFingerprint64().hashUnencodedChars(shape);
+        String shape = "SELECT " + dialect.quoted(columns) + " FROM " + table;
+        String staged = prefix + Hashing.farmHashFingerprint64().hashUnencodedChars(shape);
         Dialect.execute(
                 connection,
                 "CREATE TEMPORARY TABLE IF NOT EXISTS %s ON COMMIT DROP AS %s WITH NO DATA".formatted(staged, shape));

@@ -1,4 +1,5 @@
 package dev.pawl.session.database;
+import java.util.regex.Matcher;
 
 import java.util.Locale;
 import java.util.Optional;
@@ -25,6 +26,9 @@ import java.util.function.BiFunction;
  */
 public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
     private static final String GAP = "\u0000";
+    private static final Pattern BLOCK = Pattern.compile("\\b(?:begin|declare)\\b");
+    private static final Pattern DOLLAR_QUOTE = Pattern.compile("\\$\\w*\\$");
+    private static final Pattern STATEMENT_END = Pattern.compile(Sql.PART.pattern() + "|;");
     private static final Pattern COMPARISON = Pattern.compile("(?i)(?:[<>=]|\\bbetween|\\bin\\s*\\()\\z");
     private static final Pattern LIST_GOES_ON = Pattern.compile("(?i)\\s*(?:,|and)");
 
@@ -40,6 +44,40 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
             return GAP;
         });
         return new Query(List.of(text.split(GAP, -1)), values, context.zone());
+    }
+
+    /** One for each of its statements. Where a semicolon might be inside a block or a text, it stays whole. */
+    List<Query> statements() {
+        String text = String.join(GAP, pieces);
+        if (text.contains("\\'") || BLOCK.matcher(code()).find() || DOLLAR_QUOTE.matcher(text).find()) {
+            return List.of(this);
+        }
+        List<Query> statements = new ArrayList<>();
+        int start = 0;
+        int value = 0;
+        for (Matcher end = STATEMENT_END.matcher(text + "\n;"); end.find(); ) {
+            if (end.group().equals(";")) {
+                List<String> own = List.of(
+                        text.substring(start, Math.min(end.start(), text.length())).split(GAP, -1));
+                statements.add(new Query(own, values.subList(value, value + own.size() - 1), zone));
+                value += own.size() - 1;
+                start = end.end();
+            }
+        }
+        statements.removeIf(statement -> statement.code().isEmpty());
+        return statements;
+    }
+
+    Query replace(Pattern words, String replacement) {
+        Pattern outsideTexts = Pattern.compile("(?<kept>" + Sql.PART.pattern() + ")|" + words.pattern());
+        return new Query(
+                pieces.stream()
+                        .map(piece -> outsideTexts
+                                .matcher(piece)
+                                .replaceAll(found -> found.group(1) == null ? replacement : "$1"))
+                        .toList(),
+                values,
+                zone);
     }
 
     Query then(String sql) {
@@ -104,7 +142,7 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
     }
 
     /** Runs it for its effect. */
-    public void execute(Connection connection, Dialect dialect) throws SQLException {
+    void execute(Connection connection, Dialect dialect) throws SQLException {
         Query whole = dialect.terminated(this);
         if (values.isEmpty()) {
             try (Statement statement = connection.createStatement()) {

@@ -96,6 +96,19 @@ final class SqlServerDialect extends Dialect {
         }
     }
 
+    /** A procedure's own settings and temporary tables end with it. */
+    @Override
+    Routines routines() {
+        return new Routines(
+                "SELECT COALESCE(definition, '##') FROM sys.sql_modules WHERE LOWER(OBJECT_NAME(object_id)) = ?",
+                "##|\\bcontext_info\\b|session_context\\b|\\bset\\s+(dateformat|datefirst|language)\\b");
+    }
+
+    @Override
+    public int keyCharacters() {
+        return 430;
+    }
+
     @Override
     boolean isTransient(SQLException e) {
         return (super.isTransient(e) && !SqlServerErrors.isUntrusted(e)) || SqlServerErrors.isTransient(e);

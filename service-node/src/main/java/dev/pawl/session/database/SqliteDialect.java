@@ -280,7 +280,11 @@ final class SqliteDialect extends Dialect {
             @Override
             public String create(Connection connection, TableName table, List<TableColumn> columns)
                     throws SQLException {
-                return createStaged(connection, table, columns);
+                execute(
+                        connection,
+                        "CREATE TEMPORARY TABLE pawl_staged AS SELECT %s FROM %s LIMIT 0"
+                                .formatted(quoted(columns), table.sql(SqliteDialect.this)));
+                return "pawl_staged";
             }
 
             @Override

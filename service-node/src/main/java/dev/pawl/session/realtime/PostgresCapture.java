@@ -1,4 +1,5 @@
 package dev.pawl.session.realtime;
+import dev.pawl.session.context.Outage;
 
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
@@ -342,6 +343,9 @@ final class PostgresCapture extends Capture {
     }
 
     private void checkSettings() throws IOException {
+        if (Outage.rideOut(context.supervisor(), database::isPooled)) {
+            throw notSetUp("it leads to a pooler; connect to the server itself");
+        }
         String level = value("SELECT current_setting('wal_level')").orElseThrow();
         if (!level.equals("logical")) {
             throw notSetUp("wal_level is " + level + "; set wal_level = logical in postgresql.conf, and restart");

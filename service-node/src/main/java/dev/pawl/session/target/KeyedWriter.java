@@ -1,4 +1,6 @@
 package dev.pawl.session.target;
+import dev.pawl.session.database.Route;
+import dev.pawl.session.database.Staging;
 
 import dev.pawl.session.database.BatchedStatement;
 import dev.pawl.session.database.Dialect;
@@ -31,7 +33,7 @@ final class KeyedWriter implements RowWriter {
     private final Operation operation;
     private final List<TableColumn> columns;
     private final List<TableColumn> changed;
-    private final Dialect.@Nullable Staging staging;
+    private final @Nullable Staging staging;
     private @Nullable RowWriter stager;
     private String staged = "";
     private long affected;
@@ -60,7 +62,7 @@ final class KeyedWriter implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        if (stager == null && staging != null && (batch.size() >= ROWS_WORTH_STAGING || hasUnusualKey())) {
+        if (stager == null && staging != null && (batch.size() >= ROWS_WORTH_STAGING || hasUnusualKey()) && dialect.route(connection, table) != Route.REWRITTEN) {
             staged = staging.create(connection, target.name(), columns);
             stager = dialect.inserter(connection, staged, columns);
         }
@@ -97,7 +99,7 @@ final class KeyedWriter implements RowWriter {
         return target.key().stream().anyMatch(column -> column.equality() == Equality.OWN);
     }
 
-    private long applyStaged(Dialect.Staging sql, long rows) throws SQLException {
+    private long applyStaged(Staging sql, long rows) throws SQLException {
         String joined = joined();
         if (operation == Operation.DELETE) {
             return Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
@@ -130,7 +132,7 @@ final class KeyedWriter implements RowWriter {
      * An update that a trigger passes over, or carries out itself, is not counted. Then the rows must be seen to have
      * their values. Gives the number that the staged rows match.
      */
-    private long checkUpdated(Dialect.Staging sql, long counted) throws SQLException {
+    private long checkUpdated(Staging sql, long counted) throws SQLException {
         String matched = "SELECT count(*) FROM " + staged + " s JOIN " + table + " t ON " + joined();
         long wanted = count(matched);
         if (counted < wanted && count(matched + " WHERE " + sql.differs(quoted(changed))) > 0) {
@@ -157,14 +159,12 @@ final class KeyedWriter implements RowWriter {
                 .collect(Collectors.joining(" AND ", " WHERE ", ""));
         List<TableColumn> parameters = new ArrayList<>(changed);
         parameters.addAll(target.key());
-        String set = changed.isEmpty()
-                ? each(target.key(), name -> name + " = " + name, ", ")
-                : each(changed, name -> name + " = ?", ", ");
+        String set = each(changed, name -> name + " = ?", ", ");
         String sql = operation == Operation.DELETE
                 ? "DELETE FROM " + table + where
                 : "UPDATE " + table + " SET " + set + where;
-        if (changed.isEmpty() && operation == Operation.UPSERT && staging == null) {
-            insertAbsent(batch, where);
+        if (changed.isEmpty() && operation != Operation.DELETE) {
+            writeKeys(batch, where);
             return;
         }
         int[] counts;
@@ -184,20 +184,26 @@ final class KeyedWriter implements RowWriter {
         if (missing.size() > 0 && staging != null && dialect.mayDropRows(connection, table)) {
             missing = absent(staging, missing, where);
         }
-        if (operation == Operation.UPSERT && missing.size() > 0) {
-            try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
-                inserter.write(missing);
-                affected += inserter.finish();
-            }
-        }
+        if (operation == Operation.UPSERT) {
+ insert(missing);
+ }
     }
 
     /** With nothing to set, an update is not needed to find the keys, and an identity column would refuse it. */
-    private void insertAbsent(Batch batch, String where) throws SQLException {
+    private void writeKeys(Batch batch, String where) throws SQLException {
         BitSet found = find(batch, where);
-        try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
-            inserter.write(batch.filter(row -> !found.get(row)));
-            affected += found.cardinality() + inserter.finish();
+        affected += found.cardinality();
+        if (operation == Operation.UPSERT) {
+            insert(batch.filter(row -> !found.get(row)));
+        }
+    }
+
+    private void insert(Batch rows) throws SQLException {
+        if (rows.size() > 0) {
+            try (RowWriter inserter = dialect.inserter(connection, table, columns)) {
+                inserter.write(rows);
+                affected += inserter.finish();
+            }
         }
     }
 
@@ -210,7 +216,7 @@ final class KeyedWriter implements RowWriter {
     }
 
     /** Of the rows whose update was not counted, those whose key is not there. The others are checked. */
-    private Batch absent(Dialect.Staging sql, Batch rows, String where) throws SQLException {
+    private Batch absent(Staging sql, Batch rows, String where) throws SQLException {
         BitSet found = find(rows, where);
         if (!found.isEmpty() && !changed.isEmpty()) {
             staged = sql.create(connection, target.name(), columns);

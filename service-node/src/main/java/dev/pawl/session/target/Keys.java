@@ -1,4 +1,5 @@
 package dev.pawl.session.target;
+import dev.pawl.session.database.Staging;
 
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -192,7 +193,7 @@ public record Keys(TableTarget table) {
     }
 
     private Optional<String> repeated(Connection connection, Dialect dialect, String staged) throws SQLException {
-        Dialect.Staging staging = dialect.staging().orElseThrow();
+        Staging staging = dialect.staging().orElseThrow();
         List<TableColumn> key = table.key();
         String query = "SELECT %1$s FROM %2$s GROUP BY %1$s HAVING count(*) > 1 LIMIT 1"
                 .formatted(dialect.quoted(key), staging.collated(table.name().sql(dialect), staged, key));

@@ -1,4 +1,5 @@
 package dev.pawl.session.target;
+import java.util.Collections;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
@@ -92,7 +93,10 @@ public record TableTarget(
         Dialect dialect = database.dialect();
         StringJoiner parts = new StringJoiner(", ", " (", ")");
         for (TableColumn column : columns) {
-            parts.add(database.columnName(column.name()) + " " + dialect.typeName(column.typeOr(DataType.TEXT)));
+            DataType type = column.typeOr(DataType.TEXT);
+            boolean unbounded = key.contains(column) && type.equals(DataType.TEXT);
+            parts.add(database.columnName(column.name()) + " "
+                    + dialect.typeName(unbounded ? DataType.text(keyCharacters(dialect)) : type));
         }
         if (!key.isEmpty()) {
             StringJoiner names = new StringJoiner(", ", "PRIMARY KEY (", ")");
@@ -103,6 +107,17 @@ public record TableTarget(
         }
         String table = database.tableName(name.written()).sql(dialect);
         Dialect.execute(database.connection(), "CREATE TABLE " + table + parts + dialect.tableOptions());
+    }
+
+    /** What each of the key's columns of unbounded text gets of the length that an index can hold. */
+    private int keyCharacters(Dialect dialect) {
+        List<Integer> lengths = key.stream()
+                .map(column -> column.typeOr(DataType.TEXT))
+                .filter(type -> type.kind() == DataType.Kind.TEXT)
+                .map(DataType::precision)
+                .toList();
+        int left = dialect.keyCharacters() - lengths.stream().mapToInt(length -> length).sum();
+        return Math.max(0, left / Collections.frequency(lengths, 0));
     }
 
     /** The highest value in its sequence column; 0 if it has none. */

@@ -94,8 +94,14 @@ public final class Transaction {
 
     /** Runs a user's statement. */
     public void execute(Sql sql) {
+        execute(sql, Query.of(sql.text(), database.context()));
+    }
+
+    /** Runs a part of one. */
+    public void execute(Sql sql, Query part) {
+        flush();
         try {
-            Query.of(sql.text(), database.context()).execute(connection(), dialect);
+            database.execute(part);
         } catch (SQLException e) {
             throw database.failure(sql.place().toString(), e);
         }
