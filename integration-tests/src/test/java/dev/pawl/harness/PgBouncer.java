@@ -1,8 +1,8 @@
 package dev.pawl.harness;
-import java.util.List;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** PgBouncer in transaction mode. It gives each transaction to the next of its connections, and resets none. */
 public final class PgBouncer extends DatabaseServer {
@@ -12,7 +12,8 @@ public final class PgBouncer extends DatabaseServer {
 
     public static PgBouncer before(Postgres server) {
         PgBouncer pooler = new PgBouncer();
-        Command.unchecked(() -> Files.writeString(pooler.settings, """
+        Command.unchecked(
+                () -> Files.writeString(pooler.settings, """
                 [databases]
                 * = host=127.0.0.1 port=%d user=%s password=%s
                 [pgbouncer]

@@ -3,11 +3,11 @@ package dev.pawl.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.pawl.v1.Status;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.PgBouncer;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.v1.Status;
 import java.sql.Connection;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;

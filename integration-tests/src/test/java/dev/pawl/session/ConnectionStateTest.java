@@ -105,7 +105,8 @@ class ConnectionStateTest {
         database.execute("ALTER DATABASE " + database.name() + " SET synchronous_commit = off");
         try (PgBouncer pooler = PgBouncer.before(Postgres.shared())) {
             TestDatabase pooled = SHOP.use(pooler.to(database), "on-connect: SET app.batch = 6");
-            stopped(database, "SELECT set_config('app.batch', '7', false); SET work_mem = '77MB'").succeeds();
+            stopped(database, "SELECT set_config('app.batch', '7', false); SET work_mem = '77MB'")
+                    .succeeds();
             assertThat(batches(database)).isEqualTo("7|30");
             assertThat(database.rows("SELECT DISTINCT durability FROM t")).containsExactly("local");
             assertThat(database.rows("SELECT DISTINCT backend FROM t")).hasSizeGreaterThan(1);

@@ -1,9 +1,15 @@
 package dev.pawl.session;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.MySql;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.session.context.Settings;
+import dev.pawl.session.contract.Contract;
+import dev.pawl.session.contract.Contract.Outcome;
+import dev.pawl.session.contract.Contract.Verdict;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.ResultSet;
@@ -16,12 +22,6 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.pawl.session.context.Settings;
-import dev.pawl.session.contract.Contract;
-import dev.pawl.session.contract.Contract.Outcome;
-import dev.pawl.session.contract.Contract.Verdict;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -33,9 +33,7 @@ class DialectContractTest {
     Path directory;
 
     @ParameterizedTest(name = "{0}")
-    @CsvSource(
-            delimiter = '|',
-            textBlock = """
+    @CsvSource(delimiter = '|', textBlock = """
                     postgresql   | true  |
                     postgresql18 | true  |
                     mariadb      | true  |
@@ -52,7 +50,8 @@ class DialectContractTest {
             case "mariadb" -> MariaDb.shared().newDatabase();
             case "mysql" -> MySql.shared().newDatabase();
             case "sqlite" -> TestDatabase.sqlite(directory.resolve("test.db"));
-            default -> h2(Map.of("h2-oracle", "Oracle", "h2-sqlserver", "MSSQLServer").getOrDefault(name, "REGULAR"));
+            default ->
+                h2(Map.of("h2-oracle", "Oracle", "h2-sqlserver", "MSSQLServer").getOrDefault(name, "REGULAR"));
         };
         database.execute("CREATE TABLE PM_RECOVERY (theirs integer PRIMARY KEY)");
 

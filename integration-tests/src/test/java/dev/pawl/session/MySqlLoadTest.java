@@ -14,8 +14,7 @@ class MySqlLoadTest {
 
     @Test
     void manyRowsAreUpsertedWhereEveryTableNeedsAPrimaryKey() throws IOException {
-        TestDatabase database =
-                SHOP.use(MySql.shared().newDatabase(), "on-connect: SET sql_require_primary_key = ON");
+        TestDatabase database = SHOP.use(MySql.shared().newDatabase(), "on-connect: SET sql_require_primary_key = ON");
         database.execute(
                 "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v varchar(9))", "INSERT INTO t VALUES (1, 'old')");
         SHOP.write("a.csv", "id,v", 300, row -> row + ",new");

@@ -44,9 +44,12 @@ class PostgresChangesTest {
     @Test
     void keylessPartitionsArePublishedOneByOneAndOnlyWithAnIdentity() throws IOException {
         database.execute(
-                "CREATE TABLE t (id int, n int) PARTITION BY RANGE (id)", PARTITIONS, "ALTER TABLE t REPLICA IDENTITY FULL");
+                "CREATE TABLE t (id int, n int) PARTITION BY RANGE (id)",
+                PARTITIONS,
+                "ALTER TABLE t REPLICA IDENTITY FULL");
         session().fails("ALTER TABLE public.a REPLICA IDENTITY FULL");
-        database.execute("UPDATE t SET n = 2", "ALTER TABLE a REPLICA IDENTITY FULL", "ALTER TABLE b REPLICA IDENTITY FULL");
+        database.execute(
+                "UPDATE t SET n = 2", "ALTER TABLE a REPLICA IDENTITY FULL", "ALTER TABLE b REPLICA IDENTITY FULL");
         assertCopied();
         database.execute("CREATE TABLE c PARTITION OF t DEFAULT", "UPDATE t SET n = 3");
         session().fails("ALTER TABLE public.c REPLICA IDENTITY FULL");
@@ -120,7 +123,8 @@ class PostgresChangesTest {
         database.execute("UPDATE t SET id = id + 1", "DELETE FROM t WHERE id > 9", "UPDATE t SET id = 11 - id");
         assertCopied();
 
-        database.execute("ALTER TABLE t DROP CONSTRAINT t_pkey", "INSERT INTO t VALUES (2, 0)", "DELETE FROM t WHERE n = 0");
+        database.execute(
+                "ALTER TABLE t DROP CONSTRAINT t_pkey", "INSERT INTO t VALUES (2, 0)", "DELETE FROM t WHERE n = 0");
         session().fails("has the key (id)", "a second row with {id=2}");
         reset(Map.of());
         database.execute("INSERT INTO t VALUES (2, 0)");
@@ -129,7 +133,8 @@ class PostgresChangesTest {
 
     @Test
     void targetKeyThatTheLogLacksNeedsWholeRows() throws IOException {
-        database.execute("CREATE TABLE t (id int NOT NULL UNIQUE, n int PRIMARY KEY)", "INSERT INTO t VALUES (1, 1), (2, 2)");
+        database.execute(
+                "CREATE TABLE t (id int NOT NULL UNIQUE, n int PRIMARY KEY)", "INSERT INTO t VALUES (1, 1), (2, 2)");
         session().fails("has the key (id)", "REPLICA IDENTITY FULL");
         database.execute("ALTER TABLE t REPLICA IDENTITY FULL");
         assertCopied();
@@ -208,14 +213,20 @@ class PostgresChangesTest {
 
     private void assertCopied() throws IOException {
         session().succeeds();
-        String query = "SELECT " + database.value("SELECT string_agg(attname, ', ') FROM pg_attribute"
-                + " WHERE attrelid = 'copy'::regclass AND attnum > 0") + " FROM %s ORDER BY id";
+        String query = "SELECT "
+                + database.value("SELECT string_agg(attname, ', ') FROM pg_attribute"
+                        + " WHERE attrelid = 'copy'::regclass AND attnum > 0")
+                + " FROM %s ORDER BY id";
         assertThat(database.rows(query.formatted("copy"))).isEqualTo(database.rows(query.formatted("t")));
     }
 
     private void reset(Map<String, String> tokens) throws IOException {
         Workshop.Load reset = session();
-        reset.dispatch.getWorkBuilder().getSessionBuilder().setAction(SessionWork.Action.RESET).putAllResetTokens(tokens);
+        reset.dispatch
+                .getWorkBuilder()
+                .getSessionBuilder()
+                .setAction(SessionWork.Action.RESET)
+                .putAllResetTokens(tokens);
         reset.succeeds();
     }
 

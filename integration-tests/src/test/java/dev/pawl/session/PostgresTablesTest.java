@@ -45,8 +45,9 @@ class PostgresTablesTest {
     void policyRejectsTheRowsThatItForbids(int version, String mode, int rows) throws IOException {
         TestDatabase database = database(version, "CREATE TABLE t (id int PRIMARY KEY, a int)");
         asOtherRole(database, "CREATE POLICY p ON t USING (true) WITH CHECK (a <> 3)");
-        assertThat(load(mode, rows).succeeds().rejects()).singleElement().satisfies(row -> assertThat(row.getReason())
-                .contains("row-level security"));
+        assertThat(load(mode, rows).succeeds().rejects())
+                .singleElement()
+                .satisfies(row -> assertThat(row.getReason()).contains("row-level security"));
         assertThat(database.count("t")).isEqualTo(rows - 1);
     }
 
@@ -101,7 +102,7 @@ class PostgresTablesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"Etc/GMT-2, 14:00",  "Asia/Kolkata, 17:30"})
+    @CsvSource({"Etc/GMT-2, 14:00", "Asia/Kolkata, 17:30"})
     void serverHasTheSessionsZone(String zone, String clock) throws IOException {
         database(15);
         SHOP.load("""

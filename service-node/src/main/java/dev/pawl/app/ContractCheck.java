@@ -1,9 +1,13 @@
 package dev.pawl.app;
-import java.util.concurrent.CountDownLatch;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.pawl.client.Refusal;
+import dev.pawl.definition.Connection;
 import dev.pawl.definition.Definitions;
+import dev.pawl.definition.Fault;
+import dev.pawl.definition.FolderFiles;
 import dev.pawl.session.Sessions;
+import dev.pawl.session.contract.Contract;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Reason;
@@ -13,14 +17,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import dev.pawl.definition.FolderFiles;
-import dev.pawl.definition.Connection;
-import dev.pawl.definition.Fault;
-import com.google.common.util.concurrent.Uninterruptibles;
-import dev.pawl.session.contract.Contract;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Finds the connection that {@code pawl doctor --connection} names, and runs the dialect's contract on it. */
 record ContractCheck(Settings settings, Consumer<Findings.Finding> listener) {

@@ -1,8 +1,5 @@
 package dev.pawl.app;
 
-import dev.pawl.client.Refusal;
-import dev.pawl.v1.Reason;
-import java.nio.file.Files;
 import static dev.pawl.app.Findings.Level.FAULT;
 import static dev.pawl.app.Findings.Level.OK;
 import static dev.pawl.app.Findings.Level.WARNING;
@@ -10,12 +7,15 @@ import static dev.pawl.app.Findings.Level.WARNING;
 import com.google.gson.GsonBuilder;
 import dev.pawl.client.Address;
 import dev.pawl.client.Profile;
+import dev.pawl.client.Refusal;
 import dev.pawl.gateway.Tls;
 import dev.pawl.storage.Storage;
+import dev.pawl.v1.Reason;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -110,10 +110,7 @@ final class DoctorCommand implements Callable<Integer> {
                     WARNING, "cluster", "nodes, clocks and the coherence of storage were not checked; give --profile");
         }
         if (storage.isPresent()) {
-            findings.attempt(
-                    "connections",
-                    () -> new ConnectionChecks(storage.get(), findings)
-                            .run(drivers(settings)));
+            findings.attempt("connections", () -> new ConnectionChecks(storage.get(), findings).run(drivers(settings)));
         }
     }
 

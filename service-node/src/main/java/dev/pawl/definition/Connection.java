@@ -1,7 +1,7 @@
 package dev.pawl.definition;
-import java.util.List;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package dev.pawl.master;
-import dev.pawl.definition.Sql;
 
 import com.google.common.collect.Sets;
 import dev.pawl.definition.Connection;
 import dev.pawl.definition.Durations;
 import dev.pawl.definition.Folder;
 import dev.pawl.definition.Schedule;
+import dev.pawl.definition.Sql;
 import dev.pawl.definition.Workflow;
 import dev.pawl.v1.Change;
 import java.time.LocalDate;

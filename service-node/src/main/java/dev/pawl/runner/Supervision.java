@@ -1,10 +1,7 @@
 package dev.pawl.runner;
-import dev.pawl.session.rows.Tasks;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Set;
 
 import dev.pawl.session.context.Supervisor;
+import dev.pawl.session.rows.Tasks;
 import dev.pawl.storage.Logs;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
@@ -14,6 +11,9 @@ import java.io.IOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** What passes between one attempt and the world while it runs: its log, its progress, a stop, and its result. */
@@ -107,9 +107,9 @@ final class Supervision implements Supervisor {
 
     synchronized void finish(Result.Builder result) {
         if (aborted) {
- return;
- }
- finished = true;
+            return;
+        }
+        finished = true;
         if (!result.hasProgress()) {
             result.setProgress(progress);
         }

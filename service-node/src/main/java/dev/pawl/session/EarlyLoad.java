@@ -98,8 +98,8 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
                 && table.postSql().isEmpty()
                 && !targets.mayAppear(0)
                 && targets.database(0).dialect().insertsWithoutBlocking()
- // Loads that each held one of a pool's connections could all be waiting for a second, to read with.
- && !targets.database(0).isPooled();
+                // Loads that each held one of a pool's connections could all be waiting for a second, to read with.
+                && !targets.database(0).isPooled();
     }
 
     private LegLoad.Feed feed(SpoolWriter spool) {

@@ -88,7 +88,8 @@ final class LegLoad {
                 database,
                 leg,
                 before.stream()
-                        .filter(other -> targets.database(other.members().get(0)).equals(database))
+                        .filter(other ->
+                                targets.database(other.members().get(0)).equals(database))
                         .flatMap(other -> EarlierStatements.of(other.steps()).stream())
                         .toList());
         resume(position);
@@ -151,7 +152,7 @@ final class LegLoad {
                     transaction -> {
                         tries.add(0, new Try(from, transaction));
                         earlier.restore(from.step, transaction);
- tries.get(0).play();
+                        tries.get(0).play();
                     },
                     (connection, checkpoint) -> tries.get(0).save(checkpoint));
         } catch (SessionException e) {

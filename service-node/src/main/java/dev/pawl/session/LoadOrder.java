@@ -1,10 +1,10 @@
 package dev.pawl.session;
-import dev.pawl.session.database.Query;
-import dev.pawl.session.database.ConnectionEffects;
-import dev.pawl.definition.Sql;
 
+import dev.pawl.definition.Sql;
 import dev.pawl.definition.Target;
+import dev.pawl.session.database.ConnectionEffects;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.database.Query;
 import dev.pawl.session.database.TableFacts;
 import dev.pawl.session.target.TableTarget;
 import java.io.IOException;

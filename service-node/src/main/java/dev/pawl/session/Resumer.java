@@ -1,10 +1,10 @@
 package dev.pawl.session;
-import dev.pawl.session.database.TableName;
-import dev.pawl.session.database.Route;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.database.Route;
 import dev.pawl.session.database.TableFacts;
+import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.Claim;
 import dev.pawl.session.target.Fence;

@@ -21,6 +21,7 @@ record UserStatement(String text) {
                             + "|\\bDELETE\\s+(?:FROM\\s+)?(%1$s)(?:\\s+WHERE\\s+(?:true|1\\s*=\\s*1))?\\s*(?:[;']|$)")
                     .formatted(NAME.pattern()));
     private static final Pattern COMMENT = Pattern.compile("(?s)('[^']*+')|--[^\n]*+|/\\*.*?\\*/");
+
     static UserStatement of(Sql sql, Context context) {
         return new UserStatement(COMMENT.matcher(context.values().bind(sql.text(), value -> "?"))
                 .replaceAll(found -> found.group(1) == null ? " " : "$1"));
@@ -35,6 +36,4 @@ record UserStatement(String text) {
                 .map(MatchResult::group)
                 .toList();
     }
-
-    
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pawl.expression.Expression;
+import dev.pawl.session.context.Values;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -195,7 +196,10 @@ class MappingTest {
                 .matcher(formula)
                 .replaceAll(name -> "(" + values.getOrDefault(name.group(), "0") + ")");
         return Objects.requireNonNullElse(
-                Expression.parse(filled).evaluate(null).text(), "NULL");
+                Expression.parse(filled)
+                        .evaluate(new Values(List.of(), List.of()))
+                        .text(),
+                "NULL");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.pawl.session.contract;
 
 import dev.pawl.session.context.Outage;
+import dev.pawl.session.context.Settings;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
@@ -10,8 +11,6 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.pawl.session.context.Settings;
-import java.util.function.Consumer;
 
 /** Tries each clause on one connection, and leaves nothing behind. A clause that fails does not stop the others. */
 public final class Contract {

@@ -1,5 +1,9 @@
 package dev.pawl.session.contract;
 
+import static dev.pawl.session.contract.Breach.expect;
+
+import dev.pawl.session.contract.Contract.Outcome;
+import dev.pawl.session.contract.Contract.Verdict;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Peculiarities;
 import dev.pawl.session.rows.SessionException;
@@ -7,10 +11,6 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;
-import static dev.pawl.session.contract.Breach.expect;
-
-import dev.pawl.session.contract.Contract.Outcome;
-import dev.pawl.session.contract.Contract.Verdict;
 
 /** The clauses about what a load does with its rows. */
 record LoadClauses(Scratch scratch) {
@@ -62,7 +62,10 @@ record LoadClauses(Scratch scratch) {
         load.fails("reject-limit of 2");
         expect("rows before the third reject", 799L, scratch.count(table));
         load.raiseRejectLimit(3);
-        expect("rows read, written and rejected", List.of(999L, 997L, 3L), load.succeeds().counts());
+        expect(
+                "rows read, written and rejected",
+                List.of(999L, 997L, 3L),
+                load.succeeds().counts());
         expect("rows in the table", 997L, scratch.count(table));
         expect(
                 "the rejects",
@@ -110,7 +113,10 @@ record LoadClauses(Scratch scratch) {
         scratch.execute("INSERT INTO " + target + " VALUES (-1, 1)");
         TrialLoad load = scratch.copy(
                 scratch.at(source), scratch.at(target) + ", truncate: true", "partitions: {count: 4, key: v}");
-        expect("rows read, written and rejected", List.of(100L, 100L, 0L), load.succeeds().counts());
+        expect(
+                "rows read, written and rejected",
+                List.of(100L, 100L, 0L),
+                load.succeeds().counts());
         expect(
                 "the rows' count and sums",
                 "100|5050|335850",
@@ -132,16 +138,27 @@ record LoadClauses(Scratch scratch) {
                     scratch.execute(sql.formatted(table));
                 }
             } catch (SessionException notAllowed) {
-                untried.append("; ").append(each.about()).append(" was not tried: ").append(notAllowed.getMessage());
+                untried.append("; ")
+                        .append(each.about())
+                        .append(" was not tried: ")
+                        .append(notAllowed.getMessage());
                 continue;
             }
-            String after = each.postSql().isEmpty() ? "" : ", post-sql: \"" + each.postSql().formatted(table) + "\"";
+            String after = each.postSql().isEmpty()
+                    ? ""
+                    : ", post-sql: \"" + each.postSql().formatted(table) + "\"";
             TrialLoad load = scratch.copy(
                     scratch.csv("id,v", 4, row -> row + ",new"),
                     scratch.at(table) + ", mode: upsert" + after,
                     "reject-limit: " + each.rejects());
-            expect("rejects with " + each.about(), each.rejects(), load.succeeds().rejects().size());
-            expect("with " + each.about(), each.expected(), scratch.rows("SELECT id, v FROM " + table + " ORDER BY id"));
+            expect(
+                    "rejects with " + each.about(),
+                    each.rejects(),
+                    load.succeeds().rejects().size());
+            expect(
+                    "with " + each.about(),
+                    each.expected(),
+                    scratch.rows("SELECT id, v FROM " + table + " ORDER BY id"));
             tried.add(each.about());
         }
         return new Outcome(untried.isEmpty() ? Verdict.HOLDS : Verdict.LIMITED, tried + untried.toString());

@@ -1,5 +1,9 @@
 package dev.pawl.session.contract;
 
+import static dev.pawl.session.contract.Breach.expect;
+
+import dev.pawl.session.contract.Contract.Outcome;
+import dev.pawl.session.contract.Contract.Verdict;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.v1.Status;
@@ -12,10 +16,6 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import static dev.pawl.session.contract.Breach.expect;
-
-import dev.pawl.session.contract.Contract.Outcome;
-import dev.pawl.session.contract.Contract.Verdict;
 
 /** The clauses that let a load be written exactly once. */
 record RecoveryClauses(Scratch scratch) {

@@ -5,7 +5,9 @@ import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
 import dev.pawl.definition.Variable;
 import dev.pawl.session.Sessions;
+import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
+import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.context.Values;
 import dev.pawl.session.database.Database;
@@ -16,10 +18,13 @@ import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.FolderFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.sql.ResultSet;
+import java.sql.Statement;
 import java.time.ZoneOffset;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -28,14 +33,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import dev.pawl.session.context.Context;
-import dev.pawl.session.context.Settings;
-import dev.pawl.wire.FolderFiles;
-import java.security.SecureRandom;
-import java.sql.Statement;
-import java.util.function.IntFunction;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -166,7 +166,8 @@ final class Scratch implements Supervisor {
     /** A load of one source, called {@code a}, into one target. Each is given by its keys. */
     TrialLoad copy(String source, String target, String... sessionKeys) throws IOException {
         return load(
-                "{}", "sources: {a: {%s}}\ntargets: [{%s}]\n%s".formatted(source, target, String.join("\n", sessionKeys)));
+                "{}",
+                "sources: {a: {%s}}\ntargets: [{%s}]\n%s".formatted(source, target, String.join("\n", sessionKeys)));
     }
 
     /** Both are YAML: the workflow's variables, and the keys of its one session. */
@@ -245,15 +246,18 @@ final class Scratch implements Supervisor {
 
     /** The file with the scratch recovery tables, and a person's patience, in the one connection. */
     private String withOwnKeys(String yaml) {
-        Node root = new Compose(LoadSettings.builder().build()).composeString(yaml).orElseThrow();
+        Node root =
+                new Compose(LoadSettings.builder().build()).composeString(yaml).orElseThrow();
         List<NodeTuple> keys = ((MappingNode) child(child(root, "connections"), connection)).getValue();
         Map.of("recovery-prefix", prefix, "retry-period", RETRY_PERIOD).forEach((key, value) -> {
             keys.removeIf(entry -> hasKey(entry, key));
             keys.add(new NodeTuple(
-                    new ScalarNode(Tag.STR, key, ScalarStyle.PLAIN), new ScalarNode(Tag.STR, value, ScalarStyle.PLAIN)));
+                    new ScalarNode(Tag.STR, key, ScalarStyle.PLAIN),
+                    new ScalarNode(Tag.STR, value, ScalarStyle.PLAIN)));
         });
         DumpSettings plain = DumpSettings.builder().build();
-        return new Present(plain).emitToString(new Serialize(plain).serializeOne(root).iterator());
+        return new Present(plain)
+                .emitToString(new Serialize(plain).serializeOne(root).iterator());
     }
 
     private static Node child(Node map, String key) {

@@ -1,6 +1,7 @@
 package dev.pawl.session.contract;
 
 import dev.pawl.session.Sessions;
+import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
@@ -9,6 +10,7 @@ import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.RejectedRow;
 import dev.pawl.wire.Result;
+import dev.pawl.wire.Stage;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -16,8 +18,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import dev.pawl.session.context.Settings;
-import dev.pawl.wire.Stage;
 import java.util.function.BooleanSupplier;
 
 /** One load of the contract, run in this process. It stands in for the engine, and goes on where it last failed. */

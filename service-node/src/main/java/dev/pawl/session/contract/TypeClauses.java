@@ -1,10 +1,15 @@
 package dev.pawl.session.contract;
 
+import static dev.pawl.session.contract.Breach.expect;
+
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
+import dev.pawl.session.contract.Contract.Outcome;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Peculiarities;
+import dev.pawl.session.database.Peculiarities.Sample;
 import dev.pawl.session.rows.BadValue;
+import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.ValueReader;
 import dev.pawl.wire.RejectedRow;
@@ -20,11 +25,6 @@ import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import static dev.pawl.session.contract.Breach.expect;
-
-import dev.pawl.session.contract.Contract.Outcome;
-import dev.pawl.session.database.Peculiarities.Sample;
-import dev.pawl.session.rows.Column;
 
 /** The clauses about values: each comes back as it went in, and finds its row as a key. */
 record TypeClauses(Scratch scratch) {
@@ -121,7 +121,11 @@ record TypeClauses(Scratch scratch) {
         String table = scratch.table("id integer PRIMARY KEY, " + definitions(samples));
         String rows = scratch.csv("id," + each(samples, (column, sample) -> column, ","), cells.size(), id -> {
             Cell cell = cells.get(id - 1);
-            return id + ",".repeat(cell.column() + 1) + '"' + cell.value().replace("\"", "\"\"") + '"'
+            return id
+                    + ",".repeat(cell.column() + 1)
+                    + '"'
+                    + cell.value().replace("\"", "\"\"")
+                    + '"'
                     + ",".repeat(samples.size() - cell.column() - 1);
         });
         TrialLoad load = scratch.copy(rows + ", " + types(samples), scratch.at(table), "reject-limit: unlimited");

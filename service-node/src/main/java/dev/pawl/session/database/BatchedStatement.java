@@ -1,13 +1,13 @@
 package dev.pawl.session.database;
 
-import java.sql.Statement;
-import java.time.Duration;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;

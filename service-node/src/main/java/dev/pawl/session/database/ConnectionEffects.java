@@ -19,8 +19,8 @@ public final class ConnectionEffects {
     private static final Pattern LEAVES_VALUES =
             Pattern.compile("\\btemp(?:orary)?\\s+(?:table|view|sequence)\\b|\\binto\\s+temp(?:orary)?\\s"
                     + "|\\bpg_temp\\.|(?<!\\w)#\\w|@\\w+\\s*:=|\\binto\\s+@|\\bset_config\\b");
-    private static final Pattern CALLS = Pattern.compile("(?s)(?:call|exec|execute|begin|do|declare)\\b.*|\\{.*"
-            + "|(?:select|with)\\b.*\\(.*|.*;.*");
+    private static final Pattern CALLS = Pattern.compile(
+            "(?s)(?:call|exec|execute|begin|do|declare)\\b.*|\\{.*" + "|(?:select|with)\\b.*\\(.*|.*;.*");
 
     private static final Pattern SET_FOR_SESSION =
             Pattern.compile("(?i)\\bSET\\s+(?!LOCAL\\b|CONSTRAINTS\\b)(?:SESSION\\s+(?!AUTHORIZATION))?");

@@ -1,8 +1,6 @@
 package dev.pawl.session.database;
-import dev.pawl.definition.Sql;
-import java.util.HashSet;
-import java.util.Set;
 
+import dev.pawl.definition.Sql;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.rows.SessionException;
@@ -11,11 +9,13 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**

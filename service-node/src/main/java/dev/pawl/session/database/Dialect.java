@@ -412,8 +412,6 @@ public class Dialect {
     /** Locks a recovery table's row before its update, where an update would wait for the lock without a limit. */
     public void lockRow(Connection connection, String table, String targetKey) throws SQLException {}
 
-    
-
     public static long execute(Connection connection, String sql) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             statement.execute(sql);

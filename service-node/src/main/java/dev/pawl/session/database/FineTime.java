@@ -2,6 +2,7 @@ package dev.pawl.session.database;
 
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.DataType.Kind;
 import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.ValueReader;
 import dev.pawl.session.rows.ValueRule;
@@ -12,14 +13,13 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.TemporalAccessor;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import dev.pawl.session.rows.DataType.Kind;
-import java.time.format.DateTimeFormatter;
-import java.time.temporal.TemporalAccessor;
-import java.util.function.Function;
 
 /**
  * The rule of a column of times with seven digits of a second. Pawl's times have six, so its values travel as text,

@@ -1,11 +1,11 @@
 package dev.pawl.session.database;
 
-import java.sql.Types;
 import dev.pawl.session.rows.DataType;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,5 +1,4 @@
 package dev.pawl.session.database;
-import java.util.function.Predicate;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
@@ -19,6 +18,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Driver;

@@ -1,13 +1,19 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
+import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
+import java.nio.charset.Charset;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.sql.Types;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -15,13 +21,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import dev.pawl.session.context.Context;
-import dev.pawl.session.rows.DataType;
-import java.nio.charset.Charset;
-import java.sql.PreparedStatement;
-import java.sql.Statement;
-import java.sql.Types;
-import java.time.Duration;
 
 /**
  * Oracle, whose driver has type codes of its own, and whose DATE has a time of day. A database that only imitates it
@@ -57,12 +56,18 @@ final class OracleDialect extends Dialect {
     Map<String, String> defaultProperties() {
         return Map.of(
                 // Otherwise a double travels as a NUMBER, which has no NaN and nothing beyond 1e126.
-                "SetFloatAndDoubleUseBinary", "true",
-                "oracle.net.CONNECT_TIMEOUT", "30000",
-                "oracle.net.keepAlive", "true",
-                "oracle.net.TCP_KEEPIDLE", Integer.toString(WatchfulSockets.IDLE_SECONDS),
-                "oracle.net.TCP_KEEPINTERVAL", Integer.toString(WatchfulSockets.PROBE_SECONDS),
-                "oracle.net.TCP_KEEPCOUNT", Integer.toString(WatchfulSockets.PROBES));
+                "SetFloatAndDoubleUseBinary",
+                "true",
+                "oracle.net.CONNECT_TIMEOUT",
+                "30000",
+                "oracle.net.keepAlive",
+                "true",
+                "oracle.net.TCP_KEEPIDLE",
+                Integer.toString(WatchfulSockets.IDLE_SECONDS),
+                "oracle.net.TCP_KEEPINTERVAL",
+                Integer.toString(WatchfulSockets.PROBE_SECONDS),
+                "oracle.net.TCP_KEEPCOUNT",
+                Integer.toString(WatchfulSockets.PROBES));
     }
 
     @Override
@@ -77,7 +82,8 @@ final class OracleDialect extends Dialect {
     @Override
     void cancel(Connection connection) throws SQLException {
         try {
-            Class<?> own = Class.forName("oracle.jdbc.OracleConnection", false, connection.getClass().getClassLoader());
+            Class<?> own = Class.forName(
+                    "oracle.jdbc.OracleConnection", false, connection.getClass().getClassLoader());
             own.getMethod("cancel").invoke(connection.unwrap(own));
         } catch (ReflectiveOperationException e) {
             throw new SQLException("its statement could not be cancelled: " + e, e);
@@ -203,7 +209,8 @@ final class OracleDialect extends Dialect {
                 BigDecimal number = row.getBigDecimal(at);
                 yield number == null ? null : number.toPlainString();
             }
-            case TIMESTAMP, TIMESTAMPTZ -> FineTime.read(row, at, column.typeOr(DataType.TEXT).kind());
+            case TIMESTAMP, TIMESTAMPTZ ->
+                FineTime.read(row, at, column.typeOr(DataType.TEXT).kind());
             default -> row.getString(at);
         };
     }

@@ -1,8 +1,8 @@
 package dev.pawl.session.database;
 
+import com.google.common.collect.Range;
 import java.util.List;
 import java.util.Set;
-import com.google.common.collect.Range;
 
 /**
  * What Oracle's error numbers mean for a load. The driver's SQL states go mostly by ranges of numbers, so they call an

@@ -1,19 +1,18 @@
 package dev.pawl.session.database;
 
+import com.google.common.collect.Range;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import com.google.common.collect.Range;
-
-import java.nio.charset.Charset;
 
 /** What Oracle's columns would change in silence. */
 final class OracleValues {

@@ -3,6 +3,7 @@ package dev.pawl.session.database;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+
 /**
  * What a dialect does for its database alone, as cases for the contract.
  *
@@ -62,7 +63,10 @@ public record Peculiarities(List<Sample> types, List<Load> loads) {
     private static final List<Load> SQL_SERVER_LOADS = List.of(
             new Load(
                     "an identity column",
-                    List.of("CREATE TABLE %1$s (id integer IDENTITY(100, 1) PRIMARY KEY, v varchar(9))"), "", ALL, 0),
+                    List.of("CREATE TABLE %1$s (id integer IDENTITY(100, 1) PRIMARY KEY, v varchar(9))"),
+                    "",
+                    ALL,
+                    0),
             new Load(
                     "a trigger's own update count",
                     List.of(
@@ -105,7 +109,12 @@ public record Peculiarities(List<Sample> types, List<Load> loads) {
         Map<Class<?>, List<Sample>> types =
                 Map.of(OracleDialect.class, ORACLE_TYPES, SqlServerDialect.class, SQL_SERVER_TYPES);
         Map<String, List<Load>> loads = Map.of(
-                OracleDialect.PRODUCT, ORACLE_LOADS, SqlServerDialect.PRODUCT, SQL_SERVER_LOADS, "SQLite", SQLITE_LOADS);
+                OracleDialect.PRODUCT,
+                ORACLE_LOADS,
+                SqlServerDialect.PRODUCT,
+                SQL_SERVER_LOADS,
+                "SQLite",
+                SQLITE_LOADS);
         return new Peculiarities(
                 types.getOrDefault(database.dialect().getClass(), List.of()),
                 loads.getOrDefault(database.connection().getMetaData().getDatabaseProductName(), List.of()));

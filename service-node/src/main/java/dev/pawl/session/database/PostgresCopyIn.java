@@ -21,7 +21,6 @@ final class PostgresCopyIn implements RowWriter {
     private final CopyIn copy;
     private final PostgresRows rows = new PostgresRows();
     private final ByteSink text = new ByteSink();
-    
 
     PostgresCopyIn(Connection connection, Dialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
@@ -38,7 +37,7 @@ final class PostgresCopyIn implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        
+
         if (binary) {
             int size = rows.encode(batch);
             copy.writeToCopy(rows.bytes(), 0, size);

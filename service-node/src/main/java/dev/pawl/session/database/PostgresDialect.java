@@ -1,7 +1,4 @@
 package dev.pawl.session.database;
-import java.time.ZoneOffset;
-import java.time.ZoneId;
-import org.postgresql.PGConnection;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.ByteSink;
@@ -22,6 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.Driver;
+import org.postgresql.PGConnection;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -29,7 +27,7 @@ import org.postgresql.util.ServerErrorMessage;
 final class PostgresDialect extends Dialect {
     private static final String END_OTHERS = "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
             + " WHERE application_name LIKE ? AND pid <> pg_backend_pid() AND usename = session_user"
- + " AND (state <> 'idle' OR pg_backend_pid() = CAST(? AS integer))";
+            + " AND (state <> 'idle' OR pg_backend_pid() = CAST(? AS integer))";
 
     /** A commit that is answered before it is on disk could be lost after the journal holds the success. */
     private static final String DURABLE = "SELECT set_config('synchronous_commit', 'local', pg_backend_pid()"
@@ -111,7 +109,8 @@ final class PostgresDialect extends Dialect {
     /** A pooler makes up the process id that it tells a client. */
     @Override
     boolean isPooled(Connection connection) throws SQLException {
-        boolean pooled = !ask(connection, "SELECT pg_backend_pid()").orElseThrow().equals(toldId(connection));
+        boolean pooled =
+                !ask(connection, "SELECT pg_backend_pid()").orElseThrow().equals(toldId(connection));
         if (pooled) {
             // A statement that one of the server's connections has prepared is unknown to the next.
             connection.unwrap(PGConnection.class).setPrepareThreshold(0);
@@ -126,7 +125,7 @@ final class PostgresDialect extends Dialect {
             execute(connection, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
         }
         String zone = context.zone().getId();
- ask(connection, SETTINGS, Boolean.toString(inTransaction), zone.equals("Z") ? "UTC" : zone);
+        ask(connection, SETTINGS, Boolean.toString(inTransaction), zone.equals("Z") ? "UTC" : zone);
     }
 
     @Override
@@ -149,8 +148,6 @@ final class PostgresDialect extends Dialect {
         return Integer.toString(connection.unwrap(PGConnection.class).getBackendPID());
     }
 
-    
-
     @Override
     boolean isTransient(SQLException e) {
         // Rejected connections (08004) are a matter of pg_hba.conf, TLS or a missing password.
@@ -164,7 +161,7 @@ final class PostgresDialect extends Dialect {
         String where = error == null ? "" : Objects.requireNonNullElse(error.getWhere(), "");
         return super.isAboutData(e)
                 || hasState(e, "P0001")
- || (error != null && "ExecWithCheckOptions".equals(error.getRoutine()))
+                || (error != null && "ExecWithCheckOptions".equals(error.getRoutine()))
                 || (hasState(e, "42601", "XX000") && IN_A_VALUE.matcher(where).lookingAt());
     }
 

@@ -1,9 +1,5 @@
 package dev.pawl.session.database;
-import java.util.regex.Matcher;
 
-import java.util.Locale;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import dev.pawl.definition.Sql;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
@@ -16,7 +12,11 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A statement with values in it. The two are kept apart, so that a value is never read as SQL.
@@ -49,7 +49,9 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
     /** One for each of its statements. Where a semicolon might be inside a block or a text, it stays whole. */
     List<Query> statements() {
         String text = String.join(GAP, pieces);
-        if (text.contains("\\'") || BLOCK.matcher(code()).find() || DOLLAR_QUOTE.matcher(text).find()) {
+        if (text.contains("\\'")
+                || BLOCK.matcher(code()).find()
+                || DOLLAR_QUOTE.matcher(text).find()) {
             return List.of(this);
         }
         List<Query> statements = new ArrayList<>();
@@ -57,8 +59,8 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
         int value = 0;
         for (Matcher end = STATEMENT_END.matcher(text + "\n;"); end.find(); ) {
             if (end.group().equals(";")) {
-                List<String> own = List.of(
-                        text.substring(start, Math.min(end.start(), text.length())).split(GAP, -1));
+                List<String> own = List.of(text.substring(start, Math.min(end.start(), text.length()))
+                        .split(GAP, -1));
                 statements.add(new Query(own, values.subList(value, value + own.size() - 1), zone));
                 value += own.size() - 1;
                 start = end.end();

@@ -5,7 +5,9 @@ import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Moments;
 import dev.pawl.session.rows.ValueRule;
+import java.nio.charset.Charset;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -15,8 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.Charset;
-import java.sql.PreparedStatement;
 
 /** What SQL Server's columns would change in silence, and what its catalog says of a table. */
 final class SqlServerColumns {
@@ -77,7 +77,8 @@ final class SqlServerColumns {
                 while (row.next()) {
                     TableColumn column = columns.get(row.getString(1));
                     if (column != null) {
-                        columns.put(column.name(), complete(column, row.getString(2), row.getInt(3), row.getInt(4) > 0));
+                        columns.put(
+                                column.name(), complete(column, row.getString(2), row.getInt(3), row.getInt(4) > 0));
                     }
                 }
             }
@@ -98,7 +99,8 @@ final class SqlServerColumns {
                     codePage == UTF_8
                             ? ValueRule.NONE
                             : ValueRules.encodable(
-                                    Charset.forName((codePage == DOS_LATIN ? "IBM" : "windows-") + codePage), "make the column an nvarchar"));
+                                    Charset.forName((codePage == DOS_LATIN ? "IBM" : "windows-") + codePage),
+                                    "make the column an nvarchar"));
         }
         // Every collation ignores blanks at the end, also in a varchar.
         return column.with(computed, rule, collation.contains("_CI") ? Equality.FOLDED : Equality.PADDED);

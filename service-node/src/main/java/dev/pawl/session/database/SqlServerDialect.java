@@ -1,18 +1,25 @@
 package dev.pawl.session.database;
 
 import dev.pawl.expression.Value;
+import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
+import dev.pawl.session.rows.DataType.Kind;
 import dev.pawl.session.rows.ValueRule;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
+import java.sql.Types;
+import java.time.Duration;
 import java.time.LocalDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.TemporalAccessor;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -20,13 +27,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import dev.pawl.session.context.Context;
-import dev.pawl.session.rows.DataType.Kind;
-import java.sql.PreparedStatement;
-import java.sql.Types;
-import java.time.Duration;
-import java.time.format.DateTimeFormatter;
-import java.time.temporal.TemporalAccessor;
 
 /**
  * Microsoft SQL Server. A database that only imitates it gets its types and its SQL, and is not asked for its catalog.
@@ -171,7 +171,8 @@ final class SqlServerDialect extends Dialect {
         if (table.table().startsWith("#")) {
             return Optional.of("is temporary, so its rows go with their connection");
         }
-        String query = "SELECT 'is kept only in memory' FROM sys.tables WHERE object_id = OBJECT_ID(?) AND durability = 1";
+        String query =
+                "SELECT 'is kept only in memory' FROM sys.tables WHERE object_id = OBJECT_ID(?) AND durability = 1";
         return isSqlServer(connection) ? ask(connection, query, table.sql(this)) : Optional.empty();
     }
 
@@ -216,7 +217,9 @@ final class SqlServerDialect extends Dialect {
                         ? Optional.of("varchar(" + LONGEST_VARCHAR + ")")
                         : Optional.empty();
             }
-            return old != null && standsForThirds(value) && old.meetsInstants(position).orElse(false)
+            return old != null
+                            && standsForThirds(value)
+                            && old.meetsInstants(position).orElse(false)
                     ? Optional.of("datetime")
                     : Optional.empty();
         });
@@ -269,7 +272,8 @@ final class SqlServerDialect extends Dialect {
     @Override
     public BatchedStatement batched(Connection connection, String table, String sql, List<TableColumn> columns)
             throws SQLException {
-        boolean plain = isSqlServer(connection) && ask(connection, RUNS_NO_TRIGGER, table, table).isPresent();
+        boolean plain = isSqlServer(connection)
+                && ask(connection, RUNS_NO_TRIGGER, table, table).isPresent();
         BatchedStatement statement = super.batched(connection, table, sql, columns);
         return plain ? statement : statement.singly();
     }

@@ -1,10 +1,10 @@
 package dev.pawl.session.database;
 
-import java.sql.SQLException;
-import java.util.Set;
 import com.google.common.base.Throwables;
 import com.google.common.collect.Range;
 import java.security.cert.CertificateException;
+import java.sql.SQLException;
+import java.util.Set;
 
 /** What SQL Server's error numbers mean for a load. The driver has a standard SQL state for only six of them. */
 final class SqlServerErrors {

@@ -1,13 +1,13 @@
 package dev.pawl.session.database;
 
+import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Moments;
-import java.nio.charset.Charset;
-import java.time.LocalDate;
-import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.ValueRule;
 import java.math.BigDecimal;
+import java.nio.charset.Charset;
+import java.time.LocalDate;
 
 /** Rules that the columns of several databases have. */
 final class ValueRules {

@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiPredicate;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** What differs between the databases whose changes can be captured. */
 abstract sealed class Capture implements AutoCloseable permits PostgresCapture, BinlogCapture {

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -38,7 +37,8 @@ final class Changes {
          * @param key the row's identity before the change, by column; empty if it has none
          * @return null only if no target has a use for the column
          */
-        @Nullable String find(int table, Map<String, String> key, Field column) throws IOException;
+        @Nullable
+        String find(int table, Map<String, String> key, Field column) throws IOException;
     }
 
     /** Takes a change with a value that its column's type cannot hold. */
@@ -54,7 +54,12 @@ final class Changes {
      * @param keys those, and the ones by which a target does
      * @param targets null until the first change has come
      */
-    record Shape(List<String> columns, List<Field> fields, int[] identity, int[] keys, @Nullable TargetKeys targets) {
+    record Shape(
+            List<String> columns,
+            List<Field> fields,
+            int[] identity,
+            int[] keys,
+            @Nullable TargetKeys targets) {
         /** By identity: columns of the same names may have other types. */
         @SuppressWarnings("ReferenceEquality")
         boolean describes(ChangeStream.Row row) {
@@ -155,7 +160,9 @@ final class Changes {
         String operation = row.operation();
         @Nullable String[] old = row.before();
         @Nullable String[] now = row.after();
-        if (old == null && operation.equals(UPDATE) && Objects.requireNonNull(shape.targets()).needsOldRows()) {
+        if (old == null
+                && operation.equals(UPDATE)
+                && Objects.requireNonNull(shape.targets()).needsOldRows()) {
             throw lacksOldRow(table);
         }
         if (old != null && !Objects.requireNonNull(shape.targets()).isNamedBy(old, shape.fields())) {
@@ -207,8 +214,10 @@ final class Changes {
     private List<Change> withoutConflicts(Cursors cursors) {
         Map<Integer, KeyConflicts> watched = new HashMap<>();
         conflicts.forEach((table, ofTable) -> {
-            List<Change> own = changes.stream().filter(change -> change.table() == table).toList();
-            if (!own.isEmpty() && ofTable.begin(own, sink -> cursors.wanted(sink).get(table))) {
+            List<Change> own =
+                    changes.stream().filter(change -> change.table() == table).toList();
+            if (!own.isEmpty()
+                    && ofTable.begin(own, sink -> cursors.wanted(sink).get(table))) {
                 watched.put(table, ofTable);
             }
         });

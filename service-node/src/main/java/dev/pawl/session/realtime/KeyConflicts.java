@@ -42,7 +42,10 @@ final class KeyConflicts {
      * @return false if no sink with such a target wants it
      */
     boolean begin(List<Change> changes, IntPredicate isWanting) {
-        TargetKeys.Key target = keys.loose().stream().filter(key -> isWanting.test(key.sink())).findFirst().orElse(null);
+        TargetKeys.Key target = keys.loose().stream()
+                .filter(key -> isWanting.test(key.sink()))
+                .findFirst()
+                .orElse(null);
         if (target == null) {
             return false;
         }
@@ -82,7 +85,8 @@ final class KeyConflicts {
     /** For where a transaction ends, in the source or in a target. */
     void checkSettled() {
         if (!waiting.isEmpty()) {
-            throw keys.notUnique("a second row with " + waiting.keySet().iterator().next() + " at a commit");
+            throw keys.notUnique(
+                    "a second row with " + waiting.keySet().iterator().next() + " at a commit");
         }
     }
 

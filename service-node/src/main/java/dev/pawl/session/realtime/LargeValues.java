@@ -33,7 +33,8 @@ final class LargeValues implements Changes.Lookup {
         for (int sink = 0; sink < sinks.size() && !key.isEmpty(); sink++) {
             for (int target : sinks.get(sink).targets()) {
                 if (cursors.wanted(sink).get(table) && mapper.mirrors(target, table)) {
-                    Optional<String> found = new TargetRows((TableStore) sinks.get(sink).store(), target).value(key, column);
+                    Optional<String> found =
+                            new TargetRows((TableStore) sinks.get(sink).store(), target).value(key, column);
                     if (found.isPresent()) {
                         return found.get();
                     }
@@ -43,6 +44,10 @@ final class LargeValues implements Changes.Lookup {
         throw new SessionException(("an update of %s%s left a large value of %s as it was, so it is not in the log, and"
                         + " no data-driven copy of the table has it. Set REPLICA IDENTITY FULL on the table and on each"
                         + " of its partitions, or leave the column out of the mapping; then %s")
-                .formatted(capture.tables().get(table).id(), key.isEmpty() ? "" : " " + key, column.name(), Capture.RESET));
+                .formatted(
+                        capture.tables().get(table).id(),
+                        key.isEmpty() ? "" : " " + key,
+                        column.name(),
+                        Capture.RESET));
     }
 }

@@ -156,7 +156,9 @@ final class Mapper implements Closeable {
     }
 
     boolean isDataDriven(int target) {
-        return table(target).filter(table -> table.mode() == Target.Mode.DATA_DRIVEN).isPresent();
+        return table(target)
+                .filter(table -> table.mode() == Target.Mode.DATA_DRIVEN)
+                .isPresent();
     }
 
     /** Whether a column of the source matters to some target. Errs on the side of yes. */

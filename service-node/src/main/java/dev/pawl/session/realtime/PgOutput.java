@@ -35,12 +35,7 @@ final class PgOutput {
      * @param primaryKey positions among the columns
      */
     private record Layout(
-            int table,
-            List<String> columns,
-            int[] places,
-            boolean[] moments,
-            boolean namesRows,
-            int[] primaryKey) {}
+            int table, List<String> columns, int[] places, boolean[] moments, boolean namesRows, int[] primaryKey) {}
 
     private final PostgresCapture capture;
     private final List<Table> tables;
@@ -73,7 +68,8 @@ final class PgOutput {
                     entries.add(listener -> listener.boundary(Boundary.END, Optional.of(end)));
                 }
                 case 'R' -> readRelation(message);
-                case 'I', 'U', 'D' -> layout(oid(message)).ifPresent(layout -> readChange(kind, layout, message, entries));
+                case 'I', 'U', 'D' ->
+                    layout(oid(message)).ifPresent(layout -> readChange(kind, layout, message, entries));
                 case 'T' -> readTruncate(message, entries);
                 case 'M', 'O', 'Y' -> {
                     // An application's message, a transaction's origin, and the name of a type.
@@ -110,7 +106,8 @@ final class PgOutput {
         List<String> columns = new ArrayList<>(present);
         columns.retainAll(logged);
         logged.stream()
-                .filter(column -> !present.contains(column) && !described.generated().contains(column))
+                .filter(column ->
+                        !present.contains(column) && !described.generated().contains(column))
                 .forEach(columns::add);
         boolean[] moments = new boolean[columns.size()];
         for (Field field : fields) {
@@ -124,13 +121,17 @@ final class PgOutput {
                 logged.stream().mapToInt(columns::indexOf).toArray(),
                 moments,
                 full || key.equals(Set.copyOf(described.loggedKey())),
-                described.root().primaryKey().stream().mapToInt(columns::indexOf).filter(at -> at >= 0).toArray());
+                described.root().primaryKey().stream()
+                        .mapToInt(columns::indexOf)
+                        .filter(at -> at >= 0)
+                        .toArray());
     }
 
     private void readChange(char kind, Layout layout, ByteBuffer message, List<Entry> entries) {
         if (kind != 'I' && !layout.namesRows()) {
-            throw new SessionException("the log names rows of " + tables.get(layout.table()).id() + " by another key"
-                    + " than the table has now; " + Capture.RESET);
+            throw new SessionException(
+                    "the log names rows of " + tables.get(layout.table()).id() + " by another key"
+                            + " than the table has now; " + Capture.RESET);
         }
         @Nullable String[] before = null;
         if (message.get() != 'N') {
@@ -157,7 +158,10 @@ final class PgOutput {
     }
 
     private Entry entry(
-            Layout layout, String operation, @Nullable String @Nullable [] before, @Nullable String @Nullable [] after) {
+            Layout layout,
+            String operation,
+            @Nullable String @Nullable [] before,
+            @Nullable String @Nullable [] after) {
         Row row = new Row(layout.columns(), operation, before, after, committedMillis);
         return listener -> listener.change(layout.table(), row);
     }
@@ -187,11 +191,14 @@ final class PgOutput {
         Map<Integer, Set<Long>> emptied = new TreeMap<>();
         for (; count > 0; count--) {
             long oid = oid(message);
-            layout(oid).ifPresent(layout -> emptied.computeIfAbsent(layout.table(), unused -> new HashSet<>()).add(oid));
+            layout(oid)
+                    .ifPresent(layout -> emptied.computeIfAbsent(layout.table(), unused -> new HashSet<>())
+                            .add(oid));
         }
         emptied.forEach((table, relations) -> {
             if (!relations.containsAll(parts.get(table))
-                    && !relations.contains(capture.described(tables.get(table)).root().oid())) {
+                    && !relations.contains(
+                            capture.described(tables.get(table)).root().oid())) {
                 throw new SessionException("a partition of " + tables.get(table).id() + " was truncated, and the log"
                         + " does not say which rows it had; " + Capture.RESET);
             }
@@ -202,7 +209,11 @@ final class PgOutput {
     /** Empty for a table that the session does not capture. */
     private Optional<Layout> layout(long oid) {
         Optional<Layout> layout = Objects.requireNonNull(layouts.get(oid), "a change came before its relation");
-        if (layout.isPresent() && oid != capture.described(tables.get(layout.get().table())).root().oid()) {
+        if (layout.isPresent()
+                && oid
+                        != capture.described(tables.get(layout.get().table()))
+                                .root()
+                                .oid()) {
             parts.get(layout.get().table()).add(oid);
         }
         return layout;
@@ -223,7 +234,8 @@ final class PgOutput {
     }
 
     private static String text(ByteBuffer message, int length) {
-        String text = new String(message.array(), message.arrayOffset() + message.position(), length, StandardCharsets.UTF_8);
+        String text =
+                new String(message.array(), message.arrayOffset() + message.position(), length, StandardCharsets.UTF_8);
         message.position(message.position() + length);
         return text;
     }

@@ -1,8 +1,8 @@
 package dev.pawl.session.realtime;
-import dev.pawl.session.context.Outage;
 
 import dev.pawl.definition.Source;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.rows.SessionException;
@@ -174,7 +174,8 @@ final class PostgresCapture extends Capture {
 
     @Override
     List<String> unloggedColumns(Connection connection, Table table) throws SQLException {
-        String generated = "SELECT attname FROM pg_attribute WHERE attrelid = CAST(? AS regclass) AND attgenerated <> ''";
+        String generated =
+                "SELECT attname FROM pg_attribute WHERE attrelid = CAST(? AS regclass) AND attgenerated <> ''";
         return PostgresTable.rows(connection, generated, table.name().sql(database.dialect()), row -> row.getString(1));
     }
 
@@ -201,17 +202,24 @@ final class PostgresCapture extends Capture {
     /** The captured table whose rows a relation holds. Empty for one that is published but no longer captured. */
     Optional<Integer> owner(long relation, String relationName) throws IOException {
         List<Table> tables = tables();
-        Optional<Table> partitioned = tables.stream().filter(table -> described(table).root().partitioned()).findFirst();
+        Optional<Table> partitioned = tables.stream()
+                .filter(table -> described(table).root().partitioned())
+                .findFirst();
         if (owners(relation).isEmpty() && partitioned.isPresent()) {
             inspectAgain();
-            if (owners(relation).isEmpty() && ask(connection -> new Publication(connection, name)).entry(relation).isEmpty()) {
-                throw new SessionException("the log has changes of " + relationName + ", which may have been a partition"
-                        + " of " + partitioned.get().id() + " that was then dropped or detached; " + RESET);
+            if (owners(relation).isEmpty()
+                    && ask(connection -> new Publication(connection, name))
+                            .entry(relation)
+                            .isEmpty()) {
+                throw new SessionException(
+                        "the log has changes of " + relationName + ", which may have been a partition" + " of "
+                                + partitioned.get().id() + " that was then dropped or detached; " + RESET);
             }
         }
         List<Integer> owners = owners(relation);
         if (owners.size() > 1) {
-            throw new SessionException(relationName + " is part of more than one source of the session; capture it once");
+            throw new SessionException(
+                    relationName + " is part of more than one source of the session; capture it once");
         }
         return owners.stream().findFirst();
     }
@@ -237,7 +245,8 @@ final class PostgresCapture extends Capture {
                     + " one; have its owner run DROP PUBLICATION " + name + ", then " + RESET);
         }
         List<String> repairs = found.repairs(tables.stream()
-                .filter(table -> described.containsKey(table.id()) && described(table).obstacle().isEmpty())
+                .filter(table -> described.containsKey(table.id())
+                        && described(table).obstacle().isEmpty())
                 .filter(table -> !wasTakenOut(table, tokens, found))
                 .map(this::described)
                 .toList());
@@ -261,8 +270,8 @@ final class PostgresCapture extends Capture {
         Dialect.execute(connection, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
         described.clear();
         for (Table table : tables) {
-            Optional<String> oid =
-                    Dialect.ask(connection, "SELECT to_regclass(?)::oid", table.name().sql(database.dialect()));
+            Optional<String> oid = Dialect.ask(
+                    connection, "SELECT to_regclass(?)::oid", table.name().sql(database.dialect()));
             if (oid.isPresent()) {
                 PostgresTable.read(connection, Long.parseLong(oid.get()))
                         .ifPresent(read -> described.put(table.id(), read));
@@ -282,8 +291,9 @@ final class PostgresCapture extends Capture {
             Connection connection, Table table, List<RestartToken> tokens, Publication before, Publication publication)
             throws SQLException {
         if (!described.containsKey(table.id())) {
-            throw new SessionException(table.source().place() + ": connection " + database.definition().name()
-                    + " has no table " + table.id() + "; it does not exist, or its name has another letter case");
+            throw new SessionException(table.source().place() + ": connection "
+                    + database.definition().name() + " has no table " + table.id()
+                    + "; it does not exist, or its name has another letter case");
         }
         Optional<String> obstacle = described(table).obstacle();
         if (obstacle.isPresent()) {
@@ -305,7 +315,8 @@ final class PostgresCapture extends Capture {
         }
         Map<String, String> now = unlogged.facts(earlier);
         RestartToken known = tokens.isEmpty() ? RestartToken.getDefaultInstance() : tokens.get(tokens.size() - 1);
-        latest.put(table.id(), known.toBuilder().clearCatalog().putAllCatalog(now).build());
+        latest.put(
+                table.id(), known.toBuilder().clearCatalog().putAllCatalog(now).build());
         firstParts.putIfAbsent(table.id(), UnloggedChanges.parts(earlier.isEmpty() ? now : earlier));
     }
 
@@ -315,12 +326,15 @@ final class PostgresCapture extends Capture {
                 ? ""
                 : ". Or do the same to the targets yourself, and go on with `pawl reset WORKFLOW --token %s=%s`"
                         .formatted(table.source().name(), places.get(0));
-        return new SessionException(
-                "rows of %s may have changed with no trace in the log: %s; %s%s".formatted(table.id(), change, RESET, onward));
+        return new SessionException("rows of %s may have changed with no trace in the log: %s; %s%s"
+                .formatted(table.id(), change, RESET, onward));
     }
 
     private static List<RestartToken> tokensOf(Table table, List<Map.Entry<String, RestartToken>> tokens) {
-        return tokens.stream().filter(token -> token.getKey().equals(table.id())).map(Map.Entry::getValue).toList();
+        return tokens.stream()
+                .filter(token -> token.getKey().equals(table.id()))
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     private void repair(List<String> statements) throws IOException {

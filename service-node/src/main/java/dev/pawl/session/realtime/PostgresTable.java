@@ -74,20 +74,32 @@ record PostgresTable(List<Relation> tree, List<Attribute> columns, List<List<Str
 
     /** Empty if there is no such table. */
     static Optional<PostgresTable> read(Connection connection, long oid) throws SQLException {
-        List<Relation> tree = rows(connection, TREE, oid, row -> new Relation(
-                row.getLong(1),
-                row.getString(2),
-                row.getBoolean(3),
-                row.getBoolean(4),
-                row.getLong(5),
-                row.getString(6),
-                row.getBoolean(7),
-                row.getBoolean(8),
-                names(row, 9),
-                names(row, 10),
-                names(row, 11)));
-        List<Attribute> columns = rows(connection, COLUMNS, oid, row -> new Attribute(
-                row.getString(1), row.getInt(2), row.getString(3), !row.getString(4).isEmpty(), row.getString(4).equals("v")));
+        List<Relation> tree = rows(
+                connection,
+                TREE,
+                oid,
+                row -> new Relation(
+                        row.getLong(1),
+                        row.getString(2),
+                        row.getBoolean(3),
+                        row.getBoolean(4),
+                        row.getLong(5),
+                        row.getString(6),
+                        row.getBoolean(7),
+                        row.getBoolean(8),
+                        names(row, 9),
+                        names(row, 10),
+                        names(row, 11)));
+        List<Attribute> columns = rows(
+                connection,
+                COLUMNS,
+                oid,
+                row -> new Attribute(
+                        row.getString(1),
+                        row.getInt(2),
+                        row.getString(3),
+                        !row.getString(4).isEmpty(),
+                        row.getString(4).equals("v")));
         List<List<String>> keys = rows(connection, UNIQUE_KEYS, oid, row -> names(row, 1));
         return tree.isEmpty() ? Optional.empty() : Optional.of(new PostgresTable(tree, columns, keys));
     }
@@ -116,7 +128,9 @@ record PostgresTable(List<Relation> tree, List<Attribute> columns, List<List<Str
 
     /** The relations that hold its own rows, and under whose names the log has them. */
     List<Relation> leaves() {
-        return root().partitioned() ? tree.stream().filter(each -> !each.partitioned()).toList() : List.of(root());
+        return root().partitioned()
+                ? tree.stream().filter(each -> !each.partitioned()).toList()
+                : List.of(root());
     }
 
     /** Whether each partition that it is given later will have a key, which a replica identity does not pass on. */
@@ -125,7 +139,10 @@ record PostgresTable(List<Relation> tree, List<Attribute> columns, List<List<Str
     }
 
     List<String> generated() {
-        return columns.stream().filter(Attribute::generated).map(Attribute::name).toList();
+        return columns.stream()
+                .filter(Attribute::generated)
+                .map(Attribute::name)
+                .toList();
     }
 
     boolean logsWholeRows() {
@@ -134,7 +151,11 @@ record PostgresTable(List<Relation> tree, List<Attribute> columns, List<List<Str
 
     /** The columns that the log has of every old row, beside which it may have others. */
     List<String> loggedKey() {
-        return leaves().stream().filter(leaf -> !leaf.full()).findFirst().orElse(root()).key();
+        return leaves().stream()
+                .filter(leaf -> !leaf.full())
+                .findFirst()
+                .orElse(root())
+                .key();
     }
 
     /** Why PostgreSQL would refuse the application's updates and deletes, were the table published. */
@@ -172,12 +193,14 @@ record PostgresTable(List<Relation> tree, List<Attribute> columns, List<List<Str
         }
         if (loggedKey().stream().anyMatch(generated()::contains) && !logsWholeRows()) {
             return Optional.of("the key of %s has a generated column, which is not captured; run ALTER TABLE %1$s"
-                    .formatted(root().name()) + " REPLICA IDENTITY FULL");
+                            .formatted(root().name())
+                    + " REPLICA IDENTITY FULL");
         }
         return hazard().or(() -> leaves().stream()
                 .filter(leaf -> !leaf.full() && !leaf.key().equals(loggedKey()))
                 .findFirst()
                 .map(leaf -> "the partitions of %s name their rows by different columns; run ALTER TABLE %s"
-                        .formatted(root().name(), leaf.name()) + " REPLICA IDENTITY FULL"));
+                                .formatted(root().name(), leaf.name())
+                        + " REPLICA IDENTITY FULL"));
     }
 }

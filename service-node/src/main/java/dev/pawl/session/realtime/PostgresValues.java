@@ -10,7 +10,8 @@ final class PostgresValues {
     static final String UNCHANGED = "\0unchanged";
 
     /** For the snapshot and the log alike, so that they spell a value in one way, whatever the server's defaults. */
-    static final List<String> SPELLINGS = List.of("IntervalStyle = postgres", "bytea_output = hex", "extra_float_digits = 3");
+    static final List<String> SPELLINGS =
+            List.of("IntervalStyle = postgres", "bytea_output = hex", "extra_float_digits = 3");
 
     private static final String BEFORE_CHRIST = " BC";
     private static final int YEAR_DIGITS = 4;

@@ -50,12 +50,19 @@ final class Publication {
         this.name = name;
         version = connection.getMetaData().getDatabaseMajorVersion();
         settings = PostgresTable.rows(
-                        connection, SETTINGS, name, row -> new Settings(row.getBoolean(1), row.getBoolean(2), row.getBoolean(3)))
+                        connection,
+                        SETTINGS,
+                        name,
+                        row -> new Settings(row.getBoolean(1), row.getBoolean(2), row.getBoolean(3)))
                 .stream()
                 .findFirst();
-        hasSchemas = version >= SCHEMAS_VERSION && Dialect.ask(connection, SCHEMAS, name).isPresent();
-        for (Member member : PostgresTable.rows(connection, MEMBERS, name, row ->
-                new Member(PostgresTable.read(connection, row.getLong(1)), row.getLong(2), row.getBoolean(3)))) {
+        hasSchemas = version >= SCHEMAS_VERSION
+                && Dialect.ask(connection, SCHEMAS, name).isPresent();
+        for (Member member : PostgresTable.rows(
+                connection,
+                MEMBERS,
+                name,
+                row -> new Member(PostgresTable.read(connection, row.getLong(1)), row.getLong(2), row.getBoolean(3)))) {
             member.table().ifPresent(table -> note(member, table));
         }
     }
@@ -122,7 +129,9 @@ final class Publication {
         if (!lacking.isEmpty()) {
             actions.add("ADD" + only(lacking));
         }
-        return actions.stream().map(action -> "ALTER PUBLICATION " + name + " " + action).toList();
+        return actions.stream()
+                .map(action -> "ALTER PUBLICATION " + name + " " + action)
+                .toList();
     }
 
     private static String only(List<Relation> relations) {

@@ -7,7 +7,6 @@ import dev.pawl.session.rows.Field;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Works out the columns of a table's changes: their names from the log, and their types from the table. */

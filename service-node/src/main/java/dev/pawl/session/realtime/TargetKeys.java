@@ -86,12 +86,15 @@ final class TargetKeys {
         if (loose().isEmpty()) {
             return;
         }
-        List<String> columns = loose().get(0).columns().stream().map(reader.dialect()::quote).toList();
+        List<String> columns =
+                loose().get(0).columns().stream().map(reader.dialect()::quote).toList();
         String query = "SELECT 1 FROM %s GROUP BY %s HAVING count(*) > 1%s LIMIT 1"
                 .formatted(
                         table.name().sql(reader.dialect()),
                         String.join(", ", columns),
-                        columns.stream().map(column -> " OR " + column + " IS NULL").collect(Collectors.joining()));
+                        columns.stream()
+                                .map(column -> " OR " + column + " IS NULL")
+                                .collect(Collectors.joining()));
         try {
             if (Dialect.ask(reader.connection(), query).isPresent()) {
                 throw notUnique("rows that share it, or lack it");
@@ -105,7 +108,12 @@ final class TargetKeys {
         Key key = loose().get(0);
         return new SessionException(("table %s has the key (%s), and %s has %s. Give the target a key that is unique in"
                         + " the source, or mend the source's rows; then %s")
-                .formatted(key.store().name(key.target()), String.join(", ", key.columns()), table.id(), found, Capture.RESET));
+                .formatted(
+                        key.store().name(key.target()),
+                        String.join(", ", key.columns()),
+                        table.id(),
+                        found,
+                        Capture.RESET));
     }
 
     private void add(Capture capture, int sink, TableStore store, int target) throws IOException {
@@ -122,9 +130,13 @@ final class TargetKeys {
             }
             return;
         }
-        List<String> columns = written.stream().map(column -> names.get(Field.find(names, column))).toList();
+        List<String> columns = written.stream()
+                .map(column -> names.get(Field.find(names, column)))
+                .toList();
         boolean loose = unique.stream().noneMatch(columns::containsAll);
-        if (loose || !capture.identity(table).containsAll(columns) || capture.identity(table).size() > columns.size()) {
+        if (loose
+                || !capture.identity(table).containsAll(columns)
+                || capture.identity(table).size() > columns.size()) {
             needsOldRows = true;
             if (!capture.logsWholeRows(table)) {
                 throw new SessionException(subject + ", which is not the unique key by which the log names the rows of "

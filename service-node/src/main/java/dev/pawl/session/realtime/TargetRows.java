@@ -68,13 +68,10 @@ final class TargetRows {
 
     private String from(Map<String, String> key) {
         return " FROM " + table.sql(database.dialect()) + " WHERE "
-                + key.keySet().stream()
-                        .map(name -> quote(name) + " = ?")
-                        .collect(Collectors.joining(" AND "));
+                + key.keySet().stream().map(name -> quote(name) + " = ?").collect(Collectors.joining(" AND "));
     }
 
-    private ResultSet ask(PreparedStatement statement, List<Map<String, String>> keys)
-            throws SQLException {
+    private ResultSet ask(PreparedStatement statement, List<Map<String, String>> keys) throws SQLException {
         // PostgreSQL compares a text with another type only if it is sent with none.
         int type = database.connection().isWrapperFor(PGConnection.class) ? Types.OTHER : Types.VARCHAR;
         int position = 0;

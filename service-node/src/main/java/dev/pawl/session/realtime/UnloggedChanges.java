@@ -50,7 +50,9 @@ final class UnloggedChanges {
         this.table = table;
         facts.put(TABLE, Long.toString(table.root().oid()));
         for (Relation leaf : table.leaves()) {
-            facts.put(PART + leaf.oid(), leaf.links() + publication.entry(leaf.oid()).orElse(0L));
+            facts.put(
+                    PART + leaf.oid(),
+                    leaf.links() + publication.entry(leaf.oid()).orElse(0L));
             facts.put(FILE + leaf.oid(), Long.toString(leaf.file()));
         }
         table.columns().forEach(column -> facts.put(COLUMN + column.name(), column.number() + " " + column.version()));
@@ -69,7 +71,9 @@ final class UnloggedChanges {
     /** The facts of now. They recall the columns that are gone, whose values a target may still hold. */
     Map<String, String> facts(Map<String, String> earlier) {
         Map<String, String> all = new HashMap<>(facts);
-        earlier.keySet().stream().filter(fact -> fact.startsWith(COLUMN)).forEach(fact -> all.putIfAbsent(fact, DROPPED));
+        earlier.keySet().stream()
+                .filter(fact -> fact.startsWith(COLUMN))
+                .forEach(fact -> all.putIfAbsent(fact, DROPPED));
         return all;
     }
 
@@ -87,11 +91,14 @@ final class UnloggedChanges {
         for (Map.Entry<String, String> fact : earlier.entrySet()) {
             String now = facts.get(fact.getKey());
             if (fact.getKey().startsWith(PART) && !fact.getValue().equals(now)) {
-                return Optional.of(table.root().partitioned()
-                        ? "a partition was dropped, detached or taken out of the publication"
-                        : "it was taken out of the publication");
+                return Optional.of(
+                        table.root().partitioned()
+                                ? "a partition was dropped, detached or taken out of the publication"
+                                : "it was taken out of the publication");
             }
-            if (fact.getKey().startsWith(LABEL) && now != null && !fact.getValue().equals(now)) {
+            if (fact.getKey().startsWith(LABEL)
+                    && now != null
+                    && !fact.getValue().equals(now)) {
                 return Optional.of("the enum label " + fact.getValue() + " was renamed to " + now);
             }
         }
@@ -137,10 +144,13 @@ final class UnloggedChanges {
                     : Optional.empty();
         }
         if (earlier.entrySet().stream()
-                .anyMatch(fact -> fact.getKey().startsWith(COLUMN) && fact.getValue().startsWith(number))) {
+                .anyMatch(fact ->
+                        fact.getKey().startsWith(COLUMN) && fact.getValue().startsWith(number))) {
             return Optional.of("a column was renamed to " + column.name());
         }
-        return rewritten || table.leaves().stream().anyMatch(leaf -> leaf.filled().contains(column.name()))
+        return rewritten
+                        || table.leaves().stream()
+                                .anyMatch(leaf -> leaf.filled().contains(column.name()))
                 ? Optional.of("ALTER TABLE may have filled its new column " + column.name())
                 : Optional.empty();
     }

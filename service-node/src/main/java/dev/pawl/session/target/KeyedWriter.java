@@ -1,11 +1,11 @@
 package dev.pawl.session.target;
-import dev.pawl.session.database.Route;
-import dev.pawl.session.database.Staging;
 
 import dev.pawl.session.database.BatchedStatement;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.Equality;
+import dev.pawl.session.database.Route;
 import dev.pawl.session.database.RowWriter;
+import dev.pawl.session.database.Staging;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.Batch;
 import java.sql.Connection;
@@ -62,7 +62,10 @@ final class KeyedWriter implements RowWriter {
 
     @Override
     public void write(Batch batch) throws SQLException {
-        if (stager == null && staging != null && (batch.size() >= ROWS_WORTH_STAGING || hasUnusualKey()) && dialect.route(connection, table) != Route.REWRITTEN) {
+        if (stager == null
+                && staging != null
+                && (batch.size() >= ROWS_WORTH_STAGING || hasUnusualKey())
+                && dialect.route(connection, table) != Route.REWRITTEN) {
             staged = staging.create(connection, target.name(), columns);
             stager = dialect.inserter(connection, staged, columns);
         }
@@ -185,8 +188,8 @@ final class KeyedWriter implements RowWriter {
             missing = absent(staging, missing, where);
         }
         if (operation == Operation.UPSERT) {
- insert(missing);
- }
+            insert(missing);
+        }
     }
 
     /** With nothing to set, an update is not needed to find the keys, and an identity column would refuse it. */

@@ -1,10 +1,10 @@
 package dev.pawl.session.target;
-import dev.pawl.session.database.Staging;
 
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.database.Equality;
 import dev.pawl.session.database.RowWriter;
+import dev.pawl.session.database.Staging;
 import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;

@@ -1,7 +1,5 @@
 package dev.pawl.session.target;
 
-import java.util.HashMap;
-import java.util.Map;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
@@ -10,7 +8,9 @@ import dev.pawl.v1.Status;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Commits rows with their checkpoint, each transaction exactly once. Every transaction moves the claim's {@link Fence}

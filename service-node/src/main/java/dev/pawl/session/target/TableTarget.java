@@ -1,5 +1,4 @@
 package dev.pawl.session.target;
-import java.util.Collections;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
@@ -16,6 +15,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Types;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -116,7 +116,8 @@ public record TableTarget(
                 .filter(type -> type.kind() == DataType.Kind.TEXT)
                 .map(DataType::precision)
                 .toList();
-        int left = dialect.keyCharacters() - lengths.stream().mapToInt(length -> length).sum();
+        int left = dialect.keyCharacters()
+                - lengths.stream().mapToInt(length -> length).sum();
         return Math.max(0, left / Collections.frequency(lengths, 0));
     }
 

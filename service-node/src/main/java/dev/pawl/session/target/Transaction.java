@@ -1,7 +1,5 @@
 package dev.pawl.session.target;
 
-import dev.pawl.session.rows.SessionException;
-import java.util.Map;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
@@ -11,10 +9,12 @@ import dev.pawl.session.database.TableColumn;
 import dev.pawl.session.database.TableName;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.RejectSink;
+import dev.pawl.session.rows.SessionException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -186,7 +186,8 @@ public final class Transaction {
             // Halving would lose the transaction again at every step.
             int step = fatal.containsKey(slice) ? 1 : (slice.size() + 1) / 2;
             for (int from = slice.from(); from < slice.to(); from += step) {
-                writeCarefully(table, batch, new Slice(slice.batch(), from, Math.min(from + step, slice.to())), rejects);
+                writeCarefully(
+                        table, batch, new Slice(slice.batch(), from, Math.min(from + step, slice.to())), rejects);
             }
         }
     }
@@ -214,7 +215,8 @@ public final class Transaction {
 
     private RuntimeException ended(TableTarget table, Slice slice, String refusal) {
         fatal.put(slice, refusal);
-        if (repeatable && fatal.keySet().stream().filter(each -> each.size() == 1).count() <= MOST_FATAL_ROWS) {
+        if (repeatable
+                && fatal.keySet().stream().filter(each -> each.size() == 1).count() <= MOST_FATAL_ROWS) {
             return new RowRefused();
         }
         return new SessionException(("%s: table %s refuses rows by ending the transaction, which is tried again for"
