@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What else can happen to the files, tables and queues that a queue session feeds. */
 class QueueTargetsTest {
-    /** A provider that only the drivers directory has. It passes on to Artemis, and limits a transaction as IBM MQ does. */
+    /** A provider that only the drivers directory has. It is Artemis, with IBM MQ's limit on a transaction. */
     private static final String PROVIDER = """
             import jakarta.jms.*;
             import java.lang.reflect.*;
@@ -33,18 +33,21 @@ class QueueTargetsTest {
             public class Limited implements javax.naming.spi.InitialContextFactory {
                 public Context getInitialContext(Hashtable<?, ?> settings) {
                     Object factory = wrap(ConnectionFactory.class,
-                            new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory((String) settings.get("url")),
+                            new org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory(
+                                    (String) settings.get("url")),
                             new int[] {0, Integer.parseInt((String) settings.get("limit"))});
                     return (Context) Proxy.newProxyInstance(Limited.class.getClassLoader(),
                             new Class<?>[] {Context.class}, (proxy, method, arguments) -> factory);
                 }
 
                 static Object wrap(Class<?> type, Object real, int[] count) {
-                    return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                    return Proxy.newProxyInstance(
+                            type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
                         Object result = method.invoke(real, arguments);
                         String name = method.getName();
                         count[0] = name.equals("commit") || name.equals("rollback") ? 0 : count[0];
-                        if ((name.equals("send") || result != null && name.equals("receive")) && ++count[0] > count[1]) {
+                        if ((name.equals("send") || result != null && name.equals("receive"))
+                                && ++count[0] > count[1]) {
                             throw new ResourceAllocationException("JMSWMQ2007: Failed to send a message", "JMSWMQ2007",
                                     new Exception("JMSCMQ0001: IBM MQ call failed with compcode '2' ('MQCC_FAILED')"
                                             + " reason '2024' ('MQRC_SYNCPOINT_LIMIT_REACHED')."));

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Holds every database that can run here to the {@link Contract}. For another, use {@code pawl doctor --connection}. */
+/** Holds every database that can run here to the {@link Contract}. For others, use {@code pawl doctor}. */
 class DialectContractTest {
     private static final int CLAUSES = 14;
 

@@ -108,7 +108,8 @@ class PostgresChangesTest {
         assertRefused("ALTER TABLE t DETACH PARTITION c", "dropped, detached");
         assertRefused("ALTER TABLE t ATTACH PARTITION c DEFAULT", "new partition public.c");
         assertRefused(
-                "CREATE TABLE d PARTITION OF t FOR VALUES FROM (40) TO (50); INSERT INTO t VALUES (41, 1); DROP TABLE d",
+                "CREATE TABLE d PARTITION OF t FOR VALUES FROM (40) TO (50); INSERT INTO t VALUES (41, 1);"
+ + " DROP TABLE d",
                 "changes of public.d");
     }
 

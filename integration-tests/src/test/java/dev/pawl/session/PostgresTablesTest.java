@@ -107,7 +107,8 @@ class PostgresTablesTest {
         database(15);
         SHOP.load("""
                         time-zone: "%s"
-                        sources: {a: {connection: db, query: "SELECT to_char(timestamptz '2027-01-01 12:00Z', 'HH24:MI') t"}}
+                        sources:
+                          a: {connection: db, query: "SELECT to_char(timestamptz '2027-01-01 12:00Z', 'HH24:MI') t"}}
                         targets: [{file: out.csv}]
                         """, zone).succeeds();
         assertThat(SHOP.read("out.csv")).isEqualTo("t\n" + clock + "\n");

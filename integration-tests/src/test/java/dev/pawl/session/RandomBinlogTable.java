@@ -69,7 +69,8 @@ final class RandomBinlogTable {
                                 || extra.contains("UNIQUE")
                                 || columns.toString().contains("geometry")
                         ? ""
-                        : " PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (5), PARTITION high VALUES LESS THAN (1000))";
+                        : " PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (5),"
+ + " PARTITION high VALUES LESS THAN (1000))";
     }
 
     List<String> setup() {

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * Seals and checkpoints go by partition number. WHOLE and BEGIN use 0, and FINISH uses n + 1. A database can go back at
- * any time, so an item first loads again what earlier ones have lost, and EPILOGUE does so while the spool is still there.
+ * any time, so an item first loads again what earlier ones have lost, and EPILOGUE does so while the spool is there.
  */
 final class BatchSession {
     private final Attempt attempt;

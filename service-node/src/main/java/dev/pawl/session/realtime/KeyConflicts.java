@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * For one table with a {@linkplain TargetKeys loose key}. Within a source transaction rows may share a key, as they do
- * in {@code SET id = id + 1}, but a target holds one row for each. So a row whose key is taken waits until the holder has
- * left it, and none may be waiting when the transaction ends. Rows are told apart by all their values.
+ * in {@code SET id = id + 1}, but a target holds one row for each. So a row whose key is taken waits until the holder
+ * has left it, and none may be waiting when the transaction ends. Rows are told apart by all their values.
  */
 final class KeyConflicts {
     private static final long MOST_BYTES = 64 << 20;

@@ -97,8 +97,8 @@ public final class Fence {
     }
 
     /**
-     * Gives a claim its row ahead of need, with no token, in the current transaction. A database that goes back to before
-     * the claim's first commit then shows that, where a missing row could as well have been deleted.
+     * Gives a claim its row ahead of need, with no token, in the current transaction. A database that goes back to
+     * before the claim's first commit then shows that, where a missing row could as well have been deleted.
      */
     public static void reserve(Database database, Claim claim) throws SQLException {
         Fence fence = new Fence(database, claim);
@@ -107,7 +107,7 @@ public final class Fence {
         }
     }
 
-    /** Whether the claim has a row, of any load. It uses transactions of its own, and leaves an outage to the caller. */
+    /** Whether the claim has a row, of any load. It uses its own transactions, and leaves an outage to the caller. */
     public static boolean exists(Database database, Claim claim) throws IOException {
         Fence fence = new Fence(database, claim);
         return TABLE.exists(database)

@@ -1,0 +1,17 @@
+package dev.pawl.session;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ChangesGeneratorTest {
+    @ParameterizedTest
+    @CsvSource({"postgres, 30", "postgres18, 15", "mariadb, 30"})
+    void copyEqualsItsSourceOrTheSessionRefuses(String server, int seeds) throws Exception {
+        try (ChangesGenerator generator = new ChangesGenerator(server)) {
+            assertThat(generator.search(0, seeds)).isEmpty();
+            assertThat(generator.count("snapshots equal")).as(generator.summary()).isGreaterThan(seeds / 3);
+        }
+    }
+}
