@@ -228,10 +228,12 @@ public final class Coordination implements AutoCloseable {
     private void reconcile() throws Exception {
         Member me = self;
         boolean joining = !hasJoined(me.getIncarnation());
-        for (Folder folder : Folder.values()) {
+        // One view of the dead, and their leases first: a node that has left the election has left altogether.
+        Set<String> buried = Set.copyOf(dead);
+        for (Folder folder : List.of(Folder.LEASES, Folder.MEMBERS, Folder.ELECTION)) {
             for (Entry entry : znodes.list(folder)) {
                 boolean predecessor = joining && entry.member().getName().equals(me.getName());
-                if (predecessor || dead.contains(entry.member().getIncarnation())) {
+                if (predecessor || buried.contains(entry.member().getIncarnation())) {
                     znodes.delete(entry);
                 }
             }
@@ -248,7 +250,7 @@ public final class Coordination implements AutoCloseable {
                 throw e;
             }
         }
-        boolean alive = !dead.contains(me.getIncarnation());
+        boolean alive = !buried.contains(me.getIncarnation());
         keep(Folder.MEMBERS, me, alive);
         keep(Folder.ELECTION, me, alive && standing);
         publish(me, joining);

@@ -1,4 +1,5 @@
 package dev.pawl.worker;
+import dev.pawl.wire.Signal;
 
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
@@ -32,12 +33,18 @@ final class FakeRunner {
                     Runtime.getRuntime().halt(134);
                 }
                 case "hoard" -> hoard = new byte[1 << 30];
-                case "batch" -> result.setStatus(next().hasSignal() ? Status.STOPPED : Status.FAILED);
+                case "batch" -> result.setStatus(awaitStop() ? Status.STOPPED : Status.FAILED);
                 case "feed" -> result.setDrained(next().hasSignal());
                 default -> result.setStatus(Status.SUCCEEDED);
             }
             send(FromRunner.newBuilder().setResult(result.setProgress(progress)));
         }
+    }
+
+    /** It does not obey a kill, and so has to be killed. */
+    private static boolean awaitStop() throws IOException {
+        ToRunner order = next();
+        return order.getSignal().getKind() == Signal.Kind.KILL ? awaitStop() : order.hasSignal();
     }
 
     private static ToRunner next() throws IOException {

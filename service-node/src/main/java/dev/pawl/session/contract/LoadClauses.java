@@ -92,7 +92,7 @@ record LoadClauses(Scratch scratch) {
                 """;
         String rows = scratch.csv("id", 2, row -> row);
         scratch.load(variables, session.formatted(rows, scratch.at(parent), scratch.at(child), notes, 1))
-                .fails(child + ", row 2");
+                .fails(".csv:3: ");
         expect("the child's rows after a failure", "9", scratch.rows("SELECT id FROM " + child));
         expect("the rows of a pre-sql after a failure", 0L, scratch.count(notes));
         scratch.load(variables, session.formatted(rows, scratch.at(parent), scratch.at(child), notes, 0))

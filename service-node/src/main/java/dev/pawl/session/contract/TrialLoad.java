@@ -78,8 +78,7 @@ final class TrialLoad {
         if (!result.hasProgress()) {
             result.setProgress(watch.progress);
         }
-        dispatch.setRowsCommitted(
-                Math.max(dispatch.getRowsCommitted(), result.getProgress().getRowsCommitted()));
+        watch.report(result.getProgress());
         return result.build();
     }
 
@@ -117,7 +116,7 @@ final class TrialLoad {
         }
     }
 
-    private static final class Watch implements Supervisor {
+    private final class Watch implements Supervisor {
         private final BooleanSupplier afterACommit;
         private final long before;
         private final AtomicBoolean called = new AtomicBoolean();
@@ -134,7 +133,8 @@ final class TrialLoad {
 
         @Override
         public void report(Progress latest) {
-            progress = latest;
+ progress = latest;
+ dispatch.setRowsCommitted(Math.max(dispatch.getRowsCommitted(), latest.getRowsCommitted()));
         }
 
         @Override

@@ -172,10 +172,18 @@ public class Dialect {
     }
 
     public final List<TableColumn> columns(Connection connection, TableName table) throws SQLException {
+        String query = hiddenColumns(connection, table).stream()
+                .map(name -> ", " + quote(name))
+                .collect(Collectors.joining("", "SELECT *", " FROM " + table.sql(this) + " WHERE 1 = 0"));
         try (Statement statement = connection.createStatement();
-                ResultSet none = statement.executeQuery("SELECT * FROM " + table.sql(this) + " WHERE 1 = 0")) {
+                ResultSet none = statement.executeQuery(query)) {
             return describe(connection, table, none.getMetaData());
         }
+    }
+
+    /** Those that {@code SELECT *} leaves out. */
+    public List<String> hiddenColumns(Connection connection, TableName table) throws SQLException {
+        return List.of();
     }
 
     /** A table's columns, with what is known of them beyond their types. */

@@ -1,4 +1,6 @@
 package dev.pawl.session.database;
+import java.sql.Statement;
+import java.util.ArrayList;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
@@ -176,6 +178,20 @@ final class MariaDbDialect extends Dialect {
             requireUtc(connection);
         }
         return new MariaDbColumns(connection, this, table.sql(this)).complete(columns);
+    }
+
+    @Override
+    public List<String> hiddenColumns(Connection connection, TableName table) throws SQLException {
+        List<String> hidden = new ArrayList<>();
+        try (Statement statement = connection.createStatement();
+                ResultSet column = statement.executeQuery("SHOW COLUMNS FROM " + table.sql(this))) {
+            while (column.next()) {
+                if (column.getString("Extra").contains("INVISIBLE")) {
+                    hidden.add(column.getString("Field"));
+                }
+            }
+        }
+        return hidden;
     }
 
     @Override
