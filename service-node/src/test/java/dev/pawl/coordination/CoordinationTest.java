@@ -1,4 +1,5 @@
 package dev.pawl.coordination;
+import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -48,7 +49,9 @@ class CoordinationTest {
 
         tombstones.add(a.self().getIncarnation());
 
-        await().until(() -> events.contains("b elected") && b.members().equals(List.of(b.self())));
+        // This node is not really dead, and makes its znodes again until it has seen its own tombstone.
+        await().until(() -> events.contains("b elected")
+                && Stream.of(a, b).allMatch(node -> node.members().equals(List.of(b.self()))));
         assertThat(b.isGone(a.self().getIncarnation())).isTrue();
         assertThat(a.renewLease(a.self().getIncarnation())).isFalse();
     }
