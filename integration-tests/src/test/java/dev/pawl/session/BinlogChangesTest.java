@@ -71,6 +71,17 @@ class BinlogChangesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"mariadb", "mysql"})
+    void timeKeepsTheZerosThatStartItsFraction(String server) throws IOException {
+        use(server, "id int PRIMARY KEY, a time(3), b time", "id int PRIMARY KEY, a time(3), b time");
+        for (int id = 1; id <= 2; id++) {
+            database.execute("INSERT INTO t VALUES (" + id + ", '00:46:22.014', '00:00')");
+            session(COPY).succeeds();
+        }
+        assertThat(database.rows("SELECT concat(a, ' ', b) FROM copy")).hasSize(2).containsOnly("00:46:22.014 00:00:00");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mariadb", "mysql"})
     void zeroDateIsABadRowWhereItCouldBeNull(String server) throws IOException {
         use(server, "id int PRIMARY KEY, day date", "id int PRIMARY KEY, day date");
         session(COPY).succeeds();

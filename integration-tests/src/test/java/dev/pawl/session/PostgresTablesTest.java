@@ -89,6 +89,18 @@ class PostgresTablesTest {
     }
 
     @Test
+    void tablesOfOneNameAreMadeInBothDatabases() throws IOException {
+        TestDatabase first = database(15);
+        TestDatabase second = SHOP.connect("dwh", Postgres.shared().newDatabase());
+        SHOP.write("a.csv", "id\n1\n");
+        SHOP.load("""
+                sources: {a: {file: a.csv}}
+                targets: [{connection: db, table: t, create: true}, {connection: dwh, table: t, create: true}]
+                """).succeeds();
+        assertThat(Stream.of(first, second).map(database -> database.count("t"))).containsOnly(1L);
+    }
+
+    @Test
     void loadResumesIntoATableWhoseRowsItCannotSee() throws IOException {
         TestDatabase database = database(15, "CREATE TABLE t (id int PRIMARY KEY, a int)");
         asOtherRole(database, "CREATE POLICY p ON t FOR INSERT WITH CHECK (true)");

@@ -1,4 +1,5 @@
 package dev.pawl.engine;
+import java.util.function.Function;
 
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
@@ -95,7 +96,8 @@ final class MarkChecks {
         return first(loadedBy.stream().map(mark -> overtaken(mark, own, runs)))
                 .or(() -> leftApart(loadedBy, runs))
                 .or(() -> first(loadedBy.stream().map(this::usedMeanwhile)))
-                .or(() -> first(used.stream().map(mark -> emptiedByRestart(mark, own, plan))));
+                .or(() -> first(used.stream().map(mark -> emptiedByRestart(mark, own, plan))))
+                .or(() -> first(used.stream().map(mark -> movedByRestart(mark, own, plan))));
     }
 
     private Optional<String> leftApart(List<Mark> used, Predicate<Task> runs) {
@@ -178,6 +180,25 @@ final class MarkChecks {
                         + " that it set, since rows were added by that, and would replace a target with fewer rows."
                         + " Remove the added rows and give the earlier value (--param " + mark.name()
                         + "=VALUE), or accept it with --force");
+    }
+
+    /** A session that is run again may compute a later mark, which a session that has its rows would not follow. */
+    private Optional<String> movedByRestart(Mark mark, MarkStanding own, Map<String, Step> plan) {
+        BitSet computing = (BitSet) mark.setters().clone();
+        mark.feeders().values().forEach(computing::or);
+        Function<Task, Step> step = task -> Objects.requireNonNull(plan.get(task.path()));
+        Optional<Task> restarted = marks.tasks(computing)
+                .filter(task -> !mark.counter() && task.kind() == Body.Kind.SESSION && step.apply(task).afresh())
+                .findFirst();
+        return restarted.flatMap(first -> marks.tasks(mark.needers())
+                .filter(task -> task.kind() == Body.Kind.SESSION
+                        && marks.tasks().indexOf(task) > marks.tasks().indexOf(first)
+                        && step.apply(task).action() == Action.KEEP
+                        && (own.isDone(task) || Planner.keepsSpool(task, own.run().task(task.path()))))
+                .findFirst()
+                .map(task -> first.path() + " would compute $$" + mark.name() + " anew, while " + task.path()
+                        + " keeps the rows that it read, so those that have come since would be skipped. Restart "
+                        + task.path() + " too, having removed its rows, or accept it with --force"));
     }
 
     private boolean any(BitSet tasks, Predicate<Task> test) {

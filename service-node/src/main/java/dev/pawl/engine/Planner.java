@@ -49,7 +49,7 @@ final class Planner {
     record Step(Task task, Action action, String reason, boolean afresh, boolean anew) {}
 
     /** What a scope passes down to its tasks. */
-    private record Context(@Nullable String redoBecause, boolean anew, boolean undoAssignments) {}
+    private record Context(@Nullable String redoBecause, boolean anew, boolean undoAssignments, boolean afterRestart) {}
 
     private final LiveRun run;
     private final Catalog catalog;
@@ -65,7 +65,7 @@ final class Planner {
     /** Steps by path, for the task and everything in it; a scope comes before its tasks. */
     static Map<String, Step> plan(LiveRun run, Catalog catalog, Task task, Cause cause) {
         Planner planner = new Planner(run, catalog, cause);
-        planner.plan(task, new Context(null, false, false), !cause.byPerson());
+        planner.plan(task, new Context(null, false, false, false), !cause.byPerson());
         return planner.steps;
     }
 
@@ -128,7 +128,7 @@ final class Planner {
                         new Context(
                                 step.afresh() ? step.reason() : null,
                                 context.anew(),
-                                list != lists.get(0) && !running));
+                                list != lists.get(0) && !running, context.afterRestart()));
             } else {
                 list.all().forEach(this::keepWhole);
             }
@@ -138,14 +138,19 @@ final class Planner {
     private void plan(TaskList list, Context context) {
         Set<String> anew =
                 Links.after(list, list.all().stream().filter(this::reevaluates).toList());
+        Set<String> afterRestart = Links.after(
+                list,
+                list.all().stream()
+                        .filter(task -> cause.restart().stream().anyMatch(path -> LiveRun.isWithin(path, task.path())))
+                        .toList());
         for (Task task : list.all()) {
             plan(
                     task,
                     new Context(
                             context.redoBecause(),
                             context.anew() || anew.contains(task.name()),
-                            context.undoAssignments()),
-                    false);
+                            context.undoAssignments(), context.afterRestart() || afterRestart.contains(task.name())),
+ false);
         }
     }
 
@@ -199,7 +204,9 @@ final class Planner {
                             task, Action.RESET, "the recovery unit " + task.path() + " is run again whole", true, anew)
                     : step.apply(Action.RESUME, "it goes on with the tasks that are left");
         }
-        return unfinished(task, state, step);
+        return context.afterRestart() && keepsSpool(task, state)
+                ? new Step(task, Action.RESET, "a task before it is restarted, which outdates its spool", true, anew)
+                : unfinished(task, state, step);
     }
 
     private Step afterSuccess(Task task, Context context, BiFunction<Action, String, Step> step) {

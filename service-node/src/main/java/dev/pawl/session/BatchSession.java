@@ -290,10 +290,10 @@ final class BatchSession {
     private void createTables(SealedRows rows) throws IOException {
         for (int position : targets.positions().filter(targets::isTable).toArray()) {
             List<Field> fields = rows.fields(position);
-            boolean repeated = targets.names().indexOf(targets.names().get(position)) < position;
+            
             if (targets.table(position).create()
                     && !fields.isEmpty()
-                    && !repeated
+                    && !targets.isRepeated(position)
                     && targets.describe(position).isEmpty()) {
                 TableTarget table = targets.describe(position, fields);
                 Database database = targets.database(position);

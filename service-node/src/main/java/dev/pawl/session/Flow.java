@@ -51,6 +51,7 @@ final class Flow implements Closeable {
     private final List<RowStream> flowing = new ArrayList<>();
     private @Nullable Mapping mapping;
     private boolean barren;
+    private boolean bound;
 
     /** Hears of the rows that the sources give or reject. */
     interface Counter {
@@ -105,24 +106,46 @@ final class Flow implements Closeable {
             stored.remove(streamed);
             for (Source source : stored) {
                 try (RowStream rows = open(source, expected)) {
-                    sql.supply(source.name(), rows);
-                }
+                    sql.supply(source.name(), isShapeless(rows) ? guessed(sql) : rows);
+ }
             }
             if (streamed != null) {
-                flowing.add(closer.register(open(streamed, expected)));
-                sql.stream(streamed.name(), flowing.get(0), stored.isEmpty() ? 0 : bytes(streamed) / ROW_BYTES);
+                RowStream rows = closer.register(open(streamed, expected));
+                flowing.add(rows);
+                if (isShapeless(rows)) {
+                    sql.supply(streamed.name(), guessed(sql));
+                } else {
+                    sql.stream(streamed.name(), rows, stored.isEmpty() ? 0 : bytes(streamed) / ROW_BYTES);
+                }
             }
             sql.runSteps();
             if (hasNoFile()) {
                 sql.bindAll();
             }
+            bound = true;
+            barren = barren && !sql.makesRows();
         } catch (SessionException e) {
             // The SQL names columns that only a file could show, and with no file it has nothing to work on.
-            if (!hasNoFile()) {
+            if (!hasNoFile() || bound) {
                 throw e;
+            }
+            if (!session.checks().isEmpty()) {
+                throw new SessionException(e.getMessage() + ". Its source is empty, so its checks cannot run unless"
+                        + " its columns are declared");
             }
             barren = true;
         }
+    }
+
+    private boolean isShapeless(RowStream rows) {
+        barren = hasNoFile() && rows.fields().isEmpty();
+        return barren;
+    }
+
+    /** No rows, with the columns that the SQL names, as a text file would give them. */
+    private static RowStream guessed(Mapping sql) {
+        List<String> names = sql.mentionedColumns().isEmpty() ? List.of("column1") : sql.mentionedColumns();
+        return RowStream.of(names.stream().map(name -> new Field(name, DataType.TEXT)).toList(), List.of());
     }
 
     /** Whether there is neither a row nor any knowledge of the columns, so that no target has anything to get. */
@@ -133,8 +156,8 @@ final class Flow implements Closeable {
     /** Runs the session's checks and rejects, and gives the values of its {@code set} that are not NULL. */
     List<Binding> judge() throws IOException {
         List<Binding> assignments = new ArrayList<>();
-        if (mapping == null || barren) {
-            return assignments;
+        if (mapping == null || !bound) {
+ return assignments;
         }
         mapping.check();
         reportRejects();

@@ -1,4 +1,5 @@
 package dev.pawl.session;
+import java.util.Objects;
 
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
@@ -106,6 +107,15 @@ final class Targets implements AutoCloseable {
             }
         }
         return described.getOrDefault(position, Optional.empty());
+    }
+
+    /** Whether an earlier target is the same table. */
+    boolean isRepeated(int position) {
+        String url = database(position).definition().url();
+        return IntStream.range(0, position)
+                .anyMatch(earlier -> isTable(earlier)
+                        && names.get(earlier).equals(names.get(position))
+                        && Objects.equals(database(earlier).definition().url(), url));
     }
 
     /** The table as it is, or else as these rows would make it. */

@@ -266,6 +266,32 @@ class HighWaterMarksTest {
     }
 
     @Test
+    void restartOfTheStagingOutdatesTheSpoolThatFollowsIt() {
+        deploy("true", "s: {" + load(STAGES) + "}, t: {after: s, " + copy("truncate: true") + "}");
+        operator.breaks("t");
+        Run first = operator.run();
+        operator.fixes("t");
+
+        assertThatThrownBy(() -> operator.recover(first, request -> request.setTask("s").addRestartTasks("s")))
+                .hasMessageContaining("while t keeps the rows that it read");
+        operator.recover(first, request -> request.addRestartTasks("s"));
+        assertThat(operator.work.begun.stream()
+                        .filter(dispatch -> dispatch.getTask().equals("t"))
+                        .map(dispatch -> dispatch.getWork().getSession().getLoadId())
+                        .distinct())
+                .hasSize(2);
+    }
+
+    @Test
+    void restartOfTheStagingIsRefusedOnceItsRowsAreLoaded() {
+        deploy("true", "s: {" + load(STAGES) + "}, t: {after: s, " + copy("mode: upsert") + "}, c: {after: t, command: x}");
+        operator.breaks("c");
+        Run first = operator.run();
+        assertThatThrownBy(() -> operator.recover(first, request -> request.addRestartTasks("s")))
+                .hasMessageContaining("Restart t too");
+    }
+
+    @Test
     void restartThatWouldEmptyATargetIsRefused() {
         Run first = failedAfterItsLoad("true", ADDS + "}, {file: out.csv");
         assertThatThrownBy(() -> operator.recover(first, request -> request.addRestartTasks("s")))
@@ -314,6 +340,10 @@ class HighWaterMarksTest {
     private static String load(String target) {
         return "session: {sources: {s: {file: in.csv}}, set: {LAST: SELECT max(id) FROM s}, targets: [{" + target
                 + ", sql: FROM s WHERE id > $$LAST}]}";
+    }
+
+    private static String copy(String keys) {
+        return "session: {sources: {s: {connection: db, table: stage}}, targets: [{" + ADDS + ", " + keys + "}]}";
     }
 
     private static String reads() {

@@ -52,10 +52,16 @@ public record SourceStyles(Context context, Session session, List<Set<String>> o
         }
         if (spellings.size() > 1) {
             throw new SessionException(("%s is to become %s, but its text may come from %s, which spell such values"
-                            + " differently; give the column its type in each source's columns, or cast it")
+                            + " differently; give the column its type in each source's columns")
                     .formatted(wanted.name(), wanted.type(), String.join(" or ", spellings.values())));
         }
         return style;
+    }
+
+    /** Whether values of the type are spelled otherwise in this style than plainly. */
+    public static boolean bearsOn(TextStyle style, DataType type) {
+        Field wanted = new Field("", type);
+        return !spelling(style, wanted).equals(spelling(TextStyle.PLAIN, wanted));
     }
 
     private boolean isSource(String origin) {

@@ -34,7 +34,7 @@ final class MariaDbDialect extends Dialect {
     /** Truncated, not in its character set, wrong for its type, signalled by a trigger, and against a check. */
     private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1644, 3819, 4025);
 
-    private static final Set<String> SPELLED = Set.of("date", "datetime", "timestamp", "bit");
+    private static final Set<String> SPELLED = Set.of("date", "datetime", "timestamp", "time", "bit");
 
     /** By the server's own defaults, a 0 may become a new key, an empty text NULL, a warning unseen, a query short. */
     private static final String SETTINGS = """

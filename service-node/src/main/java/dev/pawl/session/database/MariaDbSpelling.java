@@ -17,13 +17,13 @@ import org.mariadb.jdbc.client.util.MutableInt;
 import org.mariadb.jdbc.plugin.Codec;
 
 /**
- * Has the driver give dates, timestamps and bits as the server means them. By itself it fails on 1980-00-00, turns the
- * year 0 into 1, moves a time that the node's zone skips, and takes digits for bits. Public because the driver makes it
- * by name.
+ * Has the driver give dates, times and bits as the server means them. By itself it fails on 1980-00-00, turns the year 0
+ * into 1, moves a time that the node's zone skips, makes .14 of a time's .014, and takes digits for bits. Public
+ * because the driver makes it by name.
  */
 public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
     /** The server leaves out the fields at the end that are zero. */
-    private static final int ALL_BYTES = 11;
+    private static final int ALL_BYTES = 12;
 
     private static final int BINARY_FLAG = 128;
 
@@ -57,14 +57,20 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
         ByteBuffer fields = ByteBuffer.wrap(Arrays.copyOf(row.readBytes(length.get()), ALL_BYTES))
                 .order(ByteOrder.LITTLE_ENDIAN);
         ByteSink text = new ByteSink();
-        text.putDigits(fields.getShort(), 4);
         String marks = column.getType().name().endsWith("DATE") ? "--" : "-- ::";
+        if (column.getType().name().equals("TIME")) {
+            text.put(fields.get() == 0 ? "" : "-");
+            text.putDigits(fields.getInt() * 24 + fields.get(), 2);
+            marks = "::";
+        } else {
+            text.putDigits(fields.getShort(), 4);
+        }
         for (int at = 0; at < marks.length(); at++) {
             text.put(marks.charAt(at));
             text.putDigits(fields.get(), 2);
         }
         int digits = Math.min(column.getDecimals(), DataType.MICROSECOND_DIGITS);
-        int micros = fields.getInt(ALL_BYTES - Integer.BYTES);
+        int micros = fields.getInt();
         if (digits > 0) {
             text.put('.');
             text.putDigits(micros, DataType.MICROSECOND_DIGITS);

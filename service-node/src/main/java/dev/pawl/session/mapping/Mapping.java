@@ -71,7 +71,10 @@ public final class Mapping implements Closeable {
             if (!rejections.faults.isEmpty()) {
                 throw new SessionException(rejections.faults.get(0).toString());
             }
-            relations = new Relations(engine, sql, rejections);
+            Respellings respellings = new Respellings(engine);
+            Grammar grammar = sql.grammar;
+            relations = new Relations(engine, sql, rejections, (place, query) -> new TextConversions(
+                    grammar, respellings, origins, from -> new SourceStyles(context, session, List.of(from)), place).rewrite(query));
             for (Map.Entry<Value, String> variable : variables.entrySet()) {
                 Value value = variable.getKey();
                 engine.ask(
@@ -214,6 +217,18 @@ public final class Mapping implements Closeable {
         for (Sql query : sql.uses()) {
             describe(query, Reader.JUDGE);
         }
+    }
+
+    /** Whether a target gets a row, as from a count, although the sources were supplied with none. */
+    public boolean makesRows() throws IOException {
+        for (Target target : session.targets().stream().filter(Target::takesRows).toList()) {
+            try (RowStream rows = rows(target, "")) {
+                if (rows.next() != null) {
+                    return true;
+                }
+            }
+        }
+        return false;
     }
 
     /** @throws SessionException for the first check that does not give true */

@@ -1,4 +1,6 @@
 package dev.pawl.session.mapping;
+import dev.pawl.definition.Place;
+import java.util.function.BiFunction;
 
 import com.google.gson.JsonObject;
 import dev.pawl.definition.Session;
@@ -48,6 +50,7 @@ final class Relations {
     private final Rejections rejections;
     private final Lineage lineage;
     private final Formulas formulas;
+ private final BiFunction<Place, JsonObject, JsonObject> conversions;
     /** For each relation that has a placed form, the source of its rows. */
     private final Map<String, String> sources = new HashMap<>();
     /** What is compiled depends on the sources' types, which may change between micro-batches. */
@@ -58,7 +61,9 @@ final class Relations {
     private final boolean quotients;
     private boolean decimals;
 
-    Relations(Engine engine, SessionSql sql, Rejections rejections) {
+    /** @param conversions rewrites the query that stands at a place */
+ Relations(Engine engine, SessionSql sql, Rejections rejections, BiFunction<Place, JsonObject, JsonObject> conversions) {
+ this.conversions = conversions;
         this.engine = engine;
         this.sql = sql;
         this.rejections = rejections;
@@ -150,7 +155,8 @@ final class Relations {
         return new Compiled(exact.equals(parsed.tree()) ? parsed.sql : sql.grammar.sql(exact), source);
     }
 
-    private JsonObject exact(Sql query, JsonObject tree) throws IOException {
+    private JsonObject exact(Sql query, JsonObject written) throws IOException {
+ JsonObject tree = conversions.apply(query.place(), written);
         return new ExactNumbers(sql.grammar, formulas, quotients, decimals)
                 .rewrite(engine, query.place().toString(), tree)
                 .orElse(tree);
@@ -229,6 +235,11 @@ final class Relations {
 
     private static String named(Rejections.Removal removal) {
         return Engine.quote("pawl rejects " + removal.rejects().name());
+    }
+
+    /** The source or step of which a table is a form. */
+    static String written(String table) {
+        return table.replaceFirst("^pawl \\w+ ", "");
     }
 
     private static String kept(String relation) {

@@ -110,6 +110,8 @@ final class TextOrigins {
     private final Map<String, Columns> relations = new HashMap<>();
     private final Map<JsonObject, Set<String>> expressions = new IdentityHashMap<>();
     private final Map<JsonObject, Columns> definitions = new IdentityHashMap<>();
+    private final Map<JsonObject, Columns> tables = new IdentityHashMap<>();
+    private final Map<JsonObject, Collection<String>> sharedColumns = new IdentityHashMap<>();
     private Map<JsonObject, JsonObject> commonTables = Map.of();
 
     void source(String name, List<Field> fields) {
@@ -145,7 +147,25 @@ final class TextOrigins {
         return new IdentityHashMap<>(expressions);
     }
 
+    /** The columns that a join of the last query matches by name. */
+    Collection<String> sharedBy(JsonObject join) {
+        return sharedColumns.getOrDefault(join, List.of());
+    }
+
+    /** The first table in a side of one of its joins that is known to have the column. */
+    Optional<JsonObject> tableWith(String column, JsonObject side) {
+        return Syntax.is(side, "JOIN")
+                ? tableWith(column, Syntax.child(side, "left")).or(() -> tableWith(column, Syntax.child(side, "right")))
+                : tables.getOrDefault(side, NOTHING).columns().stream().filter(each -> each.name().equals(column)).findFirst().map(found -> side);
+    }
+
+    Set<String> of(JsonObject table, String column) {
+        return tables.getOrDefault(table, NOTHING).find(column).orElse(Set.of());
+    }
+
     private Columns follow(JsonObject query) {
+        tables.clear();
+        sharedColumns.clear();
         expressions.clear();
         definitions.clear();
         commonTables = Syntax.commonTables(query);
@@ -250,7 +270,7 @@ final class TextOrigins {
                 JsonObject definition = commonTables.get(table);
                 Columns known = definition != null
                         ? definitions.get(definition)
-                        : relations.get(Syntax.name(table, "table_name"));
+                        : relations.get(Relations.written(Syntax.name(table, "table_name")));
                 yield known != null ? known : Columns.unknown(everything());
             }
             case "PIVOT" ->
@@ -263,6 +283,7 @@ final class TextOrigins {
                                 : expression(table, scope));
         };
         Columns renamed = shape.renamed(Syntax.names(table, "column_name_alias"));
+        tables.put(table, renamed);
         scope.tables.merge(Syntax.alias(table), renamed, Columns::and);
         return renamed;
     }
@@ -275,13 +296,14 @@ final class TextOrigins {
         scope.from = scope.from.and(right);
         expression(Syntax.child(join, "condition"), scope);
         scope.from = before;
+        Collection<String> shared = Syntax.text(join, "ref_type").equals("NATURAL")
+                ? left.columns().stream().map(Named::name).toList()
+                : Syntax.names(join, "using_columns");
+        sharedColumns.put(join, shared);
         String kind = Syntax.text(join, "join_type");
         if (kind.equals("SEMI") || kind.equals("ANTI")) {
             return left;
         }
-        Collection<String> shared = Syntax.text(join, "ref_type").equals("NATURAL")
-                ? left.columns().stream().map(Named::name).toList()
-                : Syntax.names(join, "using_columns");
         Columns both = left.and(right);
         List<Named> columns = new ArrayList<>();
         left.columns()

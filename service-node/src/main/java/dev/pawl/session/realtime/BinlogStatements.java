@@ -1,4 +1,6 @@
 package dev.pawl.session.realtime;
+import java.util.HashSet;
+import java.util.Collections;
 
 import dev.pawl.session.realtime.Capture.Table;
 import java.io.IOException;
@@ -41,6 +43,7 @@ final class BinlogStatements {
 
     private final BinlogCapture capture;
     private final List<Table> tables;
+    private final Set<String> letThrough = new HashSet<>();
     private Set<String> indirect = Set.of();
     /** The end of the log when those were looked up, if a statement has been let through because of them. */
     private @Nullable Position lookedUp;
@@ -53,6 +56,9 @@ final class BinlogStatements {
     /** @param database the one that names without a database are in */
     List<Effect> effects(SqlWords words, String database, BinlogEvent event, Position place) throws IOException {
         SqlWords whole = words.copy();
+        if (lookedUp != null && !lookedUp.isBefore(place) && mayHideAWayIn(words.copy())) {
+            return all("drops or renames something that an earlier statement may have used. That one " + AS_WRITTEN);
+        }
         if (BinlogTable.takeAlter(words)) {
             return alter(whole, words, database);
         } else if (words.take("truncate table", "truncate")) {
@@ -77,14 +83,17 @@ final class BinlogStatements {
         } else if (words.take("repair")) {
             Set<String> names = words.names();
             return mentioned(names, Kind.REPAIRS, "");
-        } else if (words.sees("drop trigger", "drop view", "drop function")) {
-            return lookedUp == null || lookedUp.isBefore(place)
-                    ? List.of()
-                    : all("drops something that an earlier statement may have used. That one " + AS_WRITTEN);
         } else if (words.take("create or replace", "create")) {
             return create(words, database, place);
         }
         return words.isAtEnd() || words.sees(CHANGE_NO_ROWS) ? List.of() : asWritten(words, place);
+    }
+
+    /** The catalog was looked at after this statement, and so may lack what the ones that were let through met. */
+    private boolean mayHideAWayIn(SqlWords words) {
+        return words.sees("drop trigger", "drop view", "drop function", "drop database", "drop schema")
+                || (words.sees("drop table", "drop tables", "rename", "create or replace", "alter")
+                        && !Collections.disjoint(words.names(), letThrough));
     }
 
     private List<Effect> alter(SqlWords whole, SqlWords words, String database) throws IOException {
@@ -128,9 +137,11 @@ final class BinlogStatements {
                 return all(AS_WRITTEN + ", or grant Pawl's user SELECT, TRIGGER and EXECUTE on *.*, so that it can see"
                         + " that the statement leaves the table alone");
             }
-            indirect = Set.copyOf(capture.values(INDIRECT));
+            letThrough.clear();
+ indirect = Set.copyOf(capture.values(INDIRECT));
             lookedUp = capture.probe();
         }
+        letThrough.addAll(names);
         return names.stream().anyMatch(indirect::contains) ? all(AS_WRITTEN) : direct;
     }
 

@@ -1,4 +1,5 @@
 package dev.pawl.session.realtime;
+import java.util.function.UnaryOperator;
 
 import dev.pawl.session.realtime.Capture.Boundary;
 import dev.pawl.session.realtime.Capture.Table;
@@ -30,12 +31,12 @@ final class PgOutput {
      * How one relation's rows become those of its table. A partition may have its columns in another order.
      *
      * @param places where each value of the log goes among the columns; -1 for one that is not captured
-     * @param moments which columns hold a date
+     * @param respellings for each column, from the log's text to Pawl's
      * @param namesRows whether the log has of an old row what the table's present identity would give
      * @param primaryKey positions among the columns
      */
     private record Layout(
-            int table, List<String> columns, int[] places, boolean[] moments, boolean namesRows, int[] primaryKey) {}
+            int table, List<String> columns, int[] places, List<UnaryOperator<String>> respellings, boolean namesRows, int[] primaryKey) {}
 
     private final PostgresCapture capture;
     private final List<Table> tables;
@@ -109,18 +110,17 @@ final class PgOutput {
                 .filter(column ->
                         !present.contains(column) && !described.generated().contains(column))
                 .forEach(columns::add);
-        boolean[] moments = new boolean[columns.size()];
-        for (Field field : fields) {
-            if (columns.contains(field.name())) {
-                moments[columns.indexOf(field.name())] = PostgresValues.hasYear(field.type());
-            }
-        }
+        List<UnaryOperator<String>> respellings = columns.stream()
+                .map(column -> present.contains(column)
+                        ? PostgresValues.respelling(fields.get(present.indexOf(column)).type())
+                        : UnaryOperator.<String>identity())
+                .toList();
         return new Layout(
                 table,
                 knownColumns.computeIfAbsent(List.of(columns, fields), unused -> List.copyOf(columns)),
                 logged.stream().mapToInt(columns::indexOf).toArray(),
-                moments,
-                full || key.equals(Set.copyOf(described.loggedKey())),
+                respellings,
+ full || key.equals(Set.copyOf(described.loggedKey())),
                 described.root().primaryKey().stream()
                         .mapToInt(columns::indexOf)
                         .filter(at -> at >= 0)
@@ -176,7 +176,7 @@ final class PgOutput {
             if (form == 't') {
                 String text = text(message, message.getInt());
                 if (place >= 0) {
-                    values[place] = layout.moments()[place] ? PostgresValues.withIsoYear(text) : text;
+                    values[place] = layout.respellings().get(place).apply(text);
                 }
             } else if (form == 'u' && place >= 0) {
                 values[place] = old == null || old[place] == null ? PostgresValues.UNCHANGED : old[place];

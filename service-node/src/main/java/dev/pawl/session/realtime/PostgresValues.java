@@ -1,10 +1,14 @@
 package dev.pawl.session.realtime;
+import java.util.function.UnaryOperator;
+import java.math.BigInteger;
+import java.math.BigDecimal;
+import com.google.common.base.CharMatcher;
 
 import dev.pawl.session.rows.DataType;
 import java.util.List;
 import java.util.Locale;
 
-/** PostgreSQL's log has each value as the text that a query would give. Only its years need another spelling. */
+/** PostgreSQL's log has each value as the text that a query would give. Its years and money need another spelling. */
 final class PostgresValues {
     /** For a large value that an update left alone, and so did not log. No real value holds a NUL. */
     static final String UNCHANGED = "\0unchanged";
@@ -15,17 +19,29 @@ final class PostgresValues {
 
     private static final String BEFORE_CHRIST = " BC";
     private static final int YEAR_DIGITS = 4;
+    private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
+    private static final CharMatcher NUMERAL = DIGITS.or(CharMatcher.anyOf("-.")).precomputed();
+    private static final CharMatcher NEGATIVE = CharMatcher.anyOf("-(\u2212");
 
     private PostgresValues() {}
 
-    static boolean hasYear(DataType type) {
+    static UnaryOperator<String> respelling(DataType type) {
         return switch (type.kind()) {
-            case DATE, TIMESTAMP, TIMESTAMPTZ -> true;
-            default -> false;
+            case DATE, TIMESTAMP, TIMESTAMPTZ -> PostgresValues::withIsoYear;
+            case DECIMAL -> text -> withoutCurrency(text, type.scale());
+            default -> UnaryOperator.identity();
         };
     }
 
-    static String withIsoYear(String moment) {
+    /** In any locale, money has all its places, and a minus or brackets if it is negative. */
+    private static String withoutCurrency(String text, int scale) {
+        String digits = DIGITS.retainFrom(text);
+        return digits.isEmpty() || NUMERAL.matchesAllOf(text)
+                ? text
+                : new BigDecimal(new BigInteger((NEGATIVE.matchesAnyOf(text) ? "-" : "") + digits), scale).toPlainString();
+    }
+
+    private static String withIsoYear(String moment) {
         int digits = moment.indexOf('-');
         if (moment.endsWith(BEFORE_CHRIST)) {
             int year = Integer.parseInt(moment, 0, digits, 10) - 1;

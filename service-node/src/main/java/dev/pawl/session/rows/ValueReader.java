@@ -152,7 +152,8 @@ public final class ValueReader {
         String decimal = "decimal-separator: \"" + last + "\"";
         String thousands = "thousands-separator: \"" + first + "\"";
         if (!first.equals(last)) {
-            return "; set " + decimal + " and " + thousands;
+            boolean set = first.equals(style.thousandsSeparator()) && last.charAt(0) == style.decimalSeparator();
+            return set ? "; its digits are not in groups of three" : "; set " + decimal + " and " + thousands;
         }
         if (marks.length() > 1 || !".,".contains(last)) {
             return "; set " + thousands;

@@ -32,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens the files of one source, and works out the columns of each. */
 final class FileOpener {
+    private static final String BY_POSITION = ", or name all by position with header: false, skip-rows: 1 and columns";
+
     private final Context context;
     private final Source.File source;
     private final Layout layout;
@@ -175,7 +177,7 @@ final class FileOpener {
         Layout.EmptyRows emptyRows =
                 layout.emptyRows() == null && shape.isSheet() ? Layout.EmptyRows.SKIP : layout.emptyRows();
         TextTable table =
-                new TextTable(name, records.fields(), named(header(records, name), name), layout, emptyRows, false);
+                new TextTable(name, records.fields(), named(header(records, name), name, BY_POSITION), layout, emptyRows, false);
         return Optional.of(
                 Files.size(file) >= ParallelCsv.FROM_BYTES
                         ? new ParallelCsv(records, (block, sink) -> new TextRows(block, table, context, sink), rejects)
@@ -235,15 +237,14 @@ final class FileOpener {
                 .toList();
     }
 
-    private List<Field> named(List<String> names, String file) {
+    private List<Field> named(List<String> names, String file, String otherWay) {
         List<Field> fields =
                 names.stream().map(name -> expected.field(name, declared)).toList();
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Field field : fields) {
             if (!seen.add(field.name())) {
-                throw new SessionException(("%s has two columns named %s; rename one, or name all by position with"
-                                + " header: false, skip-rows: 1 and columns")
-                        .formatted(file, field.name()));
+                throw new SessionException("%s has two columns named %s; rename one%s"
+                        .formatted(file, field.name(), otherWay));
             }
         }
         for (Field field : declared) {
@@ -273,7 +274,7 @@ final class FileOpener {
         List<String> names = keys.names();
         Map<String, Integer> positions = new LinkedHashMap<>();
         names.forEach(key -> positions.put(key, positions.size()));
-        List<Field> fields = keys.anyRowIsWellFormed() ? named(names, name) : assumedFields();
+        List<Field> fields = keys.anyRowIsWellFormed() ? named(names, name, "") : assumedFields();
         if (keys.anyRowIsWellFormed() && withOptional(fields).isEmpty()) {
             throw new SessionException(name + " has rows, but none has a key; name their columns in optional-columns");
         }
