@@ -43,7 +43,8 @@ class BinlogChangesTest {
         session(COPY).succeeds();
         for (int id = 1; id <= 2; id++) {
             String name = " 'x" + id + "'";
-            database.execute("XA START" + name, "INSERT INTO t VALUES (" + id + ")", "XA END" + name, "XA PREPARE" + name);
+            database.execute(
+                    "XA START" + name, "INSERT INTO t VALUES (" + id + ")", "XA END" + name, "XA PREPARE" + name);
         }
         session(COPY).succeeds();
         assertThat(database.count("copy")).isZero();
@@ -58,7 +59,7 @@ class BinlogChangesTest {
         use(
                 server,
                 "id int PRIMARY KEY, made year, path enum('a\\\\b', 'c'), note varchar(9) CHARSET latin1,"
- + " hid int INVISIBLE",
+                        + " hid int INVISIBLE",
                 "id int PRIMARY KEY, made int, path text, note text CHARSET utf8mb4, hid int");
         String insert = "INSERT INTO t (id, made, path, note, hid) VALUES (%d, 0, 'a\\\\b', _latin1 x'C381', 7)";
         for (int id = 1; id <= 2; id++) {
@@ -77,7 +78,9 @@ class BinlogChangesTest {
             database.execute("INSERT INTO t VALUES (" + id + ", '00:46:22.014', '00:00')");
             session(COPY).succeeds();
         }
-        assertThat(database.rows("SELECT concat(a, ' ', b) FROM copy")).hasSize(2).containsOnly("00:46:22.014 00:00:00");
+        assertThat(database.rows("SELECT concat(a, ' ', b) FROM copy"))
+                .hasSize(2)
+                .containsOnly("00:46:22.014 00:00:00");
     }
 
     @ParameterizedTest

@@ -11,7 +11,9 @@ class ChangesGeneratorTest {
     void copyEqualsItsSourceOrTheSessionRefuses(String server, int seeds) throws Exception {
         try (ChangesGenerator generator = new ChangesGenerator(server)) {
             assertThat(generator.search(0, seeds)).isEmpty();
-            assertThat(generator.count("snapshots equal")).as(generator.summary()).isGreaterThan(seeds / 3);
+            assertThat(generator.count("snapshots equal"))
+                    .as(generator.summary())
+                    .isGreaterThan(seeds / 3);
         }
     }
 }

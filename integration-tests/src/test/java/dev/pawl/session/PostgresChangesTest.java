@@ -109,7 +109,7 @@ class PostgresChangesTest {
         assertRefused("ALTER TABLE t ATTACH PARTITION c DEFAULT", "new partition public.c");
         assertRefused(
                 "CREATE TABLE d PARTITION OF t FOR VALUES FROM (40) TO (50); INSERT INTO t VALUES (41, 1);"
- + " DROP TABLE d",
+                        + " DROP TABLE d",
                 "changes of public.d");
     }
 

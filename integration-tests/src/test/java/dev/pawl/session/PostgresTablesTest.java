@@ -97,7 +97,8 @@ class PostgresTablesTest {
                 sources: {a: {file: a.csv}}
                 targets: [{connection: db, table: t, create: true}, {connection: dwh, table: t, create: true}]
                 """).succeeds();
-        assertThat(Stream.of(first, second).map(database -> database.count("t"))).containsOnly(1L);
+        assertThat(Stream.of(first, second).map(database -> database.count("t")))
+                .containsOnly(1L);
     }
 
     @Test

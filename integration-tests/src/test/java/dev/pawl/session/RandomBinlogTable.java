@@ -70,7 +70,7 @@ final class RandomBinlogTable {
                                 || columns.toString().contains("geometry")
                         ? ""
                         : " PARTITION BY RANGE (id) (PARTITION low VALUES LESS THAN (5),"
- + " PARTITION high VALUES LESS THAN (1000))";
+                                + " PARTITION high VALUES LESS THAN (1000))";
     }
 
     List<String> setup() {

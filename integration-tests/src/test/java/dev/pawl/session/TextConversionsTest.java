@@ -79,13 +79,16 @@ class TextConversionsTest {
     void emptyFileThatShowsNoColumnsIsStillCheckedAndCounted() throws IOException {
         SHOP.write("none.csv", "");
         String source = "sources: {a: {file: none.csv, allow-empty: true}}\n";
-        SHOP.load(source + "checks: {some: SELECT count(*) > 0 FROM a}\ntargets: [{file: o.csv, sql: SELECT id FROM a}]")
+        SHOP.load(source
+                        + "checks: {some: SELECT count(*) > 0 FROM a}\ntargets: [{file: o.csv, sql: SELECT id FROM a}]")
                 .fails("check some failed");
         Workshop.Load load = SHOP.load(source + """
                 set: {N: SELECT count(*) FROM a}
                 targets: [{file: out.csv, sql: SELECT count(id) AS n FROM a}]
                 """).succeeds();
         assertThat(SHOP.read("out.csv")).isEqualTo("n\n0\n");
-        assertThat(load.assignments).singleElement().matches(set -> set.getText().equals("0"));
+        assertThat(load.assignments)
+                .singleElement()
+                .matches(set -> set.getText().equals("0"));
     }
 }

@@ -12,7 +12,8 @@ class VendorTypesTest {
     @RegisterExtension
     static final Workshop SHOP = Workshop.inThisJvm();
 
-    private static final String COPY = "sources: {a: {connection: db, table: a}}\ntargets: [{connection: db, table: b}]";
+    private static final String COPY =
+            "sources: {a: {connection: db, table: a}}\ntargets: [{connection: db, table: b}]";
     private static final String THIRD = "0." + "3".repeat(40);
 
     @Test
@@ -32,7 +33,8 @@ class VendorTypesTest {
     @Test
     void numberWithNoPrecisionIsCopiedWholeAndCanBeReadAsADouble() throws IOException {
         TestDatabase database = imitation("Oracle", "oracle");
-        database.execute("CREATE TABLE a (n number); CREATE TABLE b (n number)", "INSERT INTO a VALUES (" + THIRD + ")");
+        database.execute(
+                "CREATE TABLE a (n number); CREATE TABLE b (n number)", "INSERT INTO a VALUES (" + THIRD + ")");
         SHOP.load(COPY).succeeds();
         assertThat(database.value("SELECT n FROM b")).isEqualTo(THIRD);
         SHOP.load("""

@@ -1,5 +1,4 @@
 package dev.pawl.engine;
-import java.util.function.Function;
 
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
@@ -14,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -188,13 +188,16 @@ final class MarkChecks {
         mark.feeders().values().forEach(computing::or);
         Function<Task, Step> step = task -> Objects.requireNonNull(plan.get(task.path()));
         Optional<Task> restarted = marks.tasks(computing)
-                .filter(task -> !mark.counter() && task.kind() == Body.Kind.SESSION && step.apply(task).afresh())
+                .filter(task -> !mark.counter()
+                        && task.kind() == Body.Kind.SESSION
+                        && step.apply(task).afresh())
                 .findFirst();
         return restarted.flatMap(first -> marks.tasks(mark.needers())
                 .filter(task -> task.kind() == Body.Kind.SESSION
                         && marks.tasks().indexOf(task) > marks.tasks().indexOf(first)
                         && step.apply(task).action() == Action.KEEP
-                        && (own.isDone(task) || Planner.keepsSpool(task, own.run().task(task.path()))))
+                        && (own.isDone(task)
+                                || Planner.keepsSpool(task, own.run().task(task.path()))))
                 .findFirst()
                 .map(task -> first.path() + " would compute $$" + mark.name() + " anew, while " + task.path()
                         + " keeps the rows that it read, so those that have come since would be skipped. Restart "

@@ -128,7 +128,8 @@ final class Planner {
                         new Context(
                                 step.afresh() ? step.reason() : null,
                                 context.anew(),
-                                list != lists.get(0) && !running, context.afterRestart()));
+                                list != lists.get(0) && !running,
+                                context.afterRestart()));
             } else {
                 list.all().forEach(this::keepWhole);
             }
@@ -149,8 +150,9 @@ final class Planner {
                     new Context(
                             context.redoBecause(),
                             context.anew() || anew.contains(task.name()),
-                            context.undoAssignments(), context.afterRestart() || afterRestart.contains(task.name())),
- false);
+                            context.undoAssignments(),
+                            context.afterRestart() || afterRestart.contains(task.name())),
+                    false);
         }
     }
 

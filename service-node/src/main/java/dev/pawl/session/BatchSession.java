@@ -290,7 +290,7 @@ final class BatchSession {
     private void createTables(SealedRows rows) throws IOException {
         for (int position : targets.positions().filter(targets::isTable).toArray()) {
             List<Field> fields = rows.fields(position);
-            
+
             if (targets.table(position).create()
                     && !fields.isEmpty()
                     && !targets.isRepeated(position)

@@ -107,7 +107,7 @@ final class Flow implements Closeable {
             for (Source source : stored) {
                 try (RowStream rows = open(source, expected)) {
                     sql.supply(source.name(), isShapeless(rows) ? guessed(sql) : rows);
- }
+                }
             }
             if (streamed != null) {
                 RowStream rows = closer.register(open(streamed, expected));
@@ -145,7 +145,8 @@ final class Flow implements Closeable {
     /** No rows, with the columns that the SQL names, as a text file would give them. */
     private static RowStream guessed(Mapping sql) {
         List<String> names = sql.mentionedColumns().isEmpty() ? List.of("column1") : sql.mentionedColumns();
-        return RowStream.of(names.stream().map(name -> new Field(name, DataType.TEXT)).toList(), List.of());
+        return RowStream.of(
+                names.stream().map(name -> new Field(name, DataType.TEXT)).toList(), List.of());
     }
 
     /** Whether there is neither a row nor any knowledge of the columns, so that no target has anything to get. */
@@ -157,7 +158,7 @@ final class Flow implements Closeable {
     List<Binding> judge() throws IOException {
         List<Binding> assignments = new ArrayList<>();
         if (mapping == null || !bound) {
- return assignments;
+            return assignments;
         }
         mapping.check();
         reportRejects();

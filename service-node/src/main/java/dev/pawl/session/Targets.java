@@ -1,5 +1,4 @@
 package dev.pawl.session;
-import java.util.Objects;
 
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
@@ -146,8 +146,12 @@ final class Targets implements AutoCloseable {
         }
         Database database = database(position);
         List<String> hidden = database.transact(
-                names.get(position), connection -> database.dialect().hiddenColumns(connection, table.get().name()));
-        return table.get().fields().stream().filter(field -> !hidden.contains(field.name())).toList();
+                names.get(position),
+                connection ->
+                        database.dialect().hiddenColumns(connection, table.get().name()));
+        return table.get().fields().stream()
+                .filter(field -> !hidden.contains(field.name()))
+                .toList();
     }
 
     /** The columns that the tables which get a plain copy agree on. */

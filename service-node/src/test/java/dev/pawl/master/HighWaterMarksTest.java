@@ -272,7 +272,8 @@ class HighWaterMarksTest {
         Run first = operator.run();
         operator.fixes("t");
 
-        assertThatThrownBy(() -> operator.recover(first, request -> request.setTask("s").addRestartTasks("s")))
+        assertThatThrownBy(() ->
+                        operator.recover(first, request -> request.setTask("s").addRestartTasks("s")))
                 .hasMessageContaining("while t keeps the rows that it read");
         operator.recover(first, request -> request.addRestartTasks("s"));
         assertThat(operator.work.begun.stream()
@@ -284,7 +285,9 @@ class HighWaterMarksTest {
 
     @Test
     void restartOfTheStagingIsRefusedOnceItsRowsAreLoaded() {
-        deploy("true", "s: {" + load(STAGES) + "}, t: {after: s, " + copy("mode: upsert") + "}, c: {after: t, command: x}");
+        deploy(
+                "true",
+                "s: {" + load(STAGES) + "}, t: {after: s, " + copy("mode: upsert") + "}, c: {after: t, command: x}");
         operator.breaks("c");
         Run first = operator.run();
         assertThatThrownBy(() -> operator.recover(first, request -> request.addRestartTasks("s")))

@@ -1,11 +1,11 @@
 package dev.pawl.worker;
-import dev.pawl.wire.Signal;
 
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
+import dev.pawl.wire.Signal;
 import dev.pawl.wire.ToRunner;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -46,8 +46,8 @@ class VendorDriversTest {
     })
     void oraclesErrorsAreToldApartWithTheStatesThatItsDriverGivesThem(String kind, String codes) {
         assertThat(codes.split(" "))
-                .allSatisfy(code -> assertThat(
-                                kind(oracle, DatabaseError.newSQLException(null, "ORA-" + code, Integer.parseInt(code))))
+                .allSatisfy(code -> assertThat(kind(
+                                oracle, DatabaseError.newSQLException(null, "ORA-" + code, Integer.parseInt(code))))
                         .isEqualTo(kind));
     }
 

@@ -133,8 +133,8 @@ final class TrialLoad {
 
         @Override
         public void report(Progress latest) {
- progress = latest;
- dispatch.setRowsCommitted(Math.max(dispatch.getRowsCommitted(), latest.getRowsCommitted()));
+            progress = latest;
+            dispatch.setRowsCommitted(Math.max(dispatch.getRowsCommitted(), latest.getRowsCommitted()));
         }
 
         @Override

@@ -1,6 +1,4 @@
 package dev.pawl.session.database;
-import java.sql.Statement;
-import java.util.ArrayList;
 
 import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.Column;
@@ -11,8 +9,10 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

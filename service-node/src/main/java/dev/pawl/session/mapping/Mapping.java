@@ -73,8 +73,17 @@ public final class Mapping implements Closeable {
             }
             Respellings respellings = new Respellings(engine);
             Grammar grammar = sql.grammar;
-            relations = new Relations(engine, sql, rejections, (place, query) -> new TextConversions(
-                    grammar, respellings, origins, from -> new SourceStyles(context, session, List.of(from)), place).rewrite(query));
+            relations = new Relations(
+                    engine,
+                    sql,
+                    rejections,
+                    (place, query) -> new TextConversions(
+                                    grammar,
+                                    respellings,
+                                    origins,
+                                    from -> new SourceStyles(context, session, List.of(from)),
+                                    place)
+                            .rewrite(query));
             for (Map.Entry<Value, String> variable : variables.entrySet()) {
                 Value value = variable.getKey();
                 engine.ask(
@@ -221,7 +230,8 @@ public final class Mapping implements Closeable {
 
     /** Whether a target gets a row, as from a count, although the sources were supplied with none. */
     public boolean makesRows() throws IOException {
-        for (Target target : session.targets().stream().filter(Target::takesRows).toList()) {
+        for (Target target :
+                session.targets().stream().filter(Target::takesRows).toList()) {
             try (RowStream rows = rows(target, "")) {
                 if (rows.next() != null) {
                     return true;

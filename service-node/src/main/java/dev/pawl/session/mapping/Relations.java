@@ -1,8 +1,7 @@
 package dev.pawl.session.mapping;
-import dev.pawl.definition.Place;
-import java.util.function.BiFunction;
 
 import com.google.gson.JsonObject;
+import dev.pawl.definition.Place;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Sql;
 import dev.pawl.session.rows.DataType;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 /**
@@ -50,7 +50,7 @@ final class Relations {
     private final Rejections rejections;
     private final Lineage lineage;
     private final Formulas formulas;
- private final BiFunction<Place, JsonObject, JsonObject> conversions;
+    private final BiFunction<Place, JsonObject, JsonObject> conversions;
     /** For each relation that has a placed form, the source of its rows. */
     private final Map<String, String> sources = new HashMap<>();
     /** What is compiled depends on the sources' types, which may change between micro-batches. */
@@ -62,8 +62,12 @@ final class Relations {
     private boolean decimals;
 
     /** @param conversions rewrites the query that stands at a place */
- Relations(Engine engine, SessionSql sql, Rejections rejections, BiFunction<Place, JsonObject, JsonObject> conversions) {
- this.conversions = conversions;
+    Relations(
+            Engine engine,
+            SessionSql sql,
+            Rejections rejections,
+            BiFunction<Place, JsonObject, JsonObject> conversions) {
+        this.conversions = conversions;
         this.engine = engine;
         this.sql = sql;
         this.rejections = rejections;
@@ -156,7 +160,7 @@ final class Relations {
     }
 
     private JsonObject exact(Sql query, JsonObject written) throws IOException {
- JsonObject tree = conversions.apply(query.place(), written);
+        JsonObject tree = conversions.apply(query.place(), written);
         return new ExactNumbers(sql.grammar, formulas, quotients, decimals)
                 .rewrite(engine, query.place().toString(), tree)
                 .orElse(tree);

@@ -29,8 +29,8 @@ import org.duckdb.DuckDBWritableVector;
  * style, and give it as DuckDB spells such values.
  */
 final class Respellings {
-    private static final String COMPARED = ", which the SQL compares it with; give its column a type in the source's"
-            + " columns";
+    private static final String COMPARED =
+            ", which the SQL compares it with; give its column a type in the source's" + " columns";
 
     private final Engine engine;
     private final Map<Object, String> names = new HashMap<>();
@@ -92,7 +92,8 @@ final class Respellings {
             DuckDBWritableVector results) {
         DuckDBReadableVector texts = rows.vector(0);
         int count = Math.toIntExact(rows.rowCount());
-        Optional<DataType> type = DataType.parse(count == 0 ? "" : rows.vector(1).getString(0))
+        Optional<DataType> type = DataType.parse(
+                        count == 0 ? "" : rows.vector(1).getString(0))
                 .filter(named -> widest(named).isPresent());
         ValueReader reader = type.map(style).map(ValueReader::new).orElse(ValueReader.PLAIN);
         Column values = new Column(type.orElse(DataType.TEXT), count);

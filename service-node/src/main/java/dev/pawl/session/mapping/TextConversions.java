@@ -7,7 +7,6 @@ import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.TextStyle;
-import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -93,7 +92,8 @@ final class TextConversions {
         }
         TextStyle style = style(from, type.get());
         if (SourceStyles.bearsOn(style, type.get())) {
-            String sql = "%s($1, '%s')".formatted(respellings.forCast(style, Syntax.flag(cast, "try_cast")), type.get());
+            String sql =
+                    "%s($1, '%s')".formatted(respellings.forCast(style, Syntax.flag(cast, "try_cast")), type.get());
             changes.put(text, rendered -> grammar.expression(sql, rendered));
         }
     }
@@ -107,7 +107,8 @@ final class TextConversions {
                     .filter(other -> other != operand && mayBeTyped(other) && isOneValue(other))
                     .findFirst();
             // Each copy of an operand would hold copies of the comparisons in it.
-            if (typed.isPresent() && isOneValue(operand)
+            if (typed.isPresent()
+                    && isOneValue(operand)
                     && Syntax.all(operand).stream().noneMatch(part -> Syntax.isClass(part, "COMPARISON"))) {
                 String sql = compared(originsOf(operand));
                 changes.put(operand, rendered -> grammar.expression(sql, rendered, typed.get()));

@@ -156,7 +156,10 @@ final class TextOrigins {
     Optional<JsonObject> tableWith(String column, JsonObject side) {
         return Syntax.is(side, "JOIN")
                 ? tableWith(column, Syntax.child(side, "left")).or(() -> tableWith(column, Syntax.child(side, "right")))
-                : tables.getOrDefault(side, NOTHING).columns().stream().filter(each -> each.name().equals(column)).findFirst().map(found -> side);
+                : tables.getOrDefault(side, NOTHING).columns().stream()
+                        .filter(each -> each.name().equals(column))
+                        .findFirst()
+                        .map(found -> side);
     }
 
     Set<String> of(JsonObject table, String column) {

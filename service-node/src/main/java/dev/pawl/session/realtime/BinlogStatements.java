@@ -1,10 +1,10 @@
 package dev.pawl.session.realtime;
-import java.util.HashSet;
-import java.util.Collections;
 
 import dev.pawl.session.realtime.Capture.Table;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -138,7 +138,7 @@ final class BinlogStatements {
                         + " that the statement leaves the table alone");
             }
             letThrough.clear();
- indirect = Set.copyOf(capture.values(INDIRECT));
+            indirect = Set.copyOf(capture.values(INDIRECT));
             lookedUp = capture.probe();
         }
         letThrough.addAll(names);

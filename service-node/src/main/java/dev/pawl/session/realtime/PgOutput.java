@@ -1,5 +1,4 @@
 package dev.pawl.session.realtime;
-import java.util.function.UnaryOperator;
 
 import dev.pawl.session.realtime.Capture.Boundary;
 import dev.pawl.session.realtime.Capture.Table;
@@ -20,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what the plug-in pgoutput says, in version 1 of PostgreSQL's "Logical Replication Message Formats". */
@@ -36,7 +36,12 @@ final class PgOutput {
      * @param primaryKey positions among the columns
      */
     private record Layout(
-            int table, List<String> columns, int[] places, List<UnaryOperator<String>> respellings, boolean namesRows, int[] primaryKey) {}
+            int table,
+            List<String> columns,
+            int[] places,
+            List<UnaryOperator<String>> respellings,
+            boolean namesRows,
+            int[] primaryKey) {}
 
     private final PostgresCapture capture;
     private final List<Table> tables;
@@ -112,7 +117,8 @@ final class PgOutput {
                 .forEach(columns::add);
         List<UnaryOperator<String>> respellings = columns.stream()
                 .map(column -> present.contains(column)
-                        ? PostgresValues.respelling(fields.get(present.indexOf(column)).type())
+                        ? PostgresValues.respelling(
+                                fields.get(present.indexOf(column)).type())
                         : UnaryOperator.<String>identity())
                 .toList();
         return new Layout(
@@ -120,7 +126,7 @@ final class PgOutput {
                 knownColumns.computeIfAbsent(List.of(columns, fields), unused -> List.copyOf(columns)),
                 logged.stream().mapToInt(columns::indexOf).toArray(),
                 respellings,
- full || key.equals(Set.copyOf(described.loggedKey())),
+                full || key.equals(Set.copyOf(described.loggedKey())),
                 described.root().primaryKey().stream()
                         .mapToInt(columns::indexOf)
                         .filter(at -> at >= 0)

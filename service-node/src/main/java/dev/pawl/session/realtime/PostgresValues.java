@@ -1,12 +1,12 @@
 package dev.pawl.session.realtime;
-import java.util.function.UnaryOperator;
-import java.math.BigInteger;
-import java.math.BigDecimal;
-import com.google.common.base.CharMatcher;
 
+import com.google.common.base.CharMatcher;
 import dev.pawl.session.rows.DataType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.UnaryOperator;
 
 /** PostgreSQL's log has each value as the text that a query would give. Its years and money need another spelling. */
 final class PostgresValues {
@@ -20,7 +20,8 @@ final class PostgresValues {
     private static final String BEFORE_CHRIST = " BC";
     private static final int YEAR_DIGITS = 4;
     private static final CharMatcher DIGITS = CharMatcher.inRange('0', '9');
-    private static final CharMatcher NUMERAL = DIGITS.or(CharMatcher.anyOf("-.")).precomputed();
+    private static final CharMatcher NUMERAL =
+            DIGITS.or(CharMatcher.anyOf("-.")).precomputed();
     private static final CharMatcher NEGATIVE = CharMatcher.anyOf("-(\u2212");
 
     private PostgresValues() {}
@@ -38,7 +39,8 @@ final class PostgresValues {
         String digits = DIGITS.retainFrom(text);
         return digits.isEmpty() || NUMERAL.matchesAllOf(text)
                 ? text
-                : new BigDecimal(new BigInteger((NEGATIVE.matchesAnyOf(text) ? "-" : "") + digits), scale).toPlainString();
+                : new BigDecimal(new BigInteger((NEGATIVE.matchesAnyOf(text) ? "-" : "") + digits), scale)
+                        .toPlainString();
     }
 
     private static String withIsoYear(String moment) {

@@ -176,8 +176,8 @@ final class FileOpener {
         }
         Layout.EmptyRows emptyRows =
                 layout.emptyRows() == null && shape.isSheet() ? Layout.EmptyRows.SKIP : layout.emptyRows();
-        TextTable table =
-                new TextTable(name, records.fields(), named(header(records, name), name, BY_POSITION), layout, emptyRows, false);
+        TextTable table = new TextTable(
+                name, records.fields(), named(header(records, name), name, BY_POSITION), layout, emptyRows, false);
         return Optional.of(
                 Files.size(file) >= ParallelCsv.FROM_BYTES
                         ? new ParallelCsv(records, (block, sink) -> new TextRows(block, table, context, sink), rejects)
@@ -243,8 +243,8 @@ final class FileOpener {
         Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
         for (Field field : fields) {
             if (!seen.add(field.name())) {
-                throw new SessionException("%s has two columns named %s; rename one%s"
-                        .formatted(file, field.name(), otherWay));
+                throw new SessionException(
+                        "%s has two columns named %s; rename one%s".formatted(file, field.name(), otherWay));
             }
         }
         for (Field field : declared) {
