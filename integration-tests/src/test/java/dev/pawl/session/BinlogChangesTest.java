@@ -72,15 +72,15 @@ class BinlogChangesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"mariadb", "mysql"})
-    void timeKeepsTheZerosThatStartItsFraction(String server) throws IOException {
-        use(server, "id int PRIMARY KEY, a time(3), b time", "id int PRIMARY KEY, a time(3), b time");
+    void timeAndDoubleWithPlacesAreWhatTheServerShows(String server) throws IOException {
+        use(server, "id int PRIMARY KEY, a time(3), b time, c double(9,2)", "id int PRIMARY KEY, a time(3), b time, c text");
         for (int id = 1; id <= 2; id++) {
-            database.execute("INSERT INTO t VALUES (" + id + ", '00:46:22.014', '00:00')");
+            database.execute("INSERT INTO t VALUES (" + id + ", '00:46:22.014', '00:00', -0.0617)");
             session(COPY).succeeds();
         }
-        assertThat(database.rows("SELECT concat(a, ' ', b) FROM copy"))
+        assertThat(database.rows("SELECT concat(a, ' ', b, ' ', c) FROM copy"))
                 .hasSize(2)
-                .containsOnly("00:46:22.014 00:00:00");
+                .containsOnly("00:46:22.014 00:00:00 -0.06");
     }
 
     @ParameterizedTest

@@ -1,4 +1,5 @@
 package dev.pawl.session;
+import java.util.stream.Stream;
 
 import dev.pawl.session.StoredType.Store;
 import dev.pawl.session.ValueTable.Reading;
@@ -42,7 +43,10 @@ record ValueJudge(ValueCase tried, ValueTable source, ValueTable target) {
                     || (sameWord && !given.family().isText() && given.family() != ValueFamily.NATIVE)
                     || owner.widened(offered).equals(owner.widened(text));
         }
-        return meanings(given.family(), offered, deciding).contains(deciding.meaning(text));
+        // The smallest float has two usual spellings, 1E-45 and 1.4E-45.
+        boolean smallest = given.family() == ValueFamily.SINGLE
+                && Stream.of(offered, text).map(ValueFamily.SINGLE::meaning).allMatch(Float.valueOf(Float.MIN_VALUE)::equals);
+        return smallest || meanings(given.family(), offered, deciding).contains(deciding.meaning(text));
     }
 
     /** Digits may be bits or a number where they have no type that says which. */

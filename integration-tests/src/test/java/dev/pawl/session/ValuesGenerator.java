@@ -240,7 +240,12 @@ final class ValuesGenerator implements Generator<ValueCase> {
 
     /** Says false for a row that would overwrite one of the same load, where that is not allowed. */
     private static boolean replay(ValueTable model, String operation, int id, String given, boolean mayRepeat) {
-        String key = model.type().family() == ValueFamily.PADDED ? (String) ValueFamily.PADDED.meaning(given) : given;
+        String key = switch (model.type().family()) {
+            case PADDED -> (String) ValueFamily.PADDED.meaning(given);
+            // PostgreSQL does not read 1.0 as the integer that it is.
+            case NUMBER -> given.replaceFirst("^(-?\\d+)\\.0+$", "$1");
+            default -> given;
+        };
         try {
             if (operation.equals("delete")) {
                 model.change("DELETE FROM %s WHERE v = %s", key);

@@ -47,7 +47,9 @@ record ContractCheck(Settings settings, Consumer<Findings.Finding> listener) {
         CountDownLatch done = new CountDownLatch(1);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             contract.stop();
-            Uninterruptibles.awaitUninterruptibly(done, CLEAN_UP_SECONDS, TimeUnit.SECONDS);
+            if (!Uninterruptibles.awaitUninterruptibly(done, CLEAN_UP_SECONDS, TimeUnit.SECONDS)) {
+                System.err.println("Scratch tables may be left; the login line above has their prefix");
+            }
         }));
         try {
             contract.run();

@@ -227,7 +227,7 @@ public class Dialect {
     final List<TableColumn> columns(ResultSetMetaData described) throws SQLException {
         List<TableColumn> columns = new ArrayList<>();
         for (int column = 1; column <= described.getColumnCount(); column++) {
-            String nativeType = described.getColumnTypeName(column).toLowerCase(Locale.ROOT);
+            String nativeType = nativeType(described, column);
             columns.add(new TableColumn(
                     described.getColumnLabel(column),
                     type(described, column, nativeType),
@@ -237,6 +237,10 @@ public class Dialect {
                             && !described.isAutoIncrement(column)));
         }
         return columns;
+    }
+
+    String nativeType(ResultSetMetaData described, int column) throws SQLException {
+        return described.getColumnTypeName(column).toLowerCase(Locale.ROOT);
     }
 
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {

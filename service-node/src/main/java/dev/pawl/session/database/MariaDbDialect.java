@@ -34,6 +34,10 @@ final class MariaDbDialect extends Dialect {
     /** Truncated, not in its character set, wrong for its type, signalled by a trigger, and against a check. */
     private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1644, 3819, 4025);
 
+    /** The native type of a double with so many decimal places, which follow. */
+    private static final String FIXED_DOUBLE = "double with places ";
+
+    private static final int ANY_PLACES = 31;
     private static final Set<String> SPELLED = Set.of("date", "datetime", "timestamp", "time", "bit");
 
     /** By the server's own defaults, a 0 may become a new key, an empty text NULL, a warning unseen, a query short. */
@@ -206,6 +210,12 @@ final class MariaDbDialect extends Dialect {
     }
 
     @Override
+    String nativeType(ResultSetMetaData described, int column) throws SQLException {
+        boolean fixed = described.getColumnType(column) == Types.DOUBLE && described.getScale(column) < ANY_PLACES;
+        return fixed ? FIXED_DOUBLE + described.getScale(column) : super.nativeType(described, column);
+    }
+
+    @Override
     DataType type(ResultSetMetaData described, int column, String nativeType) throws SQLException {
         return switch (nativeType) {
             case "bigint unsigned" -> DataType.decimal(20, 0);
@@ -232,13 +242,18 @@ final class MariaDbDialect extends Dialect {
     boolean readsAsText(TableColumn column) {
         return switch (column.typeOr(DataType.TEXT).kind()) {
             case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> true;
-            default -> column.nativeType().equals("bit");
+            default -> column.nativeType().equals("bit") || column.nativeType().startsWith(FIXED_DOUBLE);
         };
     }
 
     @Override
     @Nullable
     String text(ResultSet row, int at, TableColumn column) throws SQLException {
+        if (column.nativeType().startsWith(FIXED_DOUBLE)) {
+            double stored = row.getDouble(at);
+            int places = Integer.parseInt(column.nativeType().substring(FIXED_DOUBLE.length()));
+            return row.wasNull() ? null : MariaDbSpelling.fixed(stored, places);
+        }
         if (!SPELLED.contains(column.nativeType())) {
             return row.getString(at);
         }

@@ -1,4 +1,6 @@
 package dev.pawl.session.database;
+import java.math.RoundingMode;
+import java.math.BigDecimal;
 
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.DataType;
@@ -17,8 +19,8 @@ import org.mariadb.jdbc.client.util.MutableInt;
 import org.mariadb.jdbc.plugin.Codec;
 
 /**
- * Has the driver give dates, times and bits as the server means them. By itself it fails on 1980-00-00, turns the year 0
- * into 1, moves a time that the node's zone skips, makes .14 of a time's .014, and takes digits for bits. Public
+ * Has the driver give dates, times and bits as the server means them. By itself it fails on 1980-00-00, turns the
+ * year 0 into 1, moves a time that the node's zone skips, makes .14 of a time's .014, and takes digits for bits. Public
  * because the driver makes it by name.
  */
 public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
@@ -77,6 +79,11 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
             text.truncate(text.size() - DataType.MICROSECOND_DIGITS + digits);
         }
         return new Spelled(text.toString());
+    }
+
+    /** A value of a {@code double(m,d)} as the server shows it. It stores -0.06 as -0.06000000000000005. */
+    public static String fixed(double stored, int places) {
+        return Double.toString(BigDecimal.valueOf(stored).setScale(places, RoundingMode.HALF_EVEN).doubleValue());
     }
 
     private static boolean isBits(ColumnDecoder column) {
