@@ -73,7 +73,10 @@ class BinlogChangesTest {
     @ParameterizedTest
     @ValueSource(strings = {"mariadb", "mysql"})
     void timeAndDoubleWithPlacesAreWhatTheServerShows(String server) throws IOException {
-        use(server, "id int PRIMARY KEY, a time(3), b time, c double(9,2)", "id int PRIMARY KEY, a time(3), b time, c text");
+        use(
+                server,
+                "id int PRIMARY KEY, a time(3), b time, c double(9,2)",
+                "id int PRIMARY KEY, a time(3), b time, c text");
         for (int id = 1; id <= 2; id++) {
             database.execute("INSERT INTO t VALUES (" + id + ", '00:46:22.014', '00:00', -0.0617)");
             session(COPY).succeeds();

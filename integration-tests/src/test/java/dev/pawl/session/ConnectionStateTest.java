@@ -85,6 +85,12 @@ class ConnectionStateTest {
     }
 
     @Test
+    void characterSetThatTheDriverRefusesIsNoOutage() throws IOException {
+        SHOP.use(database("mariadb"), "on-connect: SET NAMES latin1", "retry-period: 1s");
+        load("DELETE FROM notes").fails("on-connect of db", "character set");
+    }
+
+    @Test
     void noStatementMakesCommitsAsynchronous() throws IOException {
         TestDatabase database = SHOP.use(database("postgres"), "on-connect: SET synchronous_commit = off");
         load("SET synchronous_commit = off").succeeds();

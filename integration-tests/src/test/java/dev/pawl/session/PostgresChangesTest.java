@@ -207,7 +207,7 @@ class PostgresChangesTest {
 
     private void assertRefused(String statement, String saying) throws IOException {
         database.execute(statement);
-        session().fails(saying, "pawl reset");
+        assertThat(session().fails(saying, "pawl reset").getError()).doesNotContain("--token");
         reset(Map.of());
         assertCopied();
     }

@@ -88,6 +88,28 @@ class PostgresTablesTest {
                 .isEqualTo(rows + "|" + rows);
     }
 
+    @ParameterizedTest
+    @CsvSource({"10", "300"})
+    void deleteThatAPolicyPassesOverIsAReject(int rows) throws IOException {
+        TestDatabase database = database(
+                15,
+                "CREATE TABLE t (id int PRIMARY KEY, a int)",
+                "INSERT INTO t SELECT n, n FROM generate_series(2, 300) n");
+        asOtherRole(
+                database,
+                "CREATE POLICY p ON t FOR SELECT USING (true); CREATE POLICY q ON t FOR DELETE USING (a <> 3)");
+        assertThat(load("mode: delete", rows).succeeds().counts()).containsExactly((long) rows, rows - 1L, 1L);
+        assertThat(database.count("t")).isEqualTo(301 - rows);
+    }
+
+    @Test
+    void truncationTakesOnlyTheRowsThatTheUserSees() throws IOException {
+        TestDatabase database = database(15, "CREATE TABLE t (id int, a int)", "INSERT INTO t VALUES (0, 0), (-1, -1)");
+        asOtherRole(database, "CREATE POLICY p ON t USING (a >= 0)");
+        load("truncate: true", 1).succeeds();
+        assertThat(database.rows("SELECT id FROM t ORDER BY id")).containsExactly("-1", "1");
+    }
+
     @Test
     void tablesOfOneNameAreMadeInBothDatabases() throws IOException {
         TestDatabase first = database(15);

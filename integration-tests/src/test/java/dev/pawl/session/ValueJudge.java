@@ -1,11 +1,11 @@
 package dev.pawl.session;
-import java.util.stream.Stream;
 
 import dev.pawl.session.StoredType.Store;
 import dev.pawl.session.ValueTable.Reading;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Says whether what a target shows is the value that a source showed. */
 record ValueJudge(ValueCase tried, ValueTable source, ValueTable target) {
@@ -45,7 +45,9 @@ record ValueJudge(ValueCase tried, ValueTable source, ValueTable target) {
         }
         // The smallest float has two usual spellings, 1E-45 and 1.4E-45.
         boolean smallest = given.family() == ValueFamily.SINGLE
-                && Stream.of(offered, text).map(ValueFamily.SINGLE::meaning).allMatch(Float.valueOf(Float.MIN_VALUE)::equals);
+                && Stream.of(offered, text)
+                        .map(ValueFamily.SINGLE::meaning)
+                        .allMatch(Float.valueOf(Float.MIN_VALUE)::equals);
         return smallest || meanings(given.family(), offered, deciding).contains(deciding.meaning(text));
     }
 

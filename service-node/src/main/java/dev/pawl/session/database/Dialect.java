@@ -360,8 +360,9 @@ public class Dialect {
     /** The refusal of a row that the database was sent, and did not keep. */
     public static SQLException droppedRow() {
         return new SQLDataException(
-                "a trigger or a rule of the table dropped the row, or sent it where Pawl cannot count it; filter such"
-                        + " rows out in the mapping, or load the table that they go to",
+                "a trigger or a rule of the table dropped the row, or sent it where Pawl cannot count it, or a policy"
+                        + " hides it from the change; filter such rows out in the mapping, or load the table"
+                        + " that they go to",
                 "22000");
     }
 

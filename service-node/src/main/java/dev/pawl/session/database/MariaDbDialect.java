@@ -135,7 +135,9 @@ final class MariaDbDialect extends Dialect {
 
     @Override
     boolean isTransient(SQLException e) {
-        return hasState(e, "08") || TRANSIENT.contains(e.getErrorCode());
+        // The driver also gives a connection up whose character set a statement has changed.
+        return (hasState(e, "08") && !String.valueOf(e.getMessage()).contains("character set"))
+                || TRANSIENT.contains(e.getErrorCode());
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.pawl.session.database;
-import java.math.RoundingMode;
-import java.math.BigDecimal;
 
 import dev.pawl.session.rows.ByteSink;
 import dev.pawl.session.rows.DataType;
+import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -83,7 +83,9 @@ public final class MariaDbSpelling implements Codec<MariaDbSpelling.Spelled> {
 
     /** A value of a {@code double(m,d)} as the server shows it. It stores -0.06 as -0.06000000000000005. */
     public static String fixed(double stored, int places) {
-        return Double.toString(BigDecimal.valueOf(stored).setScale(places, RoundingMode.HALF_EVEN).doubleValue());
+        return Double.toString(BigDecimal.valueOf(stored)
+                .setScale(places, RoundingMode.HALF_EVEN)
+                .doubleValue());
     }
 
     private static boolean isBits(ColumnDecoder column) {

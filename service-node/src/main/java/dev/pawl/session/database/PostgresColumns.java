@@ -164,7 +164,9 @@ record PostgresColumns(Connection connection) {
                         "a number from 0 to 4294967295, with no zeros before it");
             case "cidr" -> matching(".*[/:].*|(\\d+\\.){3}\\d+", "a network with its length, like 10.0.0.0/8");
             case "macaddr", "macaddr8" ->
-                matching("\\s*(\\p{XDigit}{2}[:.-]?){6}((\\p{XDigit}{2}[:.-]?){2})?\\s*", "a MAC address with all its digits");
+                matching(
+                        "\\s*(\\p{XDigit}{2}[:.-]?){6}((\\p{XDigit}{2}[:.-]?){2})?\\s*",
+                        "a MAC address with all its digits");
             case "date" -> matching(DAY + "([ T]00:00(:00)?)?" + OR_ENDLESS, "a date like 2027-01-31");
             case "time" -> matching(time, "a time like 23:59:00" + fine);
             case "timetz" -> matching(time + OFFSET, "a time like 23:59:00+02" + fine);

@@ -70,6 +70,10 @@ final class PostgresDialect extends Dialect {
             FROM pg_class WHERE oid = CAST(? AS regclass)
             """.formatted(FAMILY);
 
+    /** TRUNCATE refuses a view, and takes also the rows that row security hides. */
+    private static final String SHOWS_A_PART =
+            "SELECT 1 FROM pg_class WHERE oid = CAST(? AS regclass) AND (relkind = 'v' OR row_security_active(oid))";
+
     private static final Routines ROUTINES = new Routines(
             "SELECT pg_get_functiondef(oid) FROM pg_proc WHERE lower(proname) = ? AND prokind IN ('f', 'p')"
                     + " AND pronamespace <> CAST('pg_catalog' AS regnamespace)",
@@ -270,9 +274,24 @@ final class PostgresDialect extends Dialect {
 
     @Override
     public void truncate(Connection connection, List<TableName> tables) throws SQLException {
+        for (TableName table : tables) {
+            if (ask(connection, SHOWS_A_PART, table.sql(this)).isPresent()) {
+                deleteAll(connection, tables);
+                return;
+            }
+        }
         execute(
                 connection,
                 "TRUNCATE " + tables.stream().map(table -> table.sql(this)).collect(Collectors.joining(", ")));
+    }
+
+    private void deleteAll(Connection connection, List<TableName> tables) throws SQLException {
+        super.truncate(connection, tables);
+        for (TableName table : tables) {
+            if (ask(connection, firstRows(table.sql(this), 1)).isPresent()) {
+                throw new SQLException("a policy, a rule or a trigger keeps rows of " + table + " from being deleted");
+            }
+        }
     }
 
     @Override

@@ -1,10 +1,10 @@
 package dev.pawl.session.realtime;
-import dev.pawl.session.database.MariaDbSpelling;
 
 import static dev.pawl.session.realtime.BinlogEvent.big;
 import static dev.pawl.session.realtime.BinlogEvent.bytes;
 import static dev.pawl.session.realtime.BinlogEvent.little;
 
+import dev.pawl.session.database.MariaDbSpelling;
 import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
@@ -97,7 +97,10 @@ final class BinlogValues {
             case INT -> integer(in, 4, column);
             case BIGINT -> integer(in, 8, column);
             case FLOAT -> Float.toString(in.getFloat());
-            case DOUBLE -> column.scale() > 0 ? MariaDbSpelling.fixed(in.getDouble(), column.scale()) : Double.toString(in.getDouble());
+            case DOUBLE ->
+                column.scale() > 0
+                        ? MariaDbSpelling.fixed(in.getDouble(), column.scale())
+                        : Double.toString(in.getDouble());
             case DECIMAL -> decimal(in, detail & 0xff, detail >> 8);
             case BIT -> Long.toUnsignedString(big(in, (detail >> 8) + ((detail & 0xff) + 7) / 8));
             case YEAR -> year(little(in, 1), column);

@@ -322,7 +322,10 @@ final class PostgresCapture extends Capture {
 
     private static SessionException cannotFollow(Table table, String change, List<RestartToken> tokens) {
         List<String> places = tokens.stream().map(Cursors::show).distinct().toList();
-        String onward = places.size() > 1 || places.get(0).isEmpty()
+        // The log does not show where the statement was, so the changes before it would be applied after it.
+        String onward = !change.startsWith(UnloggedChanges.FILLED)
+                        || places.size() > 1
+                        || places.get(0).isEmpty()
                 ? ""
                 : ". Or do the same to the targets yourself, and go on with `pawl reset WORKFLOW --token %s=%s`"
                         .formatted(table.source().name(), places.get(0));

@@ -17,6 +17,9 @@ import java.util.stream.Collectors;
  * that a restart token keeps of it. Where the catalog cannot tell whether rows changed, they are taken to have.
  */
 final class UnloggedChanges {
+    /** Starts the one cause after which changes from before it can still be applied. */
+    static final String FILLED = "ALTER TABLE may have filled its new column ";
+
     private static final String TABLE = "table";
     private static final String PART = "part ";
     private static final String FILE = "file ";
@@ -151,7 +154,7 @@ final class UnloggedChanges {
         return rewritten
                         || table.leaves().stream()
                                 .anyMatch(leaf -> leaf.filled().contains(column.name()))
-                ? Optional.of("ALTER TABLE may have filled its new column " + column.name())
+                ? Optional.of(FILLED + column.name())
                 : Optional.empty();
     }
 

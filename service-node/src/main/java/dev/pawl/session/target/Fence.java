@@ -157,6 +157,11 @@ public final class Fence {
         }
     }
 
+    /** Fails if a later attempt has come. It uses a transaction of its own. */
+    void requireOurs() throws IOException {
+        database.transactOnce(table, connection -> checkNotOvertaken());
+    }
+
     /** Whether the load was discarded, the table edited or the database restored shows when the load starts again. */
     GoneBack changed() {
         return new GoneBack("the row of %s in %s is no longer as this load left it".formatted(claim.target(), table));

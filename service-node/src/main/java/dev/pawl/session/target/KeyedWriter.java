@@ -105,7 +105,11 @@ final class KeyedWriter implements RowWriter {
     private long applyStaged(Staging sql, long rows) throws SQLException {
         String joined = joined();
         if (operation == Operation.DELETE) {
-            return Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
+            long deleted = Dialect.execute(connection, sql.delete(table, staged, quoted(target.key()), joined));
+            if (dialect.mayDropRows(connection, table) && count(matched()) > 0) {
+                throw Dialect.droppedRow();
+            }
+            return deleted;
         }
         if (operation == Operation.UPSERT && sql.merge(connection, table, staged, columns, changed, joined)) {
             return rows;
@@ -136,12 +140,15 @@ final class KeyedWriter implements RowWriter {
      * their values. Gives the number that the staged rows match.
      */
     private long checkUpdated(Staging sql, long counted) throws SQLException {
-        String matched = "SELECT count(*) FROM " + staged + " s JOIN " + table + " t ON " + joined();
-        long wanted = count(matched);
-        if (counted < wanted && count(matched + " WHERE " + sql.differs(quoted(changed))) > 0) {
+        long wanted = count(matched());
+        if (counted < wanted && count(matched() + " WHERE " + sql.differs(quoted(changed))) > 0) {
             throw Dialect.droppedRow();
         }
         return wanted;
+    }
+
+    private String matched() {
+        return "SELECT count(*) FROM " + staged + " s JOIN " + table + " t ON " + joined();
     }
 
     private String joined() {
@@ -177,13 +184,18 @@ final class KeyedWriter implements RowWriter {
                     batch.project(parameters.stream().mapToInt(columns::indexOf).toArray()));
         }
         affected += Arrays.stream(counts).filter(count -> count != 0).count();
+        Batch missing = batch.filter(row -> counts[row] == 0);
         if (operation == Operation.DELETE) {
+            if (missing.size() > 0
+                    && dialect.mayDropRows(connection, table)
+                    && !find(missing, where).isEmpty()) {
+                throw Dialect.droppedRow();
+            }
             return;
         }
         if (operation == Operation.UPSERT && Arrays.stream(counts).anyMatch(count -> count < 0)) {
             throw new SQLException("its driver does not say which rows a batch updated, which an upsert must know");
         }
-        Batch missing = batch.filter(row -> counts[row] == 0);
         if (missing.size() > 0 && staging != null && dialect.mayDropRows(connection, table)) {
             missing = absent(staging, missing, where);
         }

@@ -107,7 +107,8 @@ public final class Loader {
                 tryOnce(rows, checkpoint, new Transaction(database, careful, fatal));
                 return;
             } catch (Transaction.RowRefused e) {
-                continue;
+                // The rows may be refused only because a later attempt has loaded them.
+                fence.requireOurs();
             }
         }
     }
