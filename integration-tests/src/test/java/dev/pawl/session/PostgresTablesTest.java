@@ -111,6 +111,17 @@ class PostgresTablesTest {
     }
 
     @Test
+    void recoveryTablesServeEachUserAsWhomTheFolderLoads() throws IOException {
+        TestDatabase database = database(15, "CREATE TABLE t (id int)");
+        asOtherRole(database, "CREATE POLICY p ON t USING (true)");
+        SHOP.connect("dwh", database);
+        SHOP.write("a.csv", "id\n1\n");
+        SHOP.load("sources: {a: {file: a.csv}}\ntargets: [{connection: dwh, table: t}, {connection: db, table: t}]")
+                .succeeds();
+        assertThat(database.count("t")).isEqualTo(2);
+    }
+
+    @Test
     void tablesOfOneNameAreMadeInBothDatabases() throws IOException {
         TestDatabase first = database(15);
         TestDatabase second = SHOP.connect("dwh", Postgres.shared().newDatabase());

@@ -187,6 +187,10 @@ final class RandomBinlogTable {
         return rows.toString();
     }
 
+    private String bits() {
+        return Long.toString(random.nextLong() >>> (1 + random.nextInt(63)));
+    }
+
     private Column column(String column) {
         int digits = random.nextInt(7);
         int precision = 1 + random.nextInt(38);
@@ -203,11 +207,7 @@ final class RandomBinlogTable {
                         "decimal(%d,%d)".formatted(precision, random.nextInt(Math.min(precision, 30) + 1)),
                         () -> integer() + "." + random.nextLong(Long.MAX_VALUE));
             case 4 -> same(column, pick("float", "double"), this::floating);
-            case 5 ->
-                same(
-                        column,
-                        "bit(" + (1 + random.nextInt(64)) + ")",
-                        () -> "" + (random.nextLong() >>> (1 + random.nextInt(63))));
+            case 5 -> same(column, "bit(" + (1 + random.nextInt(64)) + ")", this::bits);
             case 6 -> same(column, "year", () -> pick("0", "1901", "2155", "2024"));
             case 7 -> same(column, "date", () -> pick("'0001-01-01'", "'1582-10-10'", "'2024-02-29'", "'9999-12-31'"));
             case 8 -> same(column, "time(" + digits + ")", () -> "'" + clock() + "'");

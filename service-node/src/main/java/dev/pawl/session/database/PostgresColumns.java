@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
  */
 record PostgresColumns(Connection connection) {
     private static final Consumer<String> ANY = text -> {};
+    private static final String MAC_ADDRESS =
+            "\\s*((xx[:-]){5}xx([:-]xx[:-]xx)?|(x{4}[.-]){2,3}x{4}|x{6}[:-]?x{6}(x{4})?|x{8}:x{8})\\s*"
+                    .replace("x", "\\p{XDigit}");
     private static final int NAME_BYTES = 63;
 
     /** What the modifier of a text or a numeric is more than its size. */
@@ -163,10 +166,7 @@ record PostgresColumns(Connection connection) {
                         text -> text.strip().matches("0|[1-9]\\d{0,9}") && Long.parseLong(text.strip()) < 1L << 32,
                         "a number from 0 to 4294967295, with no zeros before it");
             case "cidr" -> matching(".*[/:].*|(\\d+\\.){3}\\d+", "a network with its length, like 10.0.0.0/8");
-            case "macaddr", "macaddr8" ->
-                matching(
-                        "\\s*(\\p{XDigit}{2}[:.-]?){6}((\\p{XDigit}{2}[:.-]?){2})?\\s*",
-                        "a MAC address with all its digits");
+            case "macaddr", "macaddr8" -> matching(MAC_ADDRESS, "a MAC address with all its digits");
             case "date" -> matching(DAY + "([ T]00:00(:00)?)?" + OR_ENDLESS, "a date like 2027-01-31");
             case "time" -> matching(time, "a time like 23:59:00" + fine);
             case "timetz" -> matching(time + OFFSET, "a time like 23:59:00+02" + fine);

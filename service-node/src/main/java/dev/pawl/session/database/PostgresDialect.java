@@ -305,6 +305,13 @@ final class PostgresDialect extends Dialect {
     }
 
     @Override
+    public void share(Connection connection, String table, String user) throws SQLException {
+        if (ask(connection, "SELECT 1 FROM pg_roles WHERE rolname = ?", user).isPresent()) {
+            execute(connection, "GRANT SELECT, INSERT, UPDATE, DELETE ON " + table + " TO " + quote(user));
+        }
+    }
+
+    @Override
     public void takeOver(Connection connection, String target, String load) throws SQLException {
         ask(connection, "SELECT set_config('application_name', ?, false)", "pawl " + target + " " + load);
         evict(connection, target, "%");

@@ -1,5 +1,7 @@
 package dev.pawl.session.target;
 
+import dev.pawl.definition.Session;
+import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.rows.DataType;
@@ -12,9 +14,11 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One of the tables that Pawl keeps in a target's database. It makes them when they are missing, and never drops them.
@@ -59,11 +63,19 @@ public record RecoveryTable(String suffix, List<Field> columns, int keyColumns) 
         }
         try {
             String ddl = ddl(database.dialect(), database.definition().recoveryPrefix());
-            database.transactOnce("making " + name(database), connection -> Dialect.execute(connection, ddl));
+            database.transactOnce("making " + name(database), connection -> {
+                Dialect.execute(connection, ddl);
+                for (String user : otherUsers(database)) {
+                    database.dialect().share(connection, name(database), user);
+                }
+                return true;
+            });
         } catch (SessionException e) {
             // Another session may have made it just now.
             if (!exists(database)) {
-                throw new SessionException(e.getMessage() + ". Have the tables that pawl ddl prints made, and granted");
+                throw new SessionException(
+                        e.getMessage() + ". Have the tables that pawl ddl prints made if they are missing,"
+                                + " and grant this user SELECT, INSERT, UPDATE and DELETE on each");
             }
         }
     }
@@ -92,6 +104,23 @@ public record RecoveryTable(String suffix, List<Field> columns, int keyColumns) 
                             .formatted(name(database), database.definition().name()));
         }
         return true;
+    }
+
+    /** Those as whom the folder's sessions also load this database, and who therefore need the same tables. */
+    private static List<String> otherUsers(Database database) {
+        var own = database.definition();
+        return database.context().folder().workflows().values().stream()
+                .flatMap(workflow -> workflow.allTasks().stream())
+                .flatMap(task -> task.body() instanceof Session session ? session.targets().stream() : Stream.of())
+                .flatMap(target -> target instanceof Target.Table table
+                        ? database.context().folder().connection(table.connection()).stream()
+                        : Stream.of())
+                .filter(other -> Objects.equals(other.url(), own.url())
+                        && other.recoveryPrefix().equals(own.recoveryPrefix())
+                        && !Objects.equals(other.user(), own.user()))
+                .flatMap(other -> Stream.ofNullable(other.user()))
+                .distinct()
+                .toList();
     }
 
     /** Adds a row, with a value for each column. */
