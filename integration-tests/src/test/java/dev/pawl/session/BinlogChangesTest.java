@@ -88,6 +88,19 @@ class BinlogChangesTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"mariadb", "mysql"})
+    void labelThatTheDefinitionCannotShowAndBytesInJsonArriveWhole(String server) throws IOException {
+        use(
+                server,
+                "id int PRIMARY KEY, a enum('😀', 'why?') CHARSET utf8mb4, b json",
+                "id int PRIMARY KEY, a text CHARSET utf8mb4, b text");
+        session(COPY).succeeds();
+        database.execute("INSERT INTO t VALUES (1, 1, NULL), (2, 2, JSON_ARRAY(CAST(REPEAT('b', 60) AS binary)))");
+        session(COPY).succeeds();
+        assertThat(database.rows("SELECT * FROM copy")).isEqualTo(database.rows("SELECT * FROM t"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"mariadb", "mysql"})
     void zeroDateIsABadRowWhereItCouldBeNull(String server) throws IOException {
         use(server, "id int PRIMARY KEY, day date", "id int PRIMARY KEY, day date");
         session(COPY).succeeds();

@@ -112,7 +112,7 @@ final class BinlogJson {
                 '"' + BinlogValues.dateTime(in.getLong()) + '"';
             default ->
                 "\"base64:type" + type + ":"
-                        + Base64.getMimeEncoder(76, new byte[] {'\n'}).encodeToString(stored) + '"';
+                        + Base64.getMimeEncoder().encodeToString(stored).replace("\r\n", "\\n") + '"';
         };
     }
 

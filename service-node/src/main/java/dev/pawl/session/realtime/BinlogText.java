@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pawl.session.database.Dialect;
 import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.rows.SessionException;
 import java.io.IOException;
@@ -60,19 +61,18 @@ final class BinlogText {
         return capture.value("SELECT CAST(CAST(x'" + HexFormat.of().formatHex(bytes) + "' AS " + type + ") AS CHAR)");
     }
 
-    /** MariaDB shows a character of four bytes in a label of an ENUM or SET as a question mark. */
+    /** A table's definition shows a character of four bytes in a label of an ENUM or SET as a question mark. */
     String label(Table table, BinlogColumn column, String shown, long number) throws IOException {
-        if (shown.indexOf('?') < 0 || !capture.isMariaDb()) {
+        if (shown.indexOf('?') < 0) {
             return shown;
         }
         List<Object> key = List.of(table.id(), column, number);
         String label = labels.get(key);
         if (label == null) {
-            label = capture.value("BEGIN NOT ATOMIC DECLARE label TYPE OF %s.%s DEFAULT %s; SELECT label; END"
-                    .formatted(
-                            table.name().sql(capture.database.dialect()),
-                            capture.database.dialect().quote(column.name()),
-                            Long.toUnsignedString(number)));
+            label = askLabel(
+                    table.name().sql(capture.database.dialect()),
+                    capture.database.dialect().quote(column.name()),
+                    Long.toUnsignedString(number));
             if (!label.matches(
                     Pattern.quote(shown).replaceAll("\\?+", "\\\\E[^\\\\x00-\\\\x3e\\\\x40-\\\\x7f]+\\\\Q"))) {
                 throw new SessionException("the labels of " + column.name() + " in " + table.id() + " have changed,"
@@ -81,6 +81,23 @@ final class BinlogText {
             labels.put(key, label);
         }
         return label;
+    }
+
+    /** MariaDB has a way that needs no privilege. */
+    private String askLabel(String table, String column, String number) throws IOException {
+        if (capture.isMariaDb()) {
+            return capture.value("BEGIN NOT ATOMIC DECLARE label TYPE OF %s.%s DEFAULT %s; SELECT label; END"
+                    .formatted(table, column, number));
+        }
+        return capture.ask(connection -> {
+            Dialect.execute(connection, "DROP TEMPORARY TABLE IF EXISTS pawl_label");
+            Dialect.execute(
+                    connection,
+                    "CREATE TEMPORARY TABLE pawl_label (one int DEFAULT 1 PRIMARY KEY)"
+                            + " SELECT %s AS label FROM %s LIMIT 0".formatted(column, table));
+            Dialect.execute(connection, "INSERT INTO pawl_label (label) VALUES (" + number + ")");
+            return Dialect.ask(connection, "SELECT label FROM pawl_label").orElse("");
+        });
     }
 
     private String singleBytes(byte[] bytes, String characterSet) throws IOException {
