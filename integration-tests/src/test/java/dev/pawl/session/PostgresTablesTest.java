@@ -111,7 +111,7 @@ class PostgresTablesTest {
     }
 
     @Test
-    void recoveryTablesServeEachUserAsWhomTheFolderLoads() throws IOException {
+    void recoveryTablesServeEachOfTheFoldersUsersWhoCouldHaveMadeThem() throws IOException {
         TestDatabase database = database(15, "CREATE TABLE t (id int)");
         asOtherRole(database, "CREATE POLICY p ON t USING (true)");
         SHOP.connect("dwh", database);

@@ -422,7 +422,7 @@ public class Dialect {
     /** Ends the connections that {@link #takeOver} marked for this load, and no other load's. */
     public void evict(Connection connection, String target, String load) throws SQLException {}
 
-    /** Lets another user change a recovery table that this one has made, where they would both find it by its name. */
+    /** Lets another user change a recovery table that this one has made, if that user could have made it too. */
     public void share(Connection connection, String table, String user) throws SQLException {}
 
     /** Locks a recovery table's row before its update, where an update would wait for the lock without a limit. */

@@ -306,7 +306,9 @@ final class PostgresDialect extends Dialect {
 
     @Override
     public void share(Connection connection, String table, String user) throws SQLException {
-        if (ask(connection, "SELECT 1 FROM pg_roles WHERE rolname = ?", user).isPresent()) {
+        String mayCreate =
+                "SELECT 1 FROM pg_roles WHERE rolname = ? AND has_schema_privilege(oid, current_schema(), 'CREATE')";
+        if (ask(connection, mayCreate, user).isPresent()) {
             execute(connection, "GRANT SELECT, INSERT, UPDATE, DELETE ON " + table + " TO " + quote(user));
         }
     }

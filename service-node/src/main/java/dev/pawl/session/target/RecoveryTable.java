@@ -1,7 +1,5 @@
 package dev.pawl.session.target;
 
-import dev.pawl.definition.Session;
-import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.Dialect;
 import dev.pawl.session.rows.DataType;
@@ -106,15 +104,10 @@ public record RecoveryTable(String suffix, List<Field> columns, int keyColumns) 
         return true;
     }
 
-    /** Those as whom the folder's sessions also load this database, and who therefore need the same tables. */
+    /** The folder's other logins to this database. Whichever of them comes first makes the tables for all. */
     private static List<String> otherUsers(Database database) {
         var own = database.definition();
-        return database.context().folder().workflows().values().stream()
-                .flatMap(workflow -> workflow.allTasks().stream())
-                .flatMap(task -> task.body() instanceof Session session ? session.targets().stream() : Stream.of())
-                .flatMap(target -> target instanceof Target.Table table
-                        ? database.context().folder().connection(table.connection()).stream()
-                        : Stream.of())
+        return database.context().folder().connections().values().stream()
                 .filter(other -> Objects.equals(other.url(), own.url())
                         && other.recoveryPrefix().equals(own.recoveryPrefix())
                         && !Objects.equals(other.user(), own.user()))
