@@ -154,7 +154,7 @@ class PostgresTablesTest {
         SHOP.load("""
                         time-zone: "%s"
                         sources:
-                          a: {connection: db, query: "SELECT to_char(timestamptz '2027-01-01 12:00Z', 'HH24:MI') t"}}
+                          a: {connection: db, query: "SELECT to_char(timestamptz '2027-01-01 12:00Z', 'HH24:MI') t"}
                         targets: [{file: out.csv}]
                         """, zone).succeeds();
         assertThat(SHOP.read("out.csv")).isEqualTo("t\n" + clock + "\n");

@@ -138,28 +138,13 @@ final class Targets implements AutoCloseable {
         return isTable(position) && table(position).sequence() != null;
     }
 
-    /** A file with no header is not expected to have a table's invisible columns. */
-    private List<Field> visibleFields(int position) throws IOException {
-        Optional<TableTarget> table = describe(position);
-        if (table.isEmpty()) {
-            return List.of();
-        }
-        Database database = database(position);
-        List<String> hidden = database.transact(
-                names.get(position),
-                connection ->
-                        database.dialect().hiddenColumns(connection, table.get().name()));
-        return table.get().fields().stream()
-                .filter(field -> !hidden.contains(field.name()))
-                .toList();
-    }
-
     /** The columns that the tables which get a plain copy agree on. */
     List<Field> copiedTo() throws IOException {
         List<Field> agreed = null;
         for (int position = 0; position < names.size(); position++) {
             if (isTable(position) && get(position).takesRows() && get(position).sql() == null) {
-                List<Field> fields = visibleFields(position);
+                List<Field> fields =
+                        describe(position).map(TableTarget::visibleFields).orElse(List.of());
                 agreed = agreed == null
                         ? fields
                         : agreed.stream().filter(fields::contains).toList();

@@ -27,6 +27,7 @@ import java.util.stream.Collectors;
  * A target's table, as its database describes it.
  *
  * @param key the target's, or else the table's primary key; empty for plain inserts
+ * @param hidden the columns that {@code SELECT *} leaves out
  * @param whyUnsafe why its rows may not follow its transactions, if they may not
  */
 public record TableTarget(
@@ -34,6 +35,7 @@ public record TableTarget(
         TableName name,
         List<TableColumn> columns,
         List<TableColumn> key,
+        List<String> hidden,
         Optional<String> whyUnsafe) {
     /** In a data-driven load, the column that says what to do with each row. */
     public static final String OPERATION = "_op";
@@ -48,7 +50,13 @@ public record TableTarget(
             List<TableColumn> columns = dialect.columns(connection, name);
             boolean lacksKey = definition.key().isEmpty() && definition.mode() != Target.Mode.INSERT;
             List<String> key = lacksKey ? dialect.primaryKey(connection, name) : definition.key();
-            return of(definition, name, columns, key, dialect.whyUnsafe(connection, name));
+            return of(
+                    definition,
+                    name,
+                    columns,
+                    key,
+                    dialect.hiddenColumns(connection, name),
+                    dialect.whyUnsafe(connection, name));
         } catch (SQLException e) {
             throw database.failure(definition.place() + ": table " + written, e);
         }
@@ -64,7 +72,8 @@ public record TableTarget(
         List<TableColumn> columns = fields.stream()
                 .map(field -> new TableColumn(field.name(), field.type(), "", Types.NULL, false))
                 .toList();
-        return of(definition, new TableName(name, List.of(name)), columns, definition.key(), Optional.empty());
+        return of(
+                definition, new TableName(name, List.of(name)), columns, definition.key(), List.of(), Optional.empty());
     }
 
     static boolean isOperation(Target.Table definition, Field field) {
@@ -79,6 +88,11 @@ public record TableTarget(
                         column.name(),
                         column.rule() instanceof ValueRule.Reading ? DataType.TEXT : column.typeOr(DataType.TEXT)))
                 .toList();
+    }
+
+    /** Those that a file with no header is expected to have. */
+    public List<Field> visibleFields() {
+        return fields().stream().filter(field -> !hidden.contains(field.name())).toList();
     }
 
     /** In lower case, as {@link TableFacts#uniqueKeys} gives them. */
@@ -154,14 +168,15 @@ public record TableTarget(
             TableName name,
             List<TableColumn> columns,
             List<String> key,
+            List<String> hidden,
             Optional<String> whyUnsafe) {
         if (key.isEmpty() && definition.mode() != Target.Mode.INSERT) {
             throw new SessionException(
                     definition.place() + ": table " + name + " has no primary key; name the columns to match in key");
         }
-        TableTarget keyless = new TableTarget(definition, name, columns, List.of(), whyUnsafe);
+        TableTarget keyless = new TableTarget(definition, name, columns, List.of(), hidden, whyUnsafe);
         return new TableTarget(
-                definition, name, columns, key.stream().map(keyless::column).toList(), whyUnsafe);
+                definition, name, columns, key.stream().map(keyless::column).toList(), hidden, whyUnsafe);
     }
 
     /** With no unique index on the key, two loads would each find a key missing, and both add it. */
