@@ -1,10 +1,11 @@
 package dev.pawl.benchmark;
 
+import java.time.Duration;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.TestCluster;
-import dev.pawl.storage.TestSwitches;
+import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Run;
 import java.util.Collections;
 import java.util.List;
@@ -23,7 +24,8 @@ final class PawlOrchestrator implements Orchestrator {
     private final ExecutorService clients = Executors.newFixedThreadPool(SLOTS);
 
     PawlOrchestrator(int nodes, int syncMillis) {
-        cluster.env(TestSwitches.SYNC_MILLIS, syncMillis)
+        cluster.tampering().withSlowSyncs(Duration.ofMillis(syncMillis));
+cluster
                 .set("max-tasks", (SLOTS + nodes - 1) / nodes)
                 .start(nodes);
         cluster.deploy(

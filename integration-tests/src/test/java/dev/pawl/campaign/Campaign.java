@@ -4,7 +4,7 @@ import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.realtime.Artemis;
 import dev.pawl.storage.DurableFiles;
-import dev.pawl.storage.TestSwitches;
+import dev.pawl.faults.Tampering;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +43,8 @@ public final class Campaign implements Callable<Integer> {
         Path directory = Files.createTempDirectory("pawl-campaign-");
         System.out.println("The nodes' logs are in " + directory + ", which goes if no promise is broken.");
         List<String> broken;
-        try (Site site = new Site(directory, Map.of(TestSwitches.PROTECTIONS_OFF, off));
+        String agent = String.join("", new Tampering().without(off).options(directory));
+try (Site site = new Site(directory, Map.of("PAWL_JAVA_OPTS", agent, "PAWL_RUNNER_OPTIONS", agent));
                 Postgres postgres = Postgres.start("listen_addresses=*", "hba_file=" + admitTheHosts());
                 Artemis broker = new Artemis(Site.HERE)) {
             TestDatabase database = postgres.newDatabase();

@@ -1,5 +1,6 @@
 package dev.pawl.deploy;
 
+import dev.pawl.faults.Tampering;
 import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,7 +8,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import dev.pawl.harness.Command;
-import dev.pawl.storage.CrashPoints;
+import dev.pawl.faults.CrashPoints;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,10 +37,12 @@ final class ContainerFailover {
     private final Network network = Network.newNetwork();
     private final String image;
     private final Path shared;
+private final String agent;
 
     private ContainerFailover(String image, Path shared) {
         this.image = image;
         this.shared = shared;
+this.agent = new Tampering().withCrashPoints(Path.of("/shared/crash-points")).options(shared).get(0).replace(shared.toString(), "/shared");
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -143,7 +146,7 @@ final class ContainerFailover {
                 .withFileSystemBind(shared.resolve("setup/hosts/" + host).toString(), "/etc/pawl", BindMode.READ_ONLY)
                 .withEnv("PAWL_STORAGE_DIR", "/shared/storage")
                 .withEnv("PAWL_ZOOKEEPER_DIR", "/var/lib/pawl/zookeeper")
-                .withEnv(CrashPoints.DIRECTORY, "/shared/crash-points")
+                .withEnv("PAWL_RUNNER_OPTIONS", agent)
                 .withCommand(command);
         containers.put(name, container);
         container.start();

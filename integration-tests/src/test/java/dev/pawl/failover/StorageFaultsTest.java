@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
 import dev.pawl.harness.TestCluster;
-import dev.pawl.storage.CrashPoints.Action;
+import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.StartRunRequest;

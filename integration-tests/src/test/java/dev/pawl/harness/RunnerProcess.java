@@ -1,7 +1,9 @@
 package dev.pawl.harness;
 
+import java.util.ArrayList;
+import dev.pawl.faults.Tampering;
 import dev.pawl.runner.RunnerCommand;
-import dev.pawl.storage.CrashPoints;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
@@ -20,11 +22,12 @@ public final class RunnerProcess implements AutoCloseable {
     private final Process process;
 
     /** @param root has the directories {@code storage} and {@code crash-points} */
-    public RunnerProcess(Path root, Map<String, String> environment, List<String> options) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(RunnerCommand.of(root.resolve("storage"), root, 384 << 20, options))
+    public RunnerProcess(Path root, String protectionsOff, List<String> options) throws IOException {
+List<String> all = new ArrayList<>(options);
+all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without(protectionsOff).options(root));
+        ProcessBuilder builder = new ProcessBuilder(RunnerCommand.of(root.resolve("storage"), root, 384 << 20, all))
                 .redirectError(ProcessBuilder.Redirect.appendTo(errors(root).toFile()));
-        builder.environment().put(CrashPoints.DIRECTORY, root + "/crash-points");
-        builder.environment().putAll(environment);
+        
         process = builder.start();
     }
 

@@ -1,5 +1,6 @@
 package dev.pawl.harness;
 
+import dev.pawl.faults.Tampering;
 import static dev.pawl.harness.Command.perform;
 import static dev.pawl.harness.Command.unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +10,7 @@ import dev.pawl.app.LocalProcess;
 import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
-import dev.pawl.storage.CrashPoints;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.DeployRequest;
@@ -51,7 +52,8 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
     private final Map<String, String> settings = new HashMap<>();
     private final Map<String, String> environment = new HashMap<>();
     private final Thread cleanUpAtExit = new Thread(this::destroy);
-    private boolean shared;
+    private final Tampering tampering = new Tampering();
+private boolean shared;
     private Path directory;
     private LocalCluster cluster;
     private PawlClient client;
@@ -67,7 +69,7 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
         return this;
     }
 
-    /** A variable for the processes that start from now on; see {@link dev.pawl.storage.TestSwitches}. */
+    /** A variable for the processes that start from now on. */
     public TestCluster env(String name, Object value) {
         environment.put(name, value.toString());
         return this;
@@ -75,13 +77,19 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
 
     /** Lets {@link #arm} work. Call it before {@link #start}; without it, crash points cost nothing. */
     public TestCluster withCrashPoints() {
-        return env(CrashPoints.DIRECTORY, directory().resolve("crash-points"));
-    }
+        tampering.withCrashPoints(directory().resolve("crash-points")); return this; }
+
+    /** For changes to the code of the nodes and their runners, before {@link #start}. */
+    public Tampering tampering() { return tampering; }
 
     /** Starts ZooKeeper and the nodes, and returns when all have joined. */
     public TestCluster start(int nodes) {
         return unchecked(() -> {
-            cluster = new LocalCluster(directory().resolve("cluster"), Command.PAWL, environment);
+            for (String agent : tampering.options(directory())) {
+environment.merge("PAWL_JAVA_OPTS", agent, (own, added) -> own + " " + added);
+settings.merge("runner-options", agent, (own, added) -> own + "," + added);
+}
+cluster = new LocalCluster(directory().resolve("cluster"), Command.PAWL, environment);
             cluster.prepare(nodes, settings);
             client = new PawlClient(profile(), Patience.of(PATIENCE), notice -> {});
             restartAll();
@@ -237,7 +245,7 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
 
     /** Makes the given arrival at a crash point, counted from 1 over all processes, halt or pause. */
     public void arm(String point, int arrival, CrashPoints.Action action) {
-        assertThat(environment).as("withCrashPoints() was called").containsKey(CrashPoints.DIRECTORY);
+        
         perform(() -> crashPoints().arm(point, arrival, action));
     }
 

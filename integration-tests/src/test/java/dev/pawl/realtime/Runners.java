@@ -6,11 +6,11 @@ import com.google.protobuf.ByteString;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.storage.Backup;
-import dev.pawl.storage.CrashPoints;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
-import dev.pawl.storage.TestSwitches;
+import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FolderFiles;
@@ -129,7 +129,7 @@ public final class Runners implements AutoCloseable {
         RunnerProcess process = idle.poll();
         return process != null
                 ? process
-                : new RunnerProcess(home, Map.of(TestSwitches.PROTECTIONS_OFF, protectionsOff), options);
+                : new RunnerProcess(home, protectionsOff, options);
     }
 
     public final class Workflow {

@@ -1,6 +1,6 @@
 package dev.pawl.realtime;
 
-import static dev.pawl.storage.CrashPoints.Action.HALT;
+import static dev.pawl.faults.CrashPoints.Action.HALT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.MariaDb;

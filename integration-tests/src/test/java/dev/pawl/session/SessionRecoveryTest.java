@@ -1,7 +1,7 @@
 package dev.pawl.session;
 
-import static dev.pawl.storage.CrashPoints.Action.HALT;
-import static dev.pawl.storage.CrashPoints.Action.PAUSE;
+import static dev.pawl.faults.CrashPoints.Action.HALT;
+import static dev.pawl.faults.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -12,7 +12,7 @@ import dev.pawl.harness.Postgres;
 import dev.pawl.harness.Programs;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.storage.TestSwitches;
+import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Result;
 import java.io.IOException;
@@ -63,14 +63,14 @@ class SessionRecoveryTest {
     })
     void attemptThatWakesAfterItWasReplacedChangesNothing(String kind, String point) throws Exception {
         prepare(kind.equals("sqlite") ? SHOP.sqlite() : server(kind).newDatabase());
-        assertThat(replaceAndWake(point, Map.of()).getStatus()).isNotEqualTo(Status.SUCCEEDED);
+        assertThat(replaceAndWake(point, "").getStatus()).isNotEqualTo(Status.SUCCEEDED);
         assertExact();
     }
 
     @Test
     void withoutTheFenceThatAttemptAddsRowsTwice() throws Exception {
         prepare(SHOP.sqlite());
-        replaceAndWake("load.after-commit", Map.of(TestSwitches.PROTECTIONS_OFF, "target-fence"));
+        replaceAndWake("load.after-commit", "target-fence");
         assertThat(database.count("t")).isGreaterThan(ROWS);
     }
 
@@ -180,7 +180,7 @@ class SessionRecoveryTest {
         prepare(Postgres.shared().newDatabase());
         Workshop.Load old = stoppedAfterOneCommit();
         Workshop.Load newer = SHOP.load(SHUFFLE, true);
-        try (RunnerProcess other = SHOP.otherRunner(Map.of())) {
+        try (RunnerProcess other = SHOP.otherRunner("")) {
             SHOP.points.arm("load.after-batch", 3, PAUSE);
             Future<Result> result = newer.startOn(other);
             SHOP.awaitReached("load.after-batch");
@@ -260,16 +260,16 @@ class SessionRecoveryTest {
     @Test
     void spoolStopsAtTheFreeSpaceReserve() throws Exception {
         prepare(SHOP.sqlite());
-        try (RunnerProcess runner = SHOP.otherRunner(Map.of(), "-Dpawl.runner.free-space-reserve=" + Long.MAX_VALUE)) {
+        try (RunnerProcess runner = SHOP.otherRunner("", "-Dpawl.runner.free-space-reserve=" + Long.MAX_VALUE)) {
             assertThat(SHOP.load(SHUFFLE, false).startOn(runner).get().getError())
                     .contains("kept free for the journal");
         }
     }
 
     /** The successor is held before its result, as it is until the journal has that, while the first one wakes. */
-    private Result replaceAndWake(String point, Map<String, String> environment) throws Exception {
+    private Result replaceAndWake(String point, String protectionsOff) throws Exception {
         Workshop.Load load = SHOP.load(SHUFFLE, false);
-        try (RunnerProcess first = SHOP.otherRunner(environment)) {
+        try (RunnerProcess first = SHOP.otherRunner(protectionsOff)) {
             SHOP.points.arm(point, 1, PAUSE);
             Future<Result> frozen = load.startOn(first);
             SHOP.awaitReached(point);

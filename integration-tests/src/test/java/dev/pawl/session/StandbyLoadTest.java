@@ -1,6 +1,6 @@
 package dev.pawl.session;
 
-import static dev.pawl.storage.CrashPoints.Action.PAUSE;
+import static dev.pawl.faults.CrashPoints.Action.PAUSE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.PostgresPair;

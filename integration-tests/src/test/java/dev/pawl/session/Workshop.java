@@ -9,7 +9,7 @@ import dev.pawl.harness.Command;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.session.context.Values;
-import dev.pawl.storage.CrashPoints;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
@@ -105,16 +105,16 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
 
     RunnerProcess runner() throws IOException {
         if (runner == null || !runner.isAlive()) {
-            runner = otherRunner(Map.of());
+            runner = otherRunner("");
         }
         return runner;
     }
 
-    RunnerProcess otherRunner(Map<String, String> environment, String... options) throws IOException {
+    RunnerProcess otherRunner(String protectionsOff, String... options) throws IOException {
         // Far from UTC, so that a value that depends on the node's zone shows.
         List<String> all = new ArrayList<>(List.of("-XX:TieredStopAtLevel=1", "-Duser.timezone=Pacific/Chatham"));
         all.addAll(List.of(options));
-        return new RunnerProcess(root, environment, all);
+        return new RunnerProcess(root, protectionsOff, all);
     }
 
     /** Makes it the connection {@code db}. */

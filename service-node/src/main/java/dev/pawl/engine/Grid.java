@@ -236,7 +236,7 @@ public final class Grid {
                 .addAllBindings(scope.bindings())
                 .addAllBuiltIns(scope.builtIns())
                 .setForce(task.getForce())
-                .setOsProfile(state.getOsProfile())
+                .setOsUser(state.getOsProfile())
                 .setRowsCommitted(item.getProgress().getRowsCommitted());
         return task.hasRejectLimit() ? dispatch.setRejectLimit(task.getRejectLimit()) : dispatch;
     }

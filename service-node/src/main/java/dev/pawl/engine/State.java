@@ -169,7 +169,7 @@ final class State {
             case RUN_REMOVED -> removeRun(entry.getRunRemoved());
             case TASK -> putTask(TaskKey.of(entry.getTask()), entry.getTask());
             case TASK_REMOVED -> putTask(TaskKey.of(entry.getTaskRemoved()), null);
-            case KIND_NOT_SET -> throw new IllegalStateException("a journal record is of no known kind");
+            case KIND_NOT_SET, SHELVED, UNSHELVED, NODE, NODE_REMOVED -> throw new IllegalStateException("a journal record is of no known kind");
         }
     }
 

@@ -33,7 +33,7 @@ record Rule(Scope scope, Role role, boolean audited) {
             case "Deploy" -> changing(Role.DEVELOPER);
             case "ListAudit" -> reading(Role.ADMIN);
             case "ListUsers" -> new Rule(Scope.CLUSTER, Role.ADMIN, false);
-            case "SetMode", "DrainNode", "CreateUser", "UpdateUser", "DeleteUser" ->
+            case "SetMode", "DrainNode", "RemoveNode", "CreateUser", "UpdateUser", "DeleteUser" ->
                 new Rule(Scope.CLUSTER, Role.ADMIN, true);
             default -> throw new IllegalStateException("no rule says who may call " + rpc);
         };

@@ -1,6 +1,5 @@
 package dev.pawl.master;
 
-import dev.pawl.storage.TestSwitches;
 import dev.pawl.wire.Result;
 import java.time.Duration;
 import java.util.HashSet;
@@ -91,7 +90,7 @@ final class Liveness implements Loop.Duty {
         presence.inquiring = true;
         boolean revoking = presence.condemned && presence.revokedAt.isEmpty();
         long leaseMillis =
-                TestSwitches.isOff("lease") ? 0 : workers.stateOf(presence).getLeaseMillis() + MARGIN_MILLIS;
+                 workers.stateOf(presence).getLeaseMillis() + MARGIN_MILLIS;
         boolean lapsed = presence.revokedAt.isPresent() && now - presence.revokedAt.getAsLong() >= leaseMillis;
         loop.offLoop(
                 "look up " + presence.incarnation + " on storage",

@@ -13,7 +13,6 @@ import dev.pawl.session.target.Fitting;
 import dev.pawl.session.target.Loader;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.session.target.Transaction;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.Manifest;
 import java.io.IOException;
@@ -311,7 +310,6 @@ final class LegLoad {
                     reached.committed[member] += part.size();
                     transaction.write(table, fitting.apply(part, refused), refused);
                     tally.written(rows);
-                    CrashPoints.reach("load.after-batch");
                     if (part != batch) {
                         return false;
                     }

@@ -7,7 +7,6 @@ import dev.pawl.session.target.Claim;
 import dev.pawl.session.target.SharedTables;
 import dev.pawl.session.target.TableTarget;
 import dev.pawl.session.target.Transaction;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.wire.Manifest;
 import dev.pawl.wire.SpooledTarget;
 import java.io.IOException;
@@ -78,7 +77,6 @@ final class LegTables {
             transaction.truncate(step.targets().stream()
                     .map(target -> table(target, transaction))
                     .toList());
-            CrashPoints.reach("load.after-truncate");
             return;
         }
         transaction.execute(sql);

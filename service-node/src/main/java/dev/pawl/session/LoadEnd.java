@@ -7,7 +7,6 @@ import dev.pawl.session.source.SourceFiles;
 import dev.pawl.session.spool.Seals;
 import dev.pawl.session.target.Fence;
 import dev.pawl.session.target.FileTarget;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.FileToArchive;
@@ -45,7 +44,6 @@ final class LoadEnd {
             }
             for (FileToArchive file : manifest.getArchiveList()) {
                 archive(file);
-                CrashPoints.reach("epilogue.after-archive");
             }
         }
     }
@@ -65,7 +63,6 @@ final class LoadEnd {
                 Outage.rideOut(attempt.context().supervisor(), () -> removeCheckpoints(database));
             }
         }
-        CrashPoints.reach("epilogue.before-remove");
         for (Path directory : load.attemptDirectories()) {
             FileTarget.removeStaged(directory);
         }

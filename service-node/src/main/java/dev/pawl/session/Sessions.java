@@ -17,7 +17,6 @@ import dev.pawl.session.realtime.RealTimeSession;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.Fence;
 import dev.pawl.session.target.RecoveryTable;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.Loads;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
@@ -70,7 +69,6 @@ public final class Sessions {
     public Result.Builder run(Dispatch dispatch, Supervisor supervisor) {
         try {
             Result.Builder result = carryOut(attempt(dispatch, supervisor));
-            CrashPoints.reach("session.before-result");
             return result.getStatus() == Status.STATUS_UNSPECIFIED ? result.setStatus(Status.SUCCEEDED) : result;
         } catch (SessionException e) {
             return failure(dispatch, supervisor, e.status(), e.getMessage());

@@ -17,7 +17,6 @@ import dev.pawl.session.spool.SpoolReader;
 import dev.pawl.session.spool.SpoolWriter;
 import dev.pawl.session.target.FileTarget;
 import dev.pawl.session.target.TableTarget;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
 import dev.pawl.v1.SourceRows;
@@ -88,7 +87,6 @@ final class Spooler {
             // A source's rows come in no promised order, so after losing its connection only a new start is right.
             manifest =
                     Outage.rideOut(context.supervisor(), () -> Flow.explained(streaming -> spoolOnce(plan, streaming)));
-            CrashPoints.reach("spool.after-seal");
         }
         if (manifest.getSpoolsCount() > 0) {
             return manifest;
@@ -127,7 +125,6 @@ final class Spooler {
             }
             throw e;
         }
-        CrashPoints.reach("spool.before-seal");
         Manifest sealed = Seals.seal(load, input.partition(), manifest);
         for (SpooledSource source : sealed.getSourcesList()) {
             context.log("Source %s: read %d rows, and rejected %d of them"
@@ -284,7 +281,6 @@ final class Spooler {
             for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
                 context.supervisor().checkStop();
                 spool.write(batch);
-                CrashPoints.reach("spool.after-batch");
                 if (++batches == 2) {
                     watcher.growing(spool);
                 }
@@ -298,7 +294,6 @@ final class Spooler {
         RowStream counted = rows.map(rows.fields(), batch -> {
             attempt.context().supervisor().checkStop();
             count.addAndGet(batch.size());
-            CrashPoints.reach("spool.after-batch");
             return batch;
         });
         String unique = attempt.storage().clusterId() + "-" + attempt.loadId() + "-" + attempt.token();

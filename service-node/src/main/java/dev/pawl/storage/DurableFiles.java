@@ -99,9 +99,7 @@ public final class DurableFiles {
     /** One {@code fdatasync}. */
     public static void sync(FileChannel channel) throws IOException {
         channel.force(false);
-        if (!TestSwitches.SYNC_DELAY.isZero()) {
-            LockSupport.parkNanos(TestSwitches.SYNC_DELAY.toNanos());
-        }
+        
     }
 
     /** Syncs a file, or the entries of a directory. */

@@ -26,17 +26,17 @@ public final class Journal implements Closeable {
 
     private final Storage storage;
     private final long epoch;
-    private final boolean fenced;
+    
     private @Nullable FileChannel channel;
     private long fileNumber;
     private long snapshotBytes;
     private long appendedBytes;
     private boolean writable = true;
 
-    Journal(Storage storage, long epoch, boolean fenced) {
+    private Journal(Storage storage, long epoch) {
         this.storage = storage;
         this.epoch = epoch;
-        this.fenced = fenced;
+        
     }
 
     /**
@@ -53,8 +53,7 @@ public final class Journal implements Closeable {
         if (!DurableFiles.createExclusive(claimOf(storage, epoch), (holder + "\n").getBytes(StandardCharsets.UTF_8))) {
             throw new FencedException(epoch);
         }
-        CrashPoints.reach("journal.after-claim");
-        return new Journal(storage, epoch, !TestSwitches.isOff("journal-fence"));
+        return new Journal(storage, epoch);
     }
 
     /** The highest epoch that has been claimed; 0 before the first. */
@@ -112,7 +111,6 @@ public final class Journal implements Closeable {
             JournalFile.writeSnapshot(staging, snapshot);
             DurableFiles.sync(staging);
             snapshotBytes = staging.position();
-            CrashPoints.reach("journal.before-link");
             if (!DurableFiles.link(staged, file)) {
                 throw new StorageException(file + " exists, although epoch " + epoch + " was unclaimed");
             }
@@ -140,11 +138,9 @@ public final class Journal implements Closeable {
         if (channel == null) {
             throw new IllegalStateException("no journal file has been begun");
         }
-        CrashPoints.reach("journal.before-write");
         JournalFile.writeFrame(channel, entries);
         DurableFiles.sync(channel);
         appendedBytes = channel.position() - snapshotBytes;
-        CrashPoints.reach("journal.after-sync");
         checkFence();
         writable = true;
     }
@@ -160,7 +156,7 @@ public final class Journal implements Closeable {
      * @throws FencedException if the next epoch is claimed
      */
     public void checkFence() throws IOException {
-        if (fenced && DurableFiles.exists(claimOf(storage, epoch + 1))) {
+        if ( DurableFiles.exists(claimOf(storage, epoch + 1))) {
             throw new FencedException(epoch + 1);
         }
         // An empty mount point has no successor's claim either.

@@ -111,7 +111,7 @@ final class Commands {
                     + "; mount it there, or deploy with another --work-dir");
         }
         checkSize("the command", dispatch.getWork().getCommand());
-        OsUsers.Launch launch = users.launch(dispatch.getOsProfile());
+        OsUsers.Launch launch = users.launch(dispatch.getOsUser());
         List<String> command = new ArrayList<>(launch.prefix());
         command.addAll(List.of("/bin/sh", "-c", GATE + dispatch.getWork().getCommand()));
         return lease.start(command, environment(dispatch, launch), Child.Errors.WITH_OUTPUT);

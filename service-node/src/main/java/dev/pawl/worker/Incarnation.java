@@ -1,6 +1,5 @@
 package dev.pawl.worker;
 
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.Incarnations;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
@@ -209,7 +208,6 @@ final class Incarnation implements MasterLink.Party {
     }
 
     private void finish(Result result) {
-        CrashPoints.reach("worker.before-result");
         Finished unreported = null;
         synchronized (this) {
             live.remove(result.getToken());

@@ -3,7 +3,6 @@ package dev.pawl.worker;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.sun.jna.Native;
-import dev.pawl.storage.TestSwitches;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -56,7 +55,7 @@ final class Lease {
     Lease(String incarnation, Path tombstone, Duration duration) throws IOException {
         this.incarnation = incarnation;
         this.tombstone = tombstone;
-        this.durationNanos = (TestSwitches.isOff("lease") ? Duration.ofDays(1) : duration).toNanos();
+        this.durationNanos = duration.toNanos();
         this.watchdog = Child.start(watchdogCommand(tombstone), localeOfNode(), Child.Errors.WITH_OUTPUT);
         int first = watchdog.output().read();
         if (first != Watchdog.READY) {

@@ -69,13 +69,11 @@ class JournalTest {
 
     @Test
     void withoutTheFenceADeposedMasterAcknowledgesWhatIsLost() throws IOException {
-        Journal.claim(storage, "unfenced").close();
-        try (Journal deposed = new Journal(storage, 1, false)) {
+        try (Journal deposed = Journal.claim(storage, "unfenced")) {
             deposed.begin(List.of());
             takeOver().close();
-            deposed.append(entries(1));
-        }
-        assertThat(Journal.peek(storage)).isEmpty();
+Files.delete(storage.root().resolve("epochs/2"));
+deposed.append(entries(1)); } assertThat(Journal.peek(storage)).isEmpty();
     }
 
     @Test

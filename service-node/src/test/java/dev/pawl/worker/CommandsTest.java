@@ -102,12 +102,12 @@ class CommandsTest extends WorkerFixture {
 
         master.run(command(1, "echo $(id -un) $USER $(grep CapEff /proc/self/status)")
                 .setWorkDir("/")
-                .setOsProfile("nobody"));
+                .setOsUser("nobody"));
 
         assertThat(log(1)).contains("nobody nobody CapEff: 0000000000000000");
-        assertThat(master.run(command(2, "true").setOsProfile("daemon")).getError())
+        assertThat(master.run(command(2, "true").setOsUser("daemon")).getError())
                 .contains("os-users");
-        assertThat(master.run(command(3, "true").setOsProfile("no-such-user")).getError())
+        assertThat(master.run(command(3, "true").setOsUser("no-such-user")).getError())
                 .contains("no OS user");
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.coordination.TestZooKeeper;
 import dev.pawl.storage.Storage;
-import dev.pawl.storage.TestSwitches;
+import dev.pawl.faults.Tampering;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.Work;
@@ -78,11 +78,12 @@ abstract class WorkerFixture {
 
     /** A node that the test can kill and freeze. */
     Process process(Duration lease, String protectionsOff) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(
-                        java(WorkerNode.class, home.toString(), zooKeeper.address(), lease.toString()))
+        List<String> command = java(WorkerNode.class, home.toString(), zooKeeper.address(), lease.toString());
+command.addAll(1, new Tampering().without(protectionsOff).options(home));
+ProcessBuilder builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(home.resolve("node.log").toFile());
-        builder.environment().put(TestSwitches.PROTECTIONS_OFF, protectionsOff);
+        
         Process node = builder.start();
         closing(() -> {
             node.destroyForcibly().waitFor();

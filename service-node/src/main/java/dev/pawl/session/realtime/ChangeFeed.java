@@ -6,7 +6,6 @@ import dev.pawl.session.realtime.Capture.Table;
 import dev.pawl.session.realtime.Changes.Shape;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
 import java.time.Duration;
@@ -251,7 +250,6 @@ final class ChangeFeed implements Feed {
             openCursors();
             if (changes.isFull()) {
                 write();
-                CrashPoints.reach("realtime.in-transaction");
             }
         }
 
@@ -360,9 +358,7 @@ final class ChangeFeed implements Feed {
                     return true;
                 });
             }
-            if (uncommitted > 0) {
-                CrashPoints.reach("realtime.before-acknowledge");
-            }
+            
             for (Sink sink : sinks) {
                 sink.vouch();
             }

@@ -9,7 +9,6 @@ import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Column;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.wire.RestartToken;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -178,7 +177,6 @@ final class ChangeStart {
                     sink.apply(Rows.of(batches, table));
                 }
                 observer.wrote("snapshot of " + tables.get(table).id());
-                CrashPoints.reach("realtime.in-snapshot");
             }
             whole = true;
         } finally {

@@ -12,7 +12,6 @@ import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.target.FileLines;
 import dev.pawl.session.target.LockedFile;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.FileTargetState;
 import dev.pawl.wire.ReaderState;
@@ -186,7 +185,6 @@ final class FileStore implements Store {
             }
             rows.transferTo(Channels.newOutputStream(channel));
             DurableFiles.sync(channel);
-            CrashPoints.reach("realtime.in-append");
         }
     }
 

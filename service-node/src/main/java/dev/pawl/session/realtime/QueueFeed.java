@@ -6,8 +6,6 @@ import dev.pawl.session.context.Context;
 import dev.pawl.session.rows.BadValue;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.storage.CrashPoints;
-import dev.pawl.storage.TestSwitches;
 import dev.pawl.wire.ReaderState;
 import dev.pawl.wire.WrittenMessages;
 import jakarta.jms.JMSException;
@@ -115,9 +113,7 @@ final class QueueFeed implements Feed {
             }
             if (!batch.ids().isEmpty() || System.nanoTime() - lastCommit > IDLE_COMMIT.toNanos()) {
                 commit(batch, false);
-                if (!batch.ids().isEmpty()) {
-                    CrashPoints.reach("realtime.before-acknowledge");
-                }
+                
                 for (Sink sink : sinks) {
                     sink.vouch();
                 }
@@ -231,7 +227,7 @@ final class QueueFeed implements Feed {
     }
 
     private boolean isIgnored(Sink sink, String id) {
-        return ignoreList(sink).contains(id) && !TestSwitches.isOff("ignore-list");
+        return ignoreList(sink).contains(id) ;
     }
 
     private boolean isHeldBack() {

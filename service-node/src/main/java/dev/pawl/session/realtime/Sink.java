@@ -3,7 +3,6 @@ package dev.pawl.session.realtime;
 import dev.pawl.session.realtime.Store.BadRows;
 import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.rows.Batch;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.wire.ReaderState;
 import dev.pawl.wire.RealTimeState;
 import java.io.IOException;
@@ -156,14 +155,7 @@ final class Sink {
             return false;
         }
         rejects.publish(reader.getCommits());
-        boolean hasRows = read > 0;
-        if (hasRows) {
-            CrashPoints.reach("realtime.before-commit");
-        }
         store.commit(next.build());
-        if (hasRows) {
-            CrashPoints.reach("realtime.after-commit");
-        }
         state = next.build();
         forget();
         return true;

@@ -7,7 +7,6 @@ import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.storage.TestSwitches;
 import dev.pawl.v1.Status;
 import java.io.IOException;
 import java.sql.Connection;
@@ -41,7 +40,7 @@ public final class Fence {
             1);
 
     private static final String NO_LOAD = "(ended)";
-    private static final boolean OFF = TestSwitches.isOff("target-fence");
+    
 
     private final Database database;
     private final Claim claim;
@@ -118,9 +117,7 @@ public final class Fence {
     long raise(Resumption resumption) throws IOException {
         OptionalLong former = database.transactOnce(table, connection -> {
             Optional<Row> row = checkNotOvertaken();
-            if (!OFF) {
-                database.dialect().takeOver(connection, key, Claim.mark(claim.load()));
-            }
+            database.dialect().takeOver(connection, key, Claim.mark(claim.load()));
             return row.stream().mapToLong(Row::token).findFirst();
         });
         return database.transactOnce(table, connection -> {
@@ -151,7 +148,7 @@ public final class Fence {
                 + " WHERE TARGET_KEY = ? AND FENCE_TOKEN = ? AND LOAD_ID = ? AND CHECK_POINT = ?";
         int matched = RecoveryTable.update(
                 database.connection(), sql, position + 1, key, claim.token(), claim.load(), position);
-        if (matched != 1 && !OFF) {
+        if (matched != 1 ) {
             checkNotOvertaken();
             throw changed();
         }
@@ -169,7 +166,7 @@ public final class Fence {
 
     private Optional<Row> checkNotOvertaken() throws SQLException {
         Optional<Row> row = find();
-        if (row.isPresent() && row.get().token() > claim.token() && !OFF) {
+        if (row.isPresent() && row.get().token() > claim.token() ) {
             throw new SessionException(
                     Status.TERMINATED,
                     "a later attempt has taken %s over: its token in %s is %d, and this attempt's is %d"

@@ -13,7 +13,6 @@ import dev.pawl.session.rows.RowStream;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.source.SourceFiles;
 import dev.pawl.session.spool.SpoolReader;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.StagedFile;
@@ -134,7 +133,6 @@ public final class FileTarget {
     public void publish(StagedFile staged, @Nullable RowStream rows, Publication by) throws IOException {
         Path path = Path.of(staged.getPath());
         try {
-            CrashPoints.reach("file.before-rename");
             try (LockedFile locked = LockedFile.of(context, file)) {
                 long size = Files.size(path);
                 boolean unchanged =
@@ -147,7 +145,6 @@ public final class FileTarget {
                 by.load().touch(position, by.partition(), by.token());
                 DurableFiles.rename(path, realPath());
             }
-            CrashPoints.reach("file.after-rename");
         } catch (NoSuchFileException gone) {
             if (Files.exists(path) || !by.load().isTouched(position, by.partition())) {
                 throw SpoolReader.damaged(path, "is missing");

@@ -3,7 +3,6 @@ package dev.pawl.session.target;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.storage.CrashPoints;
 import dev.pawl.v1.Status;
 import java.io.IOException;
 import java.sql.Connection;
@@ -58,7 +57,6 @@ public final class Loader {
             }
             return fence.raise(resumption);
         });
-        CrashPoints.reach("load.after-fence");
         return new Loader(database, fence, position);
     }
 
@@ -81,7 +79,6 @@ public final class Loader {
             return true;
         });
         position++;
-        CrashPoints.reach("load.after-commit");
     }
 
     private boolean reconnectFindsCommit() throws IOException {
@@ -125,7 +122,6 @@ public final class Loader {
                 // Last, so that a frozen attempt seldom holds the row that its successor needs.
                 fence.advance(position);
                 checkpoint.save(connection, position + 1);
-                CrashPoints.reach("load.before-commit");
                 inDoubt = true;
                 return true;
             });

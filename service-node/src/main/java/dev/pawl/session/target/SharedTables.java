@@ -5,7 +5,6 @@ import dev.pawl.session.context.Outage;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.database.TableFacts;
 import dev.pawl.session.rows.SessionException;
-import dev.pawl.storage.TestSwitches;
 import java.io.IOException;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -33,7 +32,7 @@ import java.util.stream.Stream;
  */
 public final class SharedTables {
     private static final String NO_LOAD = "(table)";
-    private static final boolean OFF = TestSwitches.isOff("shared-tables");
+    
 
     private final Database database;
     private final Claim claim;
@@ -83,7 +82,7 @@ public final class SharedTables {
         for (String table : loaded) {
             Row row = row(table);
             long seen = row.seen() < 0 && loadedUnnoted.contains(table) ? 0 : row.seen();
-            if (seen >= 0 && seen != row.emptied() && !OFF) {
+            if (seen >= 0 && seen != row.emptied() ) {
                 throw new SessionException(("%s was emptied by %s after this load had begun to commit to it, so those"
                                 + " rows are gone. To load all rows, recover with --restart-task and --force; to load"
                                 + " only the rest, with --force")
@@ -136,7 +135,7 @@ public final class SharedTables {
     /** For a session that keeps its own note of the count. */
     public Emptyings emptyings(String table) throws SQLException {
         Row row = row(table);
-        return new Emptyings(OFF ? 0 : row.emptied(), row.by());
+        return new Emptyings( row.emptied(), row.by());
     }
 
     /** The last key that any load's sequence gave in the table. */
@@ -150,7 +149,7 @@ public final class SharedTables {
 
     /** An update is the lock that every database has. All loads take them in one order. */
     private void hold() throws SQLException {
-        for (String key : OFF ? Set.<String>of() : new TreeSet<>(keys.values())) {
+        for (String key :  new TreeSet<>(keys.values())) {
             database.dialect().lockRow(database.connection(), Fence.TABLE.name(database), key);
             String lock = "UPDATE " + Fence.TABLE.name(database) + " SET PARTITION_ID = 0 WHERE TARGET_KEY = ?";
             RecoveryTable.update(database.connection(), lock, key);

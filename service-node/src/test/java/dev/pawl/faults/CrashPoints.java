@@ -1,4 +1,8 @@
-package dev.pawl.storage;
+package dev.pawl.faults;
+
+import dev.pawl.storage.DurableFiles;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,17 +16,13 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Named places in the code where a test can stop a process. They cost nothing unless {@link #DIRECTORY} is set.
+ * Named places where a test can stop a process. {@link Patches} says where they are.
  *
- * <p>Arrivals are counted in that directory, over all the processes that share it, so a point fires once although the
- * test does not know which node or runner will get the work.
+ * <p>Arrivals are counted in a directory, over all the processes that share it, so a point fires once although the test
+ * does not know which node or runner will get the work.
  */
 public final class CrashPoints {
-    /** The environment variable that names the directory. Runners must inherit it. */
-    public static final String DIRECTORY = "PAWL_TEST_CRASH_POINTS";
-
-    private static final @Nullable CrashPoints OF_THIS_PROCESS =
-            System.getenv(DIRECTORY) == null ? null : new CrashPoints(Path.of(System.getenv(DIRECTORY)));
+    private static final Set<String> PASSED = ConcurrentHashMap.newKeySet();
     private static final int KILLED = 137;
 
     /** What the arriving thread does after it has announced itself. */
@@ -35,21 +35,32 @@ public final class CrashPoints {
 
     private final Path directory;
 
-    /** The test's side of the processes that have {@code directory} in their environment. */
+    
     public CrashPoints(Path directory) {
         this.directory = directory;
     }
 
-    /** Marks a place, such as {@code load.before-commit}. */
+    /** Patched code calls this and the next two. */
     public static void reach(String point) {
-        if (OF_THIS_PROCESS != null) {
-            try {
-                OF_THIS_PROCESS.arrive(point);
-            } catch (NoSuchFileException released) {
-                return;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+        PASSED.add(point);
+        try {
+            new CrashPoints(Path.of(System.getProperty(Agent.CRASH_POINTS))).arrive(point);
+        } catch (NoSuchFileException released) {
+            return;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static void reachIfPositive(long count, String point) {
+        if (count > 0) {
+            reach(point);
+        }
+    }
+
+    public static void reachOnceAfter(String earlier, String point) {
+        if (PASSED.remove(earlier)) {
+            reach(point);
         }
     }
 

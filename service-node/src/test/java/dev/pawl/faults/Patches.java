@@ -1,0 +1,73 @@
+package dev.pawl.faults;
+
+import static dev.pawl.faults.Patch.after;
+import static dev.pawl.faults.Patch.before;
+import static dev.pawl.faults.Patch.giving;
+import static dev.pawl.faults.Patch.reach;
+import static dev.pawl.faults.Patch.reachIfPositive;
+import static dev.pawl.faults.Patch.reachOnceAfter;
+import static dev.pawl.faults.Patch.skipping;
+import static java.util.Map.entry;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** Where the crash points are, and what turning each protection off takes. */
+final class Patches {
+    private static final String SINK = "session.realtime.Sink";
+    private static final String CHANGES = "session.realtime.ChangeFeed$Streaming";
+    private static final String COMMITTED = "realtime.after-commit";
+
+    static final List<Patch> CRASH_POINTS = List.of(
+            before("storage.Journal#claim", "Journal.<init>", reach("journal.after-claim")),
+            before("storage.Journal#begin", "DurableFiles.link", reach("journal.before-link")),
+            before("storage.Journal#append", "JournalFile.writeFrame", reach("journal.before-write")),
+            after("storage.Journal#append", "DurableFiles.sync", reach("journal.after-sync")),
+            after("worker.Incarnation#start", "Execution.run", reach("worker.before-result")),
+            after("session.Sessions#run", "Sessions.carryOut", reach("session.before-result")),
+            after("session.Spooler#keep", "SpoolWriter.write", reach("spool.after-batch")),
+            after("session.Spooler#stage", "AtomicLong.addAndGet", reach("spool.after-batch")),
+            before("session.Spooler#spoolOnce", "Seals.seal", reach("spool.before-seal")),
+            after("session.Spooler#*", "Outage.rideOut", reach("spool.after-seal")),
+            before("session.target.Loader#*", "Loader.<init>", reach("load.after-fence")),
+            after("session.LegTables#*", "Transaction.truncate", reach("load.after-truncate")),
+            after("session.LegLoad#*", "Tally.written", reach("load.after-batch")),
+            after("session.target.Loader#tryOnce", "Checkpoint.save", reach("load.before-commit")),
+            after("session.target.Loader#commit", "Outage.rideOut", reach("load.after-commit")),
+            before("session.target.FileTarget#publish", "LockedFile.of", reach("file.before-rename")),
+            after("session.target.FileTarget#publish", "LockedFile.close", reach("file.after-rename")),
+            after("session.LoadEnd#tidy", "LoadEnd.archive", reach("epilogue.after-archive")),
+            before("session.LoadEnd#end", "Load.attemptDirectories", reach("epilogue.before-remove")),
+            after("session.realtime.ChangeStart#*", "Observer.wrote", reach("realtime.in-snapshot")),
+            after(CHANGES + "#change", "Streaming.write", reach("realtime.in-transaction")),
+            after("session.realtime.FileStore#append", "InputStream.transferTo", reach("realtime.in-append")),
+            before(SINK + "#commit", "Store.commit", reachIfPositive(SINK, "read", "realtime.before-commit")),
+            after(SINK + "#commit", "Store.commit", reachIfPositive(SINK, "read", COMMITTED)),
+            before(CHANGES + "#commit", "Sink.vouch", reachOnceAfter(COMMITTED, "realtime.before-acknowledge")),
+            after(
+                    "session.realtime.QueueFeed#consume",
+                    "QueueFeed.commit",
+                    reachOnceAfter(COMMITTED, "realtime.before-acknowledge")));
+
+    static final Map<String, List<Patch>> PROTECTIONS = Map.ofEntries(
+            entry("journal-fence", List.of(giving("storage.Journal#checkFence", "DurableFiles.exists", 0))),
+            entry(
+                    "lease",
+                    List.of(
+                            giving("worker.Lease#<init>", "Duration.toNanos", Duration.ofDays(1).toNanos()),
+                            giving("master.Liveness#inquire", "WorkerState.getLeaseMillis", -1000))),
+            entry(
+                    "target-fence",
+                    List.of(
+                            skipping("session.target.Fence#raise", "Dialect.takeOver"),
+                            giving("session.target.Fence#advance", "RecoveryTable.update", 1),
+                            giving("session.target.Fence#checkNotOvertaken", "Row.token", 0L))),
+            entry("ignore-list", List.of(giving("session.realtime.QueueFeed#isIgnored", "IgnoreList.contains", 0))));
+
+    private Patches() {}
+
+    static Patch slowSyncs(Duration delay) {
+        return after("storage.DurableFiles#sync", "FileChannel.force", Patch.sleep(delay.toNanos()));
+    }
+}
