@@ -17,8 +17,8 @@ RUN echo 'pawl:x:7450:7450::/var/lib/pawl:/bin/sh' >>/etc/passwd \
  && install -d -o pawl -g pawl /etc/pawl /var/lib/pawl /var/cache/pawl /mnt/pawl
 USER pawl
 WORKDIR /var/lib/pawl
-# Makes the class-data archive now, so that no start has to.
-RUN pawl --version
+# Makes the class-data archives now, so that the first start has them.
+RUN /opt/pawl/libexec/make-archives
 
 EXPOSE 7450 7451
 # Run it with --init: something must reap the orphans of command tasks.

@@ -242,6 +242,45 @@
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
+        <!-- Native code lies unpacked in lib/, so that no process has to make its own copy. -->
+        <executions>
+          <execution>
+            <id>libraries</id>
+            <configuration>
+              <excludeArtifactIds>duckdb_jdbc</excludeArtifactIds>
+            </configuration>
+          </execution>
+          <execution>
+            <id>duckdb-without-native-code</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.duckdb</groupId>
+                  <artifactId>duckdb_jdbc</artifactId>
+                  <classifier>nolib</classifier>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>native-code</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>duckdb_jdbc,arrow-c-data,sqlite-jdbc,zstd-jni</includeArtifactIds>
+              <includes>*.so_linux_*,*.so_macos_*,arrow_cdata_jni/**/*.so,org/sqlite/native/Linux/*64/*,linux/a*64/*</includes>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <markersDirectory>${project.build.directory}/lib/.unpacked</markersDirectory>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

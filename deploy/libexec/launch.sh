@@ -84,39 +84,30 @@ list_classes() {
     -cp "$node_path" dev.pawl.app.Rehearsal
 }
 
-# A class-data archive halves the time that a JVM takes to start. If none can be made, an empty one says so.
-make_archive() {
-  [ ! -f "$archive" ] || return 0
-  find "$archives" -type f \( -name "$installation-*" ! -name "$installation-$version.*" \) -exec rm -f {} +
-  classes=$home/lib/classes.list
-  if [ ! -f "$classes" ]; then
-    classes=$archives/$installation-$version.list
-    [ -f "$classes" ] || list_classes "$classes" >"$archives/archive.log" 2>&1 || true
-  fi
-  "$java" -XX:+UseSerialGC -Xshare:dump "-XX:SharedClassListFile=$classes" "-XX:SharedArchiveFile=$archive.new" \
-    -cp "$1" >>"$archives/archive.log" 2>&1 || { rm -f "$archive.new" && : >"$archive.new"; }
-  mv -f "$archive.new" "$archive"
-}
-
-# Sets $archive for the class path $2, and makes it if this is its first use.
-find_archive() {
+# Sets $archive to the name of the class-data archive for the class path $1, client or node. It halves a JVM's start.
+name_archive() {
   installation=$(echo "$home $java" | cksum)
   installation=${installation%% *}
-  version=$(stat -L -c '%s %y' "$java" "$client_jar" "$node_jar" 2>/dev/null | cksum)
+  version=$(stat -L -c '%s %.9Y' "$java" "$client_jar" "$node_jar" 2>/dev/null | cksum)
   version=${version%% *}
   archive=$archives/$installation-$version.$1.jsa
-  if [ ! -f "$archive" ] && mkdir -p "$archives" 2>/dev/null && [ -w "$archives" ]; then
-    exclusively "$archives/lock" make_archive "$2" 2>/dev/null || true
-  fi
-  [ -s "$archive" ] || archive=
+}
+
+# Nobody waits for an archive: it is made in the background, with the processor time that is left over.
+order_archives() {
+  mkdir -p "$archives" 2>/dev/null && [ -w "$archives" ] && command -v flock >/dev/null || return 0
+  (cd / && setsid nice -n 19 "$home/libexec/make-archives" --unless-begun </dev/null >/dev/null 2>&1 &)
 }
 
 launch() {
-  find_archive "$1" "$2"
+  name_archive "$1"
+  [ -f "$archive" ] || order_archives
   class_path=$2
   options=$3
   shift 3
-  exec "$java" $every_jvm $options ${archive:+"-XX:SharedArchiveFile=$archive"} ${PAWL_JAVA_OPTS:-} \
+  shared=
+  [ ! -s "$archive" ] || shared=-XX:SharedArchiveFile=$archive
+  exec "$java" $every_jvm $options ${shared:+"$shared"} ${PAWL_JAVA_OPTS:-} \
     "-Djava.io.tmpdir=${TMPDIR:-/tmp}" "-Dpawl.archive=$archive" "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
 }
 

@@ -100,12 +100,14 @@ function StartDialog({ name, onClose }) {
     Dialog,
     { title: `Start ${name}`, verb: 'Start', action, onClose, blocked: !workflow },
     !workflow && pending(live),
-    workflow?.parameters.map(({ name: parameter, type, defaultValue }) =>
+    workflow?.parameters.map(({ name: parameter, type, defaultValue, secret }) =>
       field(
         `${parameter} (${type})`,
         h('input', {
           name: `parameter ${parameter}`,
           defaultValue,
+          type: secret ? 'password' : 'text',
+          autocomplete: 'off',
           required: defaultValue === undefined,
           placeholder: EXAMPLES[type],
         }),

@@ -4,7 +4,7 @@ import { Fragment, h } from './preact.js';
 import { link } from './route.js';
 import { card, confirmed, empty, facts, pending, table, useTitle } from './widgets.js';
 
-/** @import { ClusterNode, User } from './types.js' */
+/** @import { ClusterNode, User, ZooKeeperState } from './types.js' */
 
 const QUEUE_RUNS = 20;
 const QUEUE_TASKS = 10;
@@ -45,6 +45,9 @@ function Queue() {
 
 /** @param {ClusterNode} node */
 function state(node) {
+  if (node.down) {
+    return h('span', { class: 'status FAILED' }, '✕ Down since ', time(node.since));
+  }
   const [kind, text] = node.connected
     ? node.draining
       ? ['SUSPENDED', 'II Draining']
@@ -59,6 +62,29 @@ function drainButton({ name, draining }) {
   return draining
     ? confirmed('Use', name, 'Work is placed on it again.', action)
     : confirmed('Drain', name, 'Its running tasks finish, and no more are placed on it.', action);
+}
+
+/** @param {ClusterNode} node */
+function removeButton({ name }) {
+  return confirmed('Remove', name, 'It is no longer listed, unless it returns.', () =>
+    change('RemoveNode', { node: name }),
+  );
+}
+
+/** @param {ZooKeeperState} zookeeper */
+function zooKeeperCard({ connected, servers }) {
+  const lost = 'The master cannot reach ZooKeeper. Tasks go on, but no other master can be elected.';
+  const rows = servers.map(({ address, state }) => {
+    const serves = state !== 'down' && state !== 'not serving';
+    return [
+      address,
+      h('span', { class: `status ${serves ? 'SUCCEEDED' : 'FAILED'}` }, `${serves ? '✓' : '✕'} ${state}`),
+    ];
+  });
+  return card(
+    'ZooKeeper',
+    h(Fragment, null, !connected && h('p', { class: 'causes FAILED' }, lost), table(['Server', 'State'], rows)),
+  );
 }
 
 /** @param {{user: User}} props */
@@ -111,10 +137,11 @@ export function ClusterPage({ user }) {
           ),
           node.load.toFixed(2),
           node.resources.join(', '),
-          administrator && drainButton(node),
+          administrator && (node.down ? removeButton(node) : drainButton(node)),
         ]),
       ),
     ),
+    zooKeeperCard(cluster.zookeeper),
     card('Queue', cluster.queuedTasks > 0 ? h(Queue, null) : empty('No task waits for a node.')),
   );
 }

@@ -13,12 +13,14 @@
  *   startedBy: string, folderVersion: number, recoverable: boolean, discarded: boolean, failovers: string[],
  *   recoveries: string[], warnings: string[]}} Run
  * @typedef {{name: string, folderVersion: number, schedule: string, scheduleOn: boolean, nextFireTime?: string,
- *   concurrent: string, parameters: {name: string, type: string, defaultValue?: string}[], tasks: Task[],
+ *   concurrent: string, parameters: {name: string, type: string, defaultValue?: string, secret: boolean}[],
+ *   tasks: Task[],
  *   lastRunId: string, lastStatus: string}} Workflow
  * @typedef {{name: string, master: boolean, address: string, connected: boolean, draining: boolean, slots: number,
- *   runningTasks: number, resources: string[], load: number}} ClusterNode
+ *   runningTasks: number, resources: string[], load: number, down: boolean, since?: string}} ClusterNode
+ * @typedef {{connected: boolean, servers: {address: string, state: string}[]}} ZooKeeperState
  * @typedef {{nodes: ClusterNode[], mode: string, epoch: string, masterSince?: string, activeRuns: number,
- *   runningTasks: number, queuedTasks: number, service: string, domain: string}} Cluster
+ *   runningTasks: number, queuedTasks: number, service: string, domain: string, zookeeper: ZooKeeperState}} Cluster
  * @typedef {{name: string, grants: {role: string, folder: string}[]}} User
  * @typedef {{offset: string, line: string}} LogMatch
  *
@@ -39,6 +41,7 @@
  * @property {Cluster} GetCluster
  * @property {Cluster} SetMode
  * @property {Cluster} DrainNode
+ * @property {Cluster} RemoveNode
  * @property {{text: string, offset: string, nextOffset: string, size: string}} ReadLog
  * @property {{matches: LogMatch[], nextOffset: string, size: string}} SearchLog
  * @property {{rejects: {place: string, reason: string, row: string}[], nextCursor: string}} ListRejects

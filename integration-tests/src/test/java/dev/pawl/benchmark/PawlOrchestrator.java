@@ -1,12 +1,11 @@
 package dev.pawl.benchmark;
 
-import java.time.Duration;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.TestCluster;
-import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Run;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -25,9 +24,7 @@ final class PawlOrchestrator implements Orchestrator {
 
     PawlOrchestrator(int nodes, int syncMillis) {
         cluster.tampering().withSlowSyncs(Duration.ofMillis(syncMillis));
-cluster
-                .set("max-tasks", (SLOTS + nodes - 1) / nodes)
-                .start(nodes);
+        cluster.set("max-tasks", (SLOTS + nodes - 1) / nodes).start(nodes);
         cluster.deploy(
                 "bench",
                 Map.of(

@@ -1,10 +1,10 @@
 package dev.pawl.campaign;
 
+import dev.pawl.faults.Tampering;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.realtime.Artemis;
 import dev.pawl.storage.DurableFiles;
-import dev.pawl.faults.Tampering;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +34,12 @@ public final class Campaign implements Callable<Integer> {
     @Option(names = "--off", description = "A protection to turn off: journal-fence, target-fence or lease.")
     private String off = "";
 
+    @Option(names = "--pairs", description = "Inject faults two at a time.")
+    private boolean inPairs;
+
+    @Option(names = "--storage", description = "LOCAL, or GLUSTER with one mount for each node.")
+    private Site.FileSystem storage = Site.FileSystem.LOCAL;
+
     public static void main(String[] arguments) {
         System.exit(new CommandLine(new Campaign()).execute(arguments));
     }
@@ -44,15 +50,16 @@ public final class Campaign implements Callable<Integer> {
         System.out.println("The nodes' logs are in " + directory + ", which goes if no promise is broken.");
         List<String> broken;
         String agent = String.join("", new Tampering().without(off).options(directory));
-try (Site site = new Site(directory, Map.of("PAWL_JAVA_OPTS", agent, "PAWL_RUNNER_OPTIONS", agent));
+        try (Site site = new Site(directory, Map.of("PAWL_JAVA_OPTS", agent, "PAWL_RUNNER_OPTIONS", agent), storage);
                 Postgres postgres = Postgres.start("listen_addresses=*", "hba_file=" + admitTheHosts());
                 Artemis broker = new Artemis(Site.HERE)) {
+            site.startNodes();
             TestDatabase database = postgres.newDatabase();
             Traffic traffic = new Traffic(site, database, broker, directory.resolve("work"));
             Faults faults = new Faults(site, postgres, seed);
             traffic.start();
             while (faults.done().size() < count) {
-                faults.inject(kinds, lasting);
+                faults.inject(kinds, lasting, inPairs);
             }
             traffic.finish();
             Promises promises = new Promises(site.client(), traffic, database, faults.done());

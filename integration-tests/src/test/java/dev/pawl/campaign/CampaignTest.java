@@ -14,8 +14,12 @@ import org.junit.jupiter.api.Test;
 /** A short campaign. The long one has a command of its own: integration-tests/campaign. */
 class CampaignTest {
     private static String campaign(Object... options) {
+        return inNamespaces(Campaign.class, options);
+    }
+
+    private static String inNamespaces(Class<?> main, Object... options) {
         Programs.needRoot();
-        Stream.of("ip", "nft", "fsfreeze", "mkfs.ext4").forEach(Programs::need);
+        Stream.of("ip", "nft", "fsfreeze", "mkfs.ext4", "glusterd").forEach(Programs::need);
         Postgres.program("postgres");
         return Command.of(
                         Programs.need("unshare"),
@@ -24,7 +28,7 @@ class CampaignTest {
                         Path.of(System.getProperty("java.home"), "bin/java"),
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Campaign.class.getName(),
+                        main.getName(),
                         List.of(options))
                 .within(Duration.ofMinutes(10))
                 .run()
@@ -33,10 +37,15 @@ class CampaignTest {
     }
 
     @Test
-    void faultsOfEveryKindBreakNoPromise() {
-        assertThat(campaign("--faults", Faults.Kind.values().length))
+    void faultsOfEveryKindInPairsBreakNoPromiseOnGluster() {
+        assertThat(campaign("--faults", Faults.Kind.values().length, "--pairs", "--storage", "GLUSTER"))
                 .contains(Stream.of(Faults.Kind.values()).map(Enum::name).toList())
                 .contains("; 0 breaches");
+    }
+
+    @Test
+    void storageThatServesStaleReadsIsRefused() {
+        assertThat(inNamespaces(StaleStorage.class)).contains("the shared storage is not safe");
     }
 
     /** Neither kind of fault excuses any interruption. */

@@ -16,10 +16,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Does harm, one fault at a time, and mends it. Each fault is recorded with the tasks that it may rightly interrupt.
+ * Does harm, one fault at a time or two that overlap, and mends it.
+ * Each fault is recorded with the tasks that it may rightly interrupt.
  */
 final class Faults {
     enum Kind {
@@ -42,8 +47,21 @@ final class Faults {
         FILL_STORAGE
     }
 
-    /** @param node the one node that it makes unhealthy; empty for none */
-    record Fault(Kind kind, String node, Instant from, Instant until) {}
+    /** @param nodes those that it makes unhealthy */
+    record Fault(Kind kind, List<String> nodes, Instant from, Instant until) {}
+
+    private record Blow(Kind kind, int host, long millis) {
+        boolean isCut() {
+            return Set.of(Kind.PARTITION, Kind.DEAF, Kind.MUTE).contains(kind);
+        }
+
+        /** Whether the two could not be done side by side. */
+        boolean clashesWith(Blow other) {
+            return Stream.of("STORAGE", "KILL_ZOOKEEPER", kind.name())
+                    .anyMatch(word ->
+                            kind.name().contains(word) && other.kind.name().contains(word));
+        }
+    }
 
     private static final String PEERS =
             "{ " + Site.HOSTS.stream().map(Network::address).collect(Collectors.joining(", ")) + " }";
@@ -61,6 +79,7 @@ final class Faults {
     private final Site site;
     private final Postgres postgres;
     private final Random random;
+    private final ExecutorService hands = Executors.newCachedThreadPool();
     /** Each kind comes once before any comes again. */
     private final List<Kind> deck = new ArrayList<>();
 
@@ -79,25 +98,62 @@ final class Faults {
     /**
      * @param lasting how long a fault that can last does; by default mostly briefly, and sometimes past every timeout
      */
-    void inject(List<Kind> kinds, Optional<Duration> lasting) throws Exception {
+    void inject(List<Kind> kinds, Optional<Duration> lasting, boolean inPairs) throws Exception {
+        List<Blow> blows = new ArrayList<>(List.of(draw(kinds, lasting)));
+        if (inPairs) {
+            Blow second = draw(kinds, lasting);
+            if (second.clashesWith(blows.get(0))) {
+                deck.add(second.kind());
+            } else {
+                blows.add(second);
+            }
+        }
+        Instant from = Instant.now();
+        List<Future<Boolean>> struck = new ArrayList<>();
+        for (Blow blow : blows) {
+            // The second comes while the first lasts, or while the cluster gets over it.
+            Thread.sleep(struck.isEmpty() ? 0 : random.nextLong(blows.get(0).millis()));
+            struck.add(hands.submit(() -> strike(blow.kind(), blow.host(), blow.millis())));
+        }
+        for (Future<Boolean> each : struck) {
+            each.get();
+        }
+        site.awaitWhole();
+        for (int i = 0; i < blows.size(); i++) {
+            Blow blow = blows.get(i);
+            if (struck.get(i).get()) {
+                done.add(new Fault(blow.kind(), victimsOf(blow, blows), from, Instant.now()));
+                System.out.printf(
+                        "%4d %s %s%s, host %d, %d ms%n",
+                        done.size(), from, i == 0 ? "" : "and ", blow.kind(), blow.host(), blow.millis());
+            } else {
+                deck.add(0, blow.kind());
+            }
+        }
+    }
+
+    /** A node renews its lease through ZooKeeper or through storage, and so loses it when both are away. */
+    private static List<String> victimsOf(Blow blow, List<Blow> together) {
+        if (blow.kind() == Kind.STALL_STORAGE
+                && together.stream().anyMatch(other -> other.kind().name().contains("ZOOKEEPER") || other.isCut())) {
+            return Site.HOSTS.stream().map(Network::address).toList();
+        }
+        return HARMLESS_TO_NODES.contains(blow.kind()) ? List.of() : List.of(Network.address(blow.host()));
+    }
+
+    private Blow draw(List<Kind> kinds, Optional<Duration> lasting) {
         if (deck.isEmpty()) {
             deck.addAll(kinds);
             Collections.shuffle(deck, random);
         }
-        Kind kind = deck.get(0);
+        Kind kind = deck.remove(0);
         int any = Site.HOSTS.get(random.nextInt(Site.HOSTS.size()));
         int chosen = random.nextInt(3) == 0 || kind == Kind.CUT_MASTER_FROM_ZOOKEEPER ? site.master() : any;
-        int host = kind == Kind.KILL_ZOOKEEPER_LEADER ? site.zooKeeperLeader() : chosen;
         long drawn = random.nextInt(6) == 0 ? 6000 + random.nextInt(8000) : 200 + random.nextInt(1500);
-        long millis = lasting.map(Duration::toMillis).orElse(drawn);
-        Instant from = Instant.now();
-        if (strike(kind, host, millis)) {
-            deck.remove(0);
-            site.awaitWhole();
-            done.add(new Fault(
-                    kind, HARMLESS_TO_NODES.contains(kind) ? "" : Network.address(host), from, Instant.now()));
-            System.out.printf("%4d %s %s, host %d, %d ms%n", done.size(), from, kind, host, millis);
-        }
+        return new Blow(
+                kind,
+                kind == Kind.KILL_ZOOKEEPER_LEADER ? site.zooKeeperLeader() : chosen,
+                lasting.map(Duration::toMillis).orElse(drawn));
     }
 
     /** Says whether there was anything to strike. */
@@ -130,10 +186,10 @@ final class Faults {
             case CUT_FROM_ZOOKEEPER, CUT_MASTER_FROM_ZOOKEEPER -> cut(host, millis, "output", "tcp dport 2181");
             case RESTART_DATABASE -> postgres.restart();
             case STALL_STORAGE ->
-                site.shell("fsfreeze --freeze mount; sleep " + millis / 1000.0 + "; fsfreeze --unfreeze mount");
+                site.onDisk("fsfreeze --freeze .; sleep " + millis / 1000.0 + "; fsfreeze --unfreeze .");
             case FILL_STORAGE ->
-                site.shell("fallocate -l 1G mount/ballast; ! dd if=/dev/zero of=mount/rest bs=4k && sleep "
-                        + millis / 1000.0 + " && rm mount/ballast mount/rest");
+                site.onDisk("fallocate -l 1G ballast; ! dd if=/dev/zero of=rest bs=4k && sleep " + millis / 1000.0
+                        + " && rm ballast rest");
         }
         return true;
     }
@@ -160,11 +216,12 @@ final class Faults {
     }
 
     private void cut(int host, long millis, String... hooksAndRules) throws InterruptedException {
+        String table = "cut" + Thread.currentThread().getId();
         for (int i = 0; i < hooksAndRules.length; i += 2) {
-            site.drop(host, hooksAndRules[i], hooksAndRules[i + 1]);
+            site.drop(host, table, hooksAndRules[i], hooksAndRules[i + 1]);
         }
         Thread.sleep(millis);
-        site.mend(host);
+        site.mend(host, table);
     }
 
     private static boolean signal(String name, ProcessHandle process) {

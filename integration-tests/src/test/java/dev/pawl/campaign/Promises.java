@@ -125,7 +125,7 @@ final class Promises {
             boolean explained = faults.stream()
                     .anyMatch(fault -> !end.isBefore(fault.from())
                             && end.isBefore(fault.until().plus(AFTERMATH))
-                            && (fault.node().equals(attempt.getNode())
+                            && (fault.nodes().contains(attempt.getNode())
                                     || (fault.kind() == Faults.Kind.FILL_STORAGE
                                             && task.getType().equals("session"))));
             if (attempt.getStatus() == TERMINATED && !explained) {

@@ -6,6 +6,7 @@ import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Gluster;
 import dev.pawl.harness.Network;
 import dev.pawl.v1.Node;
 import java.io.IOException;
@@ -23,7 +24,8 @@ import org.apache.zookeeper.client.FourLetterWordMain;
 
 /**
  * An installation as pawl init makes it: three hosts in network namespaces, each with a node and a ZooKeeper server,
- * and storage on a small file system of its own. This process joins their network as a fourth host, so it must have
+ * and storage on a small file system of its own, which they may reach through Gluster.
+ * This process joins their network as a fourth host, so it must have
  * network and mount namespaces of its own.
  */
 final class Site implements AutoCloseable {
@@ -36,8 +38,17 @@ final class Site implements AutoCloseable {
     private final Map<String, Command.Running> processes = new ConcurrentHashMap<>();
     private final Thread cleanUpAtExit = new Thread(this::destroy);
     private final PawlClient client;
+    private Gluster gluster;
 
-    Site(Path directory, Map<String, String> environment) throws IOException {
+    /** How the hosts reach the disk. */
+    enum FileSystem {
+        LOCAL,
+        GLUSTER,
+        /** With its own defaults, which are not safe. */
+        CACHING_GLUSTER
+    }
+
+    Site(Path directory, Map<String, String> environment, FileSystem storage) throws IOException {
         this.directory = directory;
         this.environment = environment;
         Runtime.getRuntime().addShutdownHook(cleanUpAtExit);
@@ -48,22 +59,64 @@ final class Site implements AutoCloseable {
                         + ProcessHandle.current().pid() + " && ip link set port4 master hub up");
         shell("ip address add " + HERE + "/24 dev eth0 && ip link set eth0 up");
         shell("truncate -s 1G disk && mkfs.ext4 -q -m 0 disk && mkdir mount && mount -o loop disk mount");
+        if (storage != FileSystem.LOCAL) {
+            gluster = new Gluster(directory.resolve("gluster"), mount().resolve("brick"), HERE);
+            if (storage == FileSystem.GLUSTER) {
+                gluster.turnCachesOff();
+            }
+            gluster.mount(shared(), storage == FileSystem.GLUSTER);
+            for (int host : HOSTS) {
+                gluster.mount(shared(host), storage == FileSystem.GLUSTER);
+            }
+        }
         Command.pawl(
                         "init",
                         "--dir",
                         directory.resolve("setup"),
                         "--storage",
-                        mount().resolve("storage"),
+                        shared().resolve("storage"),
                         "--host",
                         HOSTS.stream().map(Network::address).collect(Collectors.joining(",")))
                 .run()
                 .succeeded();
-        for (int host : HOSTS) {
-            start("zookeeper", host);
-            start("node", host);
-        }
+        HOSTS.forEach(host -> start("zookeeper", host));
         client = newClient(0);
+    }
+
+    void startNodes() {
+        HOSTS.forEach(host -> start("node", host));
         awaitWhole();
+    }
+
+    String log(String program, int host) {
+        return Command.read(directory.resolve(program + host + ".log"));
+    }
+
+    /** As on that host, which has a mount of its own at the one path. */
+    Command pawlOn(int host, String redirection, Object... arguments) {
+        return network.on(
+                host,
+                "sh",
+                "-c",
+                "mount --bind \"$0\" \"$1\" && shift && exec \"$@\" " + redirection,
+                shared(host),
+                shared(),
+                Command.PAWL,
+                List.of(arguments),
+                "--config",
+                directory.resolve("setup/hosts/" + Network.address(host) + "/node.yaml"));
+    }
+
+    Path profileFile() {
+        return directory.resolve("setup/client/profile.yaml");
+    }
+
+    private Path shared() {
+        return gluster == null ? mount() : directory.resolve("shared");
+    }
+
+    private Path shared(int host) {
+        return gluster == null ? mount() : directory.resolve("shared" + host);
     }
 
     Path mount() {
@@ -72,7 +125,7 @@ final class Site implements AutoCloseable {
 
     /** A client that tries the hosts from this one on, as if a load balancer had sent it there. */
     PawlClient newClient(int first) {
-        Profile profile = Profile.read(directory.resolve("setup/client/profile.yaml"));
+        Profile profile = Profile.read(profileFile());
         List<String> addresses = new ArrayList<>(profile.addresses());
         Collections.rotate(addresses, -first);
         return new PawlClient(
@@ -124,16 +177,7 @@ final class Site implements AutoCloseable {
 
     /** @param program node or zookeeper */
     void start(String program, int host) {
-        Command command = network.on(
-                        host,
-                        "sh",
-                        "-c",
-                        "exec \"$@\" >>\"$0\" 2>&1",
-                        directory.resolve(program + host + ".log"),
-                        Command.PAWL,
-                        program,
-                        "--config",
-                        directory.resolve("setup/hosts/" + Network.address(host) + "/node.yaml"))
+        Command command = pawlOn(host, ">>" + directory.resolve(program + host + ".log") + " 2>&1", program)
                 .env("PAWL_ZOOKEEPER_DIR", directory.resolve("zookeeper" + host));
         environment.forEach(command::env);
         Command.Running previous = processes.put(program + host, command.start());
@@ -154,18 +198,24 @@ final class Site implements AutoCloseable {
     }
 
     /** Drops what the host receives or sends and the rule matches, until {@link #mend}. */
-    void drop(int host, String hook, String rule) {
+    void drop(int host, String table, String hook, String rule) {
         on(
                 host,
-                "nft 'add table ip cut; add chain ip cut " + hook + " { type filter hook " + hook
-                        + " priority 0; }; add rule ip cut " + hook + " " + rule + " drop'");
+                ("nft 'add table ip %1$s; add chain ip %1$s %2$s { type filter hook %2$s priority 0;"
+                                + " }; add rule ip %1$s %2$s %3$s drop'")
+                        .formatted(table, hook, rule));
     }
 
-    void mend(int host) {
-        on(host, "nft flush ruleset");
+    void mend(int host, String table) {
+        on(host, "nft delete table ip " + table);
     }
 
-    void shell(String script) {
+    /** Runs a script in the storage's own file system. Once that is unmounted it fails, and spares the machine's. */
+    void onDisk(String script) {
+        shell("cd mount && test $(stat -c %d .) != $(stat -c %d ..) && { " + script + "; }");
+    }
+
+    private void shell(String script) {
         Command.of("sh", "-c", script).in(directory).run().succeeded();
     }
 
@@ -184,6 +234,9 @@ final class Site implements AutoCloseable {
         Command.of("fsfreeze", "--unfreeze", mount()).run();
         network.close();
         processes.values().forEach(Command.Running::close);
+        if (gluster != null) {
+            gluster.close();
+        }
         Command.of("umount", "--lazy", mount()).run();
     }
 }

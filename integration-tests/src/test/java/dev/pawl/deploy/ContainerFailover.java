@@ -1,14 +1,14 @@
 package dev.pawl.deploy;
 
-import dev.pawl.faults.Tampering;
 import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import dev.pawl.harness.Command;
 import dev.pawl.faults.CrashPoints;
+import dev.pawl.faults.Tampering;
+import dev.pawl.harness.Command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,12 +37,16 @@ final class ContainerFailover {
     private final Network network = Network.newNetwork();
     private final String image;
     private final Path shared;
-private final String agent;
+    private final String agent;
 
     private ContainerFailover(String image, Path shared) {
         this.image = image;
         this.shared = shared;
-this.agent = new Tampering().withCrashPoints(Path.of("/shared/crash-points")).options(shared).get(0).replace(shared.toString(), "/shared");
+        this.agent = new Tampering()
+                .withCrashPoints(Path.of("/shared/crash-points"))
+                .options(shared)
+                .get(0)
+                .replace(shared.toString(), "/shared");
     }
 
     public static void main(String[] arguments) throws Exception {

@@ -3,6 +3,7 @@ package dev.pawl.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Distribution;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,8 +1,10 @@
 package dev.pawl.deploy;
 
+import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Distribution;
 import dev.pawl.harness.Programs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,9 +32,21 @@ class DistributionTest {
                 .out();
 
         assertThat(story).contains("kill -9", "1,000,000 rows", "exactly once");
+        assertThat(processesOfTheInstallation()).noneMatch(command -> command.contains("dev.pawl.app.Main"));
+        // The first command of an installation orders the class archives, which may still be in the making.
+        asOrdinaryUser(pawl.getParent().resolveSibling("libexec/make-archives"))
+                .run()
+                .succeeded();
+        await("the end of every process")
+                .until(() -> processesOfTheInstallation().isEmpty());
         assertThat(temporary).isEmptyDirectory();
-        assertThat(ProcessHandle.allProcesses().flatMap(process -> process.info().commandLine().stream()))
-                .noneMatch(command -> command.contains(directory.toString()));
+    }
+
+    private List<String> processesOfTheInstallation() {
+        return ProcessHandle.allProcesses()
+                .flatMap(process -> process.info().commandLine().stream())
+                .filter(command -> command.contains(directory.toString()))
+                .toList();
     }
 
     @Test
@@ -54,6 +68,27 @@ class DistributionTest {
                 .contains("start");
         assertThat(asOrdinaryUser(bin.resolve("pawl"), "node").run().exited(2).err())
                 .contains("client-only");
+    }
+
+    @Test
+    void commandsWaitForNoClassArchiveAndKeepItInEveryTimeZone() throws IOException {
+        Path home = unpack(Distribution.get().clientArchive());
+        Path cache = open(Files.createDirectory(directory.resolve("cache")));
+        Path lock = open(Files.createFile(cache.resolve("lock")));
+        Command version = asOrdinaryUser(home.resolve("bin/pmcmd"), "version").env("PAWL_CACHE_DIR", cache);
+        try (Command.Running maker = Command.of("flock", lock, "sh", "-c", "echo held; exec sleep 600")
+                .start()) {
+            await("the lock").until(() -> maker.out().contains("held"));
+            version.run().succeeded();
+            assertThat(cache).isDirectoryNotContaining("glob:**.jsa");
+        }
+
+        Command make = asOrdinaryUser(home.resolve("libexec/make-archives")).env("PAWL_CACHE_DIR", cache);
+        make.env("TZ", "UTC").run().succeeded();
+        Command list = Command.of("sh", "-c", "stat -c '%n %i %.9Y' *.jsa").in(cache);
+        String made = list.run().succeeded().out();
+        make.env("TZ", "Asia/Tokyo").run().succeeded();
+        assertThat(list.run().out()).isEqualTo(made);
     }
 
     /** Into a path with a space in it. */

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.client.PawlClient;
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Programs;
 import dev.pawl.harness.TestCluster;
+import dev.pawl.storage.DurableFiles;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SetModeRequest;
@@ -123,6 +125,61 @@ class OperationsTest {
         gate.open();
         assertThat(job.run().succeeded().out()).contains("is run 1", "SUCCEEDED");
         assertThat(gate.steps()).isEqualTo(Gate.EACH_STEP_ONCE);
+    }
+
+    /** The service's control group is a file here, in a mount namespace of the script's own. */
+    @Test
+    void serviceStopWaitsForTheWatchdogAndThenEndsWhatIsLeft() throws IOException {
+        Programs.needRoot();
+        ProcessHandle watchdog = ProcessHandle.of(cluster.start(1).pid("node1"))
+                .orElseThrow()
+                .children()
+                .filter(child ->
+                        Command.read(Path.of("/proc/" + child.pid() + "/comm")).startsWith("pawl-watchdog"))
+                .findFirst()
+                .orElseThrow();
+        Path own = Files.writeString(cluster.directory().resolve("cgroup"), "0::/pawl.service\n");
+        Path group = Files.createDirectories(cluster.directory().resolve("groups/pawl.service"));
+        try (Command.Running stray = Command.of("sleep", 600).start()) {
+            Files.writeString(
+                    group.resolve("cgroup.procs"),
+                    watchdog.pid() + "\n" + stray.process().pid() + "\n");
+            String enter = "mount --bind $0 /proc/$$/cgroup && mount --bind $1 /sys/fs/cgroup && exec sh -x $2";
+            try (Command.Running script = Command.of(
+                            "unshare",
+                            "--mount",
+                            "sh",
+                            "-c",
+                            enter,
+                            own,
+                            group.getParent(),
+                            Command.CHECKOUT.resolve("deploy/libexec/await-watchdog"))
+                    .start()) {
+                await("the script to wait").until(() -> script.err().contains("sleep"));
+                assertThat(stray.process().isAlive()).isTrue();
+
+                cluster.kill("node1");
+
+                script.await().succeeded();
+            }
+            assertThat(stray.await().exitCode()).isEqualTo(128 + 9);
+            assertThat(DurableFiles.list(cluster.storage().root().resolve("incarnations")))
+                    .anyMatch(file -> file.toString().endsWith(".dead"));
+        }
+    }
+
+    @Test
+    void nodesShowsWhatIsDown() {
+        cluster.start(2).kill(cluster.master().equals("node1") ? "node2" : "node1");
+        await("the node to show as down")
+                .untilAsserted(() -> assertThat(cluster.pawl("nodes").run().out())
+                        .contains("down since", "ZooKeeper: connected", "standalone"));
+
+        cluster.kill(TestCluster.ZOOKEEPER);
+
+        await("ZooKeeper to show as down")
+                .untilAsserted(() -> assertThat(cluster.pawl("nodes").run().out())
+                        .containsPattern("ZooKeeper: NOT connected.* down"));
     }
 
     @Test

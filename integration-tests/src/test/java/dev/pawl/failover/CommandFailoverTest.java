@@ -7,9 +7,9 @@ import static dev.pawl.v1.Status.SUCCEEDED;
 import static dev.pawl.v1.Status.TERMINATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.TestCluster;
-import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.ListRunsRequest;

@@ -5,11 +5,10 @@ import static dev.pawl.v1.Status.SUCCEEDED;
 import static dev.pawl.v1.Status.TERMINATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.faults.CrashPoints.Action;
-import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
 import java.io.IOException;
@@ -59,7 +58,7 @@ class LoadFailoverTest {
     @Test
     void attemptOnAMachineThatWakesUpAfterItWasReplacedChangesNothing() throws IOException {
         // Without the lease nothing kills the first attempt, as when a whole machine is paused.
-        cluster.tampering().without( "lease");
+        cluster.tampering().without("lease");
         long id = wakeUpBesideTheSuccessor();
         Path log = cluster.storage()
                 .logs()
@@ -72,7 +71,7 @@ class LoadFailoverTest {
 
     @Test
     void withoutTheTargetsFenceThatAttemptWritesRowsTwice() throws IOException {
-        cluster.tampering().without( "lease,target-fence");
+        cluster.tampering().without("lease,target-fence");
         wakeUpBesideTheSuccessor();
         await("more rows than the source has").until(() -> database.count("facts") > ROWS);
         assertThat(database.rows("SELECT id FROM facts GROUP BY id HAVING count(*) > 1"))

@@ -4,13 +4,14 @@ import static dev.pawl.harness.TestCluster.await;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
 import dev.pawl.harness.TestCluster;
-import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.StartRunRequest;
+import dev.pawl.v1.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -55,11 +56,7 @@ class StorageFaultsTest {
 
     @Test
     void fullDiskAcknowledgesNothingAndTheClusterGoesOnWhenThereIsRoom() throws IOException {
-        Programs.needRoot();
-        Path storage = Files.createDirectories(cluster.directory().resolve("cluster/storage"));
-        Command.of("mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", storage)
-                .run()
-                .succeeded();
+        Path storage = smallStorage(4);
         try {
             cluster.start(2);
             Path work = cluster.deploy(
@@ -94,5 +91,59 @@ class StorageFaultsTest {
             cluster.killAll();
             Command.of("umount", "--lazy", storage).run().succeeded();
         }
+    }
+
+    @Test
+    void logsAndRejectsLeaveTheReserveToTheJournal() throws IOException {
+        Path storage = smallStorage(24);
+        try {
+            Path work = cluster.set("free-space-reserve", "8MiB")
+                    .start(1)
+                    .deploy(
+                            "etl",
+                            Map.of(
+                                    "noisy.yaml",
+                                    "workflow: noisy\ntasks: {a: {command: 'yes | head -c 60000000; touch said;"
+                                            + " sleep 600'}}",
+                                    "dirty.yaml",
+                                    """
+workflow: dirty
+tasks:
+  a:
+    session:
+      reject-limit: 1000000
+      sources: {s: {file: in.csv, columns: {n: integer}}}
+      targets: [{file: out.csv}]
+"""));
+
+            long noisy = cluster.startRun("etl/noisy");
+            await("all its output").until(() -> Files.exists(work.resolve("said")));
+            assertThat(Files.getFileStore(storage).getUsableSpace())
+                    .as("half the room")
+                    .isGreaterThan(14 << 20);
+            cluster.pawl("abort", noisy).run().succeeded();
+
+            assertThat(cluster.client().await(noisy).getStatus()).isEqualTo(Status.ABORTED);
+            assertThat(cluster.pawl("logs", noisy).run().out().lines().filter(line -> line.length() > 1))
+                    .anyMatch(line -> line.contains("Output is missing here"));
+
+            Files.writeString(work.resolve("in.csv"), "n\n" + ("x".repeat(1000) + "\n").repeat(40_000));
+            assertThat(cluster.client().await(cluster.startRun("etl/dirty")).getError())
+                    .contains("free-space-reserve");
+            assertThat(Files.getFileStore(storage).getUsableSpace()).isGreaterThan(7 << 20);
+            assertThat(cluster.client().getCluster().getEpoch()).isOne();
+        } finally {
+            cluster.killAll();
+            Command.of("umount", "--lazy", storage).run().succeeded();
+        }
+    }
+
+    private Path smallStorage(int mebibytes) throws IOException {
+        Programs.needRoot();
+        Path storage = Files.createDirectories(cluster.directory().resolve("cluster/storage"));
+        Command.of("mount", "-t", "tmpfs", "-o", "size=" + mebibytes + "m", "tmpfs", storage)
+                .run()
+                .succeeded();
+        return storage;
     }
 }

@@ -1,9 +1,8 @@
 package dev.pawl.harness;
 
-import java.util.ArrayList;
 import dev.pawl.faults.Tampering;
 import dev.pawl.runner.RunnerCommand;
-import dev.pawl.faults.CrashPoints;
+import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
@@ -12,22 +11,31 @@ import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
 import dev.pawl.wire.ToRunner;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** A real runner, driven as a worker drives it. */
 public final class RunnerProcess implements AutoCloseable {
     private final Process process;
+    private final Path storage;
+    private volatile Dispatch current;
+    private volatile Progress latest = Progress.getDefaultInstance();
 
     /** @param root has the directories {@code storage} and {@code crash-points} */
     public RunnerProcess(Path root, String protectionsOff, List<String> options) throws IOException {
-List<String> all = new ArrayList<>(options);
-all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without(protectionsOff).options(root));
+        storage = root.resolve("storage");
+        List<String> all = new ArrayList<>(options);
+        all.addAll(new Tampering()
+                .withCrashPoints(root.resolve("crash-points"))
+                .without(protectionsOff)
+                .options(root));
         ProcessBuilder builder = new ProcessBuilder(RunnerCommand.of(root.resolve("storage"), root, 384 << 20, all))
                 .redirectError(ProcessBuilder.Redirect.appendTo(errors(root).toFile()));
-        
+
         process = builder.start();
     }
 
@@ -42,6 +50,8 @@ all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without
     }
 
     public void start(Dispatch dispatch) throws IOException {
+        current = dispatch;
+        latest = Progress.getDefaultInstance();
         send(ToRunner.newBuilder().setDispatch(dispatch));
     }
 
@@ -51,7 +61,12 @@ all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without
             if (message.hasResult()) {
                 return message.getResult();
             }
-            progress.accept(message.getProgress());
+            if (message.hasLog()) {
+                log(message.getLog());
+            } else {
+                latest = message.getProgress();
+                progress.accept(latest);
+            }
         }
         process.onExit().join();
         return Result.newBuilder()
@@ -68,6 +83,11 @@ all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without
         send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setKind(Signal.Kind.KILL)));
     }
 
+    /** What the current attempt reported last. */
+    public Progress progress() {
+        return latest;
+    }
+
     public long pid() {
         return process.pid();
     }
@@ -79,6 +99,16 @@ all.addAll(new Tampering().withCrashPoints(root.resolve("crash-points")).without
     @Override
     public void close() {
         process.destroyForcibly().onExit().join();
+    }
+
+    private void log(String line) {
+        try {
+            Storage.open(storage)
+                    .logs()
+                    .append(current.getRunId(), current.getLogId(), Instant.now() + " " + line + "\n");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private FromRunner read() {

@@ -1,6 +1,5 @@
 package dev.pawl.harness;
 
-import dev.pawl.faults.Tampering;
 import static dev.pawl.harness.Command.perform;
 import static dev.pawl.harness.Command.unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +10,7 @@ import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
 import dev.pawl.faults.CrashPoints;
+import dev.pawl.faults.Tampering;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.DeployRequest;
@@ -20,6 +20,7 @@ import dev.pawl.v1.StartRunRequest;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -53,7 +54,8 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
     private final Map<String, String> environment = new HashMap<>();
     private final Thread cleanUpAtExit = new Thread(this::destroy);
     private final Tampering tampering = new Tampering();
-private boolean shared;
+    private boolean shared;
+    private String user = "";
     private Path directory;
     private LocalCluster cluster;
     private PawlClient client;
@@ -75,22 +77,42 @@ private boolean shared;
         return this;
     }
 
+    /**
+     * Runs the processes as the systemd unit does when it has os-users: as a plain user with three capabilities, from
+     * an installation that all can read. Call it before {@link #start}.
+     */
+    public TestCluster asService(String name) {
+        Programs.needRoot();
+        user = name;
+        return this;
+    }
+
     /** Lets {@link #arm} work. Call it before {@link #start}; without it, crash points cost nothing. */
     public TestCluster withCrashPoints() {
-        tampering.withCrashPoints(directory().resolve("crash-points")); return this; }
+        tampering.withCrashPoints(directory().resolve("crash-points"));
+        return this;
+    }
 
     /** For changes to the code of the nodes and their runners, before {@link #start}. */
-    public Tampering tampering() { return tampering; }
+    public Tampering tampering() {
+        return tampering;
+    }
 
     /** Starts ZooKeeper and the nodes, and returns when all have joined. */
     public TestCluster start(int nodes) {
         return unchecked(() -> {
             for (String agent : tampering.options(directory())) {
-environment.merge("PAWL_JAVA_OPTS", agent, (own, added) -> own + " " + added);
-settings.merge("runner-options", agent, (own, added) -> own + "," + added);
-}
-cluster = new LocalCluster(directory().resolve("cluster"), Command.PAWL, environment);
+                environment.merge("PAWL_JAVA_OPTS", agent, (own, added) -> own + " " + added);
+                settings.merge("runner-options", agent, (own, added) -> own + "," + added);
+            }
+            cluster = new LocalCluster(
+                    directory().resolve("cluster"), user.isEmpty() ? Command.PAWL : install(), environment);
             cluster.prepare(nodes, settings);
+            if (!user.isEmpty()) {
+                Command.of("chown", "-R", user, directory().resolve("cluster"))
+                        .run()
+                        .succeeded();
+            }
             client = new PawlClient(profile(), Patience.of(PATIENCE), notice -> {});
             restartAll();
             return this;
@@ -245,7 +267,7 @@ cluster = new LocalCluster(directory().resolve("cluster"), Command.PAWL, environ
 
     /** Makes the given arrival at a crash point, counted from 1 over all processes, halt or pause. */
     public void arm(String point, int arrival, CrashPoints.Action action) {
-        
+
         perform(() -> crashPoints().arm(point, arrival, action));
     }
 
@@ -307,6 +329,20 @@ cluster = new LocalCluster(directory().resolve("cluster"), Command.PAWL, environ
     public void close() {
         destroy();
         Runtime.getRuntime().removeShutdownHook(cleanUpAtExit);
+    }
+
+    private Path install() throws IOException {
+        Files.setPosixFilePermissions(directory(), PosixFilePermissions.fromString("rwxr-xr-x"));
+        Command.of("cp", "-R", Distribution.get().unpacked(), directory().resolve("pawl"))
+                .run()
+                .succeeded();
+        Path launcher = Files.writeString(directory().resolve("as-service"), """
+        #!/bin/sh
+        caps=+setuid,+setgid,+kill
+        PAWL_CACHE_DIR=/proc/none exec setpriv --reuid=%s --regid=%1$s --init-groups --inh-caps=$caps \\
+          --ambient-caps=$caps %s/pawl/bin/pawl "$@"
+        """.formatted(user, directory()));
+        return Files.setPosixFilePermissions(launcher, PosixFilePermissions.fromString("rwxr-xr-x"));
     }
 
     private CrashPoints crashPoints() {

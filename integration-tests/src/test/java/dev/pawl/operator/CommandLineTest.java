@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -138,6 +139,24 @@ class CommandLineTest {
         } finally {
             cluster.pawl("drain", "node1", "--undo").run().succeeded();
         }
+    }
+
+    @Test
+    void statusNamesTheParametersAndEveryFailedTask() {
+        String tasks = IntStream.rangeClosed(1, 8)
+                .mapToObj(n -> "t%d: {command: 'echo cause %1$d; false'}".formatted(n))
+                .collect(Collectors.joining(", "));
+        cluster.deploy("many", Map.of("wf.yaml", "workflow: wf\nparameters: {DAY: {}}\ntasks: {" + tasks + "}"));
+
+        assertThat(cluster.pawl("start", "many/wf", "--param", "DAY=mon\"day", "--wait")
+                        .run()
+                        .exited(1))
+                .matches(outcome -> !outcome.err().contains("picocli"))
+                .extracting(Outcome::out)
+                .asString()
+                .contains("Parameters: DAY=mon\"day", "3 more:")
+                .contains(
+                        IntStream.rangeClosed(1, 8).mapToObj(n -> "cause " + n).toList());
     }
 
     @Test

@@ -1,8 +1,10 @@
 package dev.pawl.operator;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
 import dev.pawl.client.Refusal;
 import dev.pawl.harness.TestCluster;
@@ -14,6 +16,7 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import java.io.IOException;
+import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -99,6 +102,24 @@ class RequestLimitsTest {
 
         assertThat(answer.statusCode()).isEqualTo(413);
         assertThat(answer.body()).contains(message);
+    }
+
+    /** As most clients do, it sends all before it reads. */
+    @Test
+    void bodyFarPastTheLimitGetsItsAnswerAndNoReset() throws IOException {
+        HostAndPort node = HostAndPort.fromString(CLUSTER.process("node1").httpAddress());
+        byte[] body = new byte[150 << 20];
+        try (Socket socket = new Socket(node.getHost(), node.getPort())) {
+            socket.getOutputStream()
+                    .write(("POST /api/v1/ListRuns HTTP/1.1\r\nHost: %s\r\nAuthorization:"
+                                    + " %s\r\nContent-Length: %d\r\n\r\n")
+                            .formatted(node, CLUSTER.profile().login().header(), body.length)
+                            .getBytes(US_ASCII));
+            socket.getOutputStream().write(body);
+
+            assertThat(new String(socket.getInputStream().readNBytes(12), US_ASCII))
+                    .isEqualTo("HTTP/1.1 413");
+        }
     }
 
     @Test

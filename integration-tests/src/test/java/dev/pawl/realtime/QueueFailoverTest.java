@@ -1,7 +1,7 @@
 package dev.pawl.realtime;
 
-import static dev.pawl.harness.TestCluster.await;
 import static dev.pawl.faults.CrashPoints.Action.PAUSE;
+import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.util.Timestamps;

@@ -1,9 +1,9 @@
 package dev.pawl.realtime;
 
-import static dev.pawl.realtime.Artemis.bodies;
-import static dev.pawl.realtime.Runners.await;
 import static dev.pawl.faults.CrashPoints.Action.HALT;
 import static dev.pawl.faults.CrashPoints.Action.PAUSE;
+import static dev.pawl.realtime.Artemis.bodies;
+import static dev.pawl.realtime.Runners.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -3,14 +3,13 @@ package dev.pawl.realtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.storage.Backup;
-import dev.pawl.faults.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
-import dev.pawl.faults.Tampering;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FolderFiles;
@@ -127,9 +126,7 @@ public final class Runners implements AutoCloseable {
 
     private RunnerProcess take() throws IOException {
         RunnerProcess process = idle.poll();
-        return process != null
-                ? process
-                : new RunnerProcess(home, protectionsOff, options);
+        return process != null ? process : new RunnerProcess(home, protectionsOff, options);
     }
 
     public final class Workflow {

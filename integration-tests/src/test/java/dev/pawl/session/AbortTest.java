@@ -42,6 +42,24 @@ class AbortTest {
                 "information_schema.processlist WHERE info LIKE 'UPDATE t SET%' AND db = database()");
     }
 
+    @Test
+    void abortedLoadReportsEveryRowThatItCommitted() throws Exception {
+        TestDatabase database = SHOP.sqlite("CREATE TABLE t (n int)");
+        SHOP.write("in.csv", "n", 50_000, row -> row);
+        var runner = SHOP.runner();
+        var result = SHOP.load(
+                        "commit-interval: 10\nsources: {s: {file: in.csv}}\ntargets: [{connection: db, table: t}]")
+                .start();
+        await().atMost(Duration.ofMinutes(1))
+                .ignoreExceptions()
+                .until(() -> runner.progress().getRowsCommitted() > 0);
+
+        runner.abort();
+
+        assertThat(result.get().getStatus()).isEqualTo(Status.TERMINATED);
+        assertThat(runner.progress().getRowsCommitted()).isLessThan(50_000).isEqualTo(database.count("t"));
+    }
+
     private static void abortWhileWaiting(TestDatabase database, String waiting) throws Exception {
         database.execute("CREATE TABLE t (id int PRIMARY KEY, v int)", "INSERT INTO t VALUES (1, 1)");
         try (Connection holder = database.connect()) {

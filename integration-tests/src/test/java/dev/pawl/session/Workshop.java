@@ -5,11 +5,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Variable;
+import dev.pawl.faults.CrashPoints;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.session.context.Values;
-import dev.pawl.faults.CrashPoints;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;

@@ -35,6 +35,7 @@ import dev.pawl.v1.ReadLogRequest;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
+import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.ResetSourceRequest;
 import dev.pawl.v1.RevokeTokenRequest;
 import dev.pawl.v1.Run;
@@ -137,7 +138,8 @@ public final class PawlClient implements AutoCloseable {
                     .findFirst()
                     .orElse(Node.getDefaultInstance());
             // A node that has not yet joined a new master has not said what it runs.
-            boolean known = node.getConnected() || node.getName().isEmpty();
+            boolean known =
+                    node.getConnected() || node.getDown() || node.getName().isEmpty();
             if (known && node.getRunningTasks() == 0) {
                 return cluster;
             }
@@ -243,6 +245,13 @@ public final class PawlClient implements AutoCloseable {
         String id = orNew(request.getRequestId());
         return call(
                 PawlGrpc.getDrainNodeMethod(),
+                request.toBuilder().setRequestId(id).build());
+    }
+
+    public Cluster removeNode(RemoveNodeRequest request) {
+        String id = orNew(request.getRequestId());
+        return call(
+                PawlGrpc.getRemoveNodeMethod(),
                 request.toBuilder().setRequestId(id).build());
     }
 

@@ -6,53 +6,56 @@ import static dev.pawl.app.Findings.Level.WARNING;
 import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
-import dev.pawl.client.Refusal;
-import dev.pawl.storage.Storage;
 import dev.pawl.v1.Cluster;
-import dev.pawl.v1.DeployRequest;
-import dev.pawl.v1.DeployResponse;
-import dev.pawl.v1.Fault;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Node;
+import dev.pawl.wire.Member;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
-import java.util.stream.Collectors;
 
 /** What only a running cluster can tell: its members, their clocks, and whether they see one storage. */
 record ClusterChecks(Profile profile, Findings findings) {
     private static final Patience PATIENCE = Patience.of(Duration.ofSeconds(10));
     private static final long MAX_CLOCK_OFFSET_MILLIS = 1000;
 
-    void run(Optional<Storage> storage) throws IOException, InterruptedException {
+    void run(Optional<StorageProbes> probes) throws IOException, InterruptedException {
         try (PawlClient client = new PawlClient(profile, PATIENCE, notice -> {})) {
             Cluster cluster = client.getCluster();
+            List<Node> up = cluster.getNodesList().stream()
+                    .filter(node -> !node.getDown())
+                    .toList();
             findings.judge(
                     "cluster",
                     "epoch %d, in %s mode".formatted(cluster.getEpoch(), cluster.getMode()),
                     cluster.getMode() == Mode.NORMAL,
                     WARNING,
                     "no schedule fires until: pawl mode normal");
-            findings.judge(
-                    "cluster",
-                    "nodes: " + cluster.getNodesCount(),
-                    cluster.getNodesCount() > 1,
-                    WARNING,
-                    "none is left to take over");
+            findings.judge("cluster", "nodes: " + up.size(), up.size() > 1, WARNING, "none is left to take over");
             for (Node node : cluster.getNodesList()) {
                 findings.attempt(node.getName(), () -> check(node));
             }
-            if (storage.isPresent()) {
-                checkCoherence(client, storage.get(), cluster.getNodesCount());
+            if (probes.isPresent()) {
+                checkCoherence(
+                        probes.get(),
+                        up.stream()
+                                .filter(Node::getConnected)
+                                .map(node -> Member.newBuilder()
+                                        .setName(node.getName())
+                                        .setAddress(node.getAddress())
+                                        .build())
+                                .toList());
             }
         }
     }
 
     private void check(Node node) {
+        if (node.getDown()) {
+            findings.add(
+                    WARNING, node.getName(), "is down; start it, or forget it: pawl nodes --remove " + node.getName());
+            return;
+        }
         findings.judge(
                 node.getName(),
                 node.getMaster() ? "is the master" : "is a member",
@@ -77,36 +80,19 @@ record ClusterChecks(Profile profile, Findings findings) {
         }
     }
 
-    /** The fence needs each node to see a new name at once, although it has just looked for that name in vain. */
-    private void checkCoherence(PawlClient client, Storage storage, int nodes) throws IOException {
-        Path directory = storage.root().resolve(".doctor-" + UUID.randomUUID());
-        whoCannotSee(client, directory);
-        Files.createDirectory(directory);
-        try {
-            String blind = whoCannotSee(client, directory);
-            findings.judge(
-                    "storage",
-                    "all " + nodes + " nodes were asked for a new directory",
-                    blind.isEmpty(),
-                    FAULT,
-                    blind + "; mount the same storage at the same path on each, with lookupcache=positive");
-        } finally {
-            Files.delete(directory);
+    /** This host writes for each node, and each node for the next, so that every mount both writes and reads. */
+    private void checkCoherence(StorageProbes probes, List<Member> nodes) throws IOException {
+        Optional<String> fault = Optional.empty();
+        for (int i = 0; i < nodes.size() && fault.isEmpty(); i++) {
+            Member node = nodes.get(i);
+            Member next = nodes.get((i + 1) % nodes.size());
+            fault = probes.writeFor(node).or(() -> probes.between(node, next));
         }
-    }
-
-    /** A deployment asks every node whether it sees the work directory. */
-    private static String whoCannotSee(PawlClient client, Path directory) {
-        try {
-            DeployResponse response = client.deploy(DeployRequest.newBuilder()
-                    .setFolder("doctor")
-                    .setWorkDir(directory.toString())
-                    .setDryRun(true)
-                    .putFiles("probe.yaml", "workflow: probe\ntasks: {nothing: {command: 'true'}}\n")
-                    .build());
-            return response.getFaultsList().stream().map(Fault::getMessage).collect(Collectors.joining("; "));
-        } catch (Refusal e) {
-            return e.getMessage();
-        }
+        findings.judge(
+                "storage",
+                "all " + nodes.size() + " nodes were asked to read what another had just written",
+                fault.isEmpty(),
+                FAULT,
+                fault.orElse(""));
     }
 }

@@ -38,6 +38,16 @@ record ConnectionChecks(Storage storage, Findings findings) implements Superviso
                     Files.isDirectory(work),
                     FAULT,
                     "this host does not see it");
+            if (!state.getOsUser().isEmpty()) {
+                // Its developers choose the commands and files that give passwords, and are not trusted with this user.
+                findings.add(
+                        OK,
+                        state.getName(),
+                        "its connections are not tried here, as only " + state.getOsUser()
+                                + " may use them; to try one, run"
+                                + " pawl doctor --connection DIRECTORY/NAME as that user");
+                continue;
+            }
             Folder folder = Definitions.read(
                             state.getName(),
                             storage.folders().get(state.getDigest()).getFilesMap())

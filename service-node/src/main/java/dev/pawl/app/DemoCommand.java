@@ -77,6 +77,7 @@ final class DemoCommand implements Callable<Integer> {
                 .putAllFiles(data.definitions())
                 .build());
         List<String> others = client.getCluster().getNodesList().stream()
+                .filter(Node::getConnected)
                 .map(Node::getName)
                 .filter(name -> !name.equals(master))
                 .toList();

@@ -5,16 +5,16 @@ import static dev.pawl.app.Findings.Level.OK;
 import static dev.pawl.app.Findings.Level.WARNING;
 
 import com.google.gson.GsonBuilder;
-import dev.pawl.client.Address;
+import dev.pawl.access.UserFiles;
 import dev.pawl.client.Profile;
 import dev.pawl.client.Refusal;
+import dev.pawl.coordination.ZooKeeperServers;
+import dev.pawl.gateway.Peers;
 import dev.pawl.gateway.Tls;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Reason;
+import dev.pawl.wire.Member;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.net.Socket;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,7 +35,7 @@ import picocli.CommandLine.Option;
         description = "Run it on a node's host, as the node's user and with its environment. It"
                 + " exits with 1 if it finds a fault.")
 final class DoctorCommand implements Callable<Integer> {
-    private static final int TIMEOUT_MILLIS = 3000;
+
     private static final int RENEW_WITHIN_DAYS = 30;
 
     private final Findings findings = new Findings();
@@ -101,10 +101,11 @@ final class DoctorCommand implements Callable<Integer> {
             storage = Optional.of(Storage.open(settings.get(Setting.STORAGE_DIR), settings.get(Setting.CLUSTER_ID)));
             new StorageChecks(storage.get(), findings).run(settings.get(Setting.FREE_SPACE_RESERVE));
         });
-        findings.attempt("zookeeper", () -> checkZooKeeper(ZooKeeperCommand.servers(settings)));
+        findings.attempt(
+                "zookeeper", () -> checkZooKeeper(new ZooKeeperServers(settings.get(Setting.ZOOKEEPER)).addresses()));
         findings.attempt("settings", () -> checkNode(NodeSettings.ofServer(settings)));
         if (profile.isPresent()) {
-            findings.attempt("cluster", () -> new ClusterChecks(profile.get(), findings).run(storage));
+            findings.attempt("cluster", () -> checkCluster(profile.get(), NodeSettings.ofServer(settings)));
         } else {
             findings.add(
                     WARNING, "cluster", "nodes, clocks and the coherence of storage were not checked; give --profile");
@@ -114,19 +115,22 @@ final class DoctorCommand implements Callable<Integer> {
         }
     }
 
-    private void checkZooKeeper(List<Address> servers) {
+    private void checkCluster(Profile profile, NodeSettings node) throws IOException, InterruptedException {
+        try (Peers peers = new Peers(node.secret(), node.tls())) {
+            Member here = Member.newBuilder().setName("this host").build();
+            new ClusterChecks(profile, findings)
+                    .run(storage.map(opened -> new StorageProbes(opened, here, peers::channel)));
+        }
+    }
+
+    private void checkZooKeeper(List<String> servers) {
         int serving = 0;
-        for (Address server : servers) {
-            try {
-                Optional<String> role = role(server);
-                findings.add(
-                        role.isPresent() ? OK : WARNING,
-                        "zookeeper",
-                        server + " is " + role.orElse("up, but does not say that it serves"));
-                serving += role.isPresent() ? 1 : 0;
-            } catch (IOException e) {
-                findings.add(WARNING, "zookeeper", server + " does not answer: " + e.getMessage());
-            }
+        for (String server : servers) {
+            String state = ZooKeeperServers.ask(server);
+            boolean serves = !List.of(ZooKeeperServers.DOWN, ZooKeeperServers.NOT_SERVING)
+                    .contains(state);
+            findings.add(serves ? OK : WARNING, "zookeeper", server + " is " + state);
+            serving += serves ? 1 : 0;
         }
         findings.judge(
                 "zookeeper",
@@ -136,28 +140,15 @@ final class DoctorCommand implements Callable<Integer> {
                 "no master can be elected without a majority");
     }
 
-    /** ZooKeeper answers {@code srvr} unless it has been told not to. */
-    private static Optional<String> role(Address server) throws IOException {
-        try (Socket socket = new Socket()) {
-            socket.connect(new InetSocketAddress(server.host(), server.port()), TIMEOUT_MILLIS);
-            socket.setSoTimeout(TIMEOUT_MILLIS);
-            socket.getOutputStream().write("srvr".getBytes(StandardCharsets.US_ASCII));
-            return new String(socket.getInputStream().readNBytes(4096), StandardCharsets.US_ASCII)
-                    .lines()
-                    .filter(line -> line.startsWith("Mode: "))
-                    .map(line -> line.substring("Mode: ".length()))
-                    .findFirst();
-        }
-    }
-
-    private void checkNode(NodeSettings node) {
+    private void checkNode(NodeSettings node) throws IOException {
+        UserFiles files = node.userFiles();
         findings.add(
                 OK,
                 "settings",
                 "node %s has %d slots, and is reached at %s"
                         .formatted(
                                 node.name(),
-                                node.worker().slots(),
+                                node.worker(files).slots(),
                                 node.member().getAddress()));
         Tls tls = node.tls();
         if (tls != null) {

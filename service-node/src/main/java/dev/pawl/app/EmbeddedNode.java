@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -60,6 +61,8 @@ final class EmbeddedNode implements AutoCloseable {
         EmbeddedZooKeeper zooKeeper = new EmbeddedZooKeeper(home.resolve("zookeeper"));
         Path root = home.resolve("storage");
         storage = Storage.exists(root) ? Storage.open(root) : Storage.create(root, Secrets.newClusterId());
+        List<String> closed = new ArrayList<>(chosen.get(Setting.PRIVATE_PATHS));
+        closed.add(home.toAbsolutePath().toString());
         settings = new NodeSettings(
                 chosen.without(LocalCluster.OWN_SETTINGS)
                         .with(Setting.NODE_NAME, "local")
@@ -67,8 +70,9 @@ final class EmbeddedNode implements AutoCloseable {
                         .with(Setting.STORAGE_DIR, storage.root())
                         .with(Setting.GRPC_PORT, Ports.free())
                         .with(Setting.ZOOKEEPER, zooKeeper.address())
+                        .with(Setting.PRIVATE_PATHS, String.join(",", closed))
                         .with(Setting.MODE_ON_FAILOVER, "safe"),
-                Secrets.newClusterSecret(),
+                secret(),
                 true);
         Profile profile =
                 new Profile(List.of(settings.member().getAddress()), Administrator.reset(storage), Transport.PLAIN);
@@ -133,6 +137,15 @@ final class EmbeddedNode implements AutoCloseable {
             LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
             cluster = client.getCluster();
         }
+    }
+
+    /** It is kept, since a recovery needs the values of secret parameters. */
+    private String secret() throws IOException {
+        Path file = home.resolve("secret");
+        if (!Files.exists(file)) {
+            Secrets.write(file, Secrets.newClusterSecret());
+        }
+        return Files.readString(file);
     }
 
     private Path log() {

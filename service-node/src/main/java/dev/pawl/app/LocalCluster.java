@@ -104,6 +104,20 @@ public final class LocalCluster {
         }
     }
 
+    /** Its profile, and each process's settings and log; nothing if the directory holds no local cluster. */
+    static List<Path> ownFiles(Path directory) {
+        List<Path> files = new ArrayList<>();
+        for (Path next = directory.resolve(LocalProcess.ZOOKEEPER);
+                Files.exists(new LocalProcess(next).config());
+                next = directory.resolve("node" + files.size())) {
+            files.add(next);
+        }
+        if (!files.isEmpty()) {
+            files.add(directory.resolve("profile.yaml"));
+        }
+        return files;
+    }
+
     /** Whoever locks it is the only one to start the cluster's processes. */
     FileChannel lockFile() throws IOException {
         return FileChannel.open(
@@ -165,9 +179,16 @@ public final class LocalCluster {
                 client.getCluster().getNodesList().stream()
                         .filter(node -> node.getConnected())
                         .forEach(node -> absent.remove(node.getName()));
-                return absent.isEmpty();
+                return absent.isEmpty()
+                        || wanted.stream().anyMatch(node -> node.process().isEmpty());
             });
-            if (!joined) {
+            for (LocalProcess node : wanted) {
+                if (absent.contains(node.name()) && node.process().isEmpty()) {
+                    throw new IOException(
+                            "%s has ended. %s ends:\n%s".formatted(node.name(), node.log(), node.logTail(10)));
+                }
+            }
+            if (!joined || !absent.isEmpty()) {
                 throw new IOException(absent + " did not join the cluster; see the logs in " + directory);
             }
         } catch (Unreachable e) {

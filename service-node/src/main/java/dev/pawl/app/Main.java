@@ -2,6 +2,7 @@ package dev.pawl.app;
 
 import dev.pawl.client.Refusal;
 import dev.pawl.client.cli.Pawl;
+import dev.pawl.runner.NativeLibraries;
 import dev.pawl.v1.Reason;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -12,6 +13,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        NativeLibraries.useUnpacked();
         System.exit(Pawl.execute(arguments, commands()));
     }
 

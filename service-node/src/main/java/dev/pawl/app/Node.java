@@ -1,5 +1,6 @@
 package dev.pawl.app;
 
+import dev.pawl.access.UserFiles;
 import dev.pawl.coordination.Coordination;
 import dev.pawl.gateway.Gateway;
 import dev.pawl.gateway.GatewaySettings;
@@ -16,6 +17,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.slf4j.LoggerFactory;
 
 /** One node: its gateway, its master candidate and its worker, wired together. */
@@ -23,11 +26,13 @@ final class Node {
     private final Coordination coordination;
     private final Peers peers;
     private final Mastership mastership;
+    private final Admission admission;
     private final Gateway gateway;
     private final Server ownGrid;
     private final Worker worker;
 
-    Node(NodeSettings settings, Storage storage, Gateway.Metrics metrics) {
+    Node(NodeSettings settings, Storage storage, Gateway.Metrics metrics) throws IOException {
+        UserFiles userFiles = settings.userFiles();
         MeterRegistry meters = metrics.registry();
         GatewaySettings ports = settings.gateway();
         coordination =
@@ -35,14 +40,16 @@ final class Node {
         peers = new Peers(settings.secret(), ports.tls());
         mastership = new Mastership(
                 settings.master(),
-                new Mastership.Parts(storage, coordination, peers::channel, settings.folderCheck()),
+                new Mastership.Parts(storage, coordination, peers::channel, userFiles, settings.folderCheck()),
                 meters);
+        StorageProbes probes = new StorageProbes(storage, settings.member(), peers::channel);
+        admission = new Admission(coordination, probes);
         gateway = new Gateway(
                 ports,
                 storage,
                 coordination,
                 peers,
-                new Gateway.LocalMaster(mastership::call, mastership.grid()),
+                new Gateway.LocalMaster(mastership::call, List.of(mastership.grid(), probes)),
                 metrics);
         String name = InProcessServerBuilder.generateName();
         ownGrid = InProcessServerBuilder.forName(name)
@@ -52,7 +59,7 @@ final class Node {
         Channel toOwnMaster = InProcessChannelBuilder.forName(name).build();
         String own = settings.member().getAddress();
         worker = new Worker(
-                settings.worker(),
+                settings.worker(userFiles),
                 storage,
                 coordination,
                 address -> address.equals(own) ? toOwnMaster : peers.channel(address),
@@ -80,6 +87,11 @@ final class Node {
     /** Starts a session runner before the first session asks for one. */
     void warmUp() {
         worker.warmUp();
+    }
+
+    /** Completes, with the reason, if the storage is not safe to share with another node. */
+    CompletableFuture<String> refusal() {
+        return admission.refusal();
     }
 
     boolean isMaster() {

@@ -1,8 +1,12 @@
 package dev.pawl.app;
 
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.pawl.client.Refusal;
 import dev.pawl.gateway.Gateway;
 import dev.pawl.storage.Retention;
 import dev.pawl.storage.Storage;
+import dev.pawl.threads.Threads;
+import dev.pawl.v1.Reason;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.jvm.JvmThreadMetrics;
@@ -33,7 +37,7 @@ final class NodeCommand implements Callable<Integer> {
     private ConfigOption config = new ConfigOption();
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws IOException {
         Node.preload();
         Settings settings = config.settings();
         Logging.setLevel("dev.pawl", settings.get(Setting.LOG_LEVEL));
@@ -56,12 +60,21 @@ final class NodeCommand implements Callable<Integer> {
                 storage.clusterId(),
                 parts.member().getAddress(),
                 parts.member().getHttpAddress());
-        // This thread has nothing else to do. One node's sweep is enough, and two at once would do no harm.
+        Threads.named("retention")
+                .newThread(() -> sweepNowAndThen(node, storage, parts.retention(), log))
+                .start();
+        throw new Refusal(
+                Reason.BAD_REQUEST,
+                "the shared storage is not safe: " + node.refusal().join());
+    }
+
+    /** One node's sweep is enough, and two at once would do no harm. */
+    private static void sweepNowAndThen(Node node, Storage storage, Retention.Periods periods, Logger log) {
         while (true) {
-            Thread.sleep(SWEEP_CHECK.toMillis());
+            Uninterruptibles.sleepUninterruptibly(SWEEP_CHECK);
             if (node.isMaster()) {
-                sweep(storage, parts.retention(), log);
-                Thread.sleep(SWEEP_INTERVAL.minus(SWEEP_CHECK).toMillis());
+                sweep(storage, periods, log);
+                Uninterruptibles.sleepUninterruptibly(SWEEP_INTERVAL.minus(SWEEP_CHECK));
             }
         }
     }

@@ -1,6 +1,9 @@
 package dev.pawl.app;
 
 import com.google.common.net.HostAndPort;
+import dev.pawl.access.OsUsers;
+import dev.pawl.access.SecretValues;
+import dev.pawl.access.UserFiles;
 import dev.pawl.client.Refusal;
 import dev.pawl.coordination.ZooKeeperSettings;
 import dev.pawl.definition.Fault;
@@ -15,6 +18,8 @@ import dev.pawl.v1.Reason;
 import dev.pawl.wire.Member;
 import dev.pawl.worker.MailSettings;
 import dev.pawl.worker.WorkerSettings;
+import java.io.File;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -89,7 +94,10 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
                 settings.find(Setting.TIME_ZONE).orElseGet(ZoneId::systemDefault),
                 settings.get(Setting.RECOVERY_RETENTION),
                 settings.get(Setting.MODE_ON_FAILOVER).equals("safe"),
-                !embedded);
+                !embedded,
+                new SecretValues(secret),
+                // A standby may hold one copy of the state while it takes over with another.
+                Runtime.getRuntime().maxMemory() / 3);
         return new MasterSettings(
                 engine,
                 settings.get(Setting.DOMAIN),
@@ -97,7 +105,14 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
                 settings.get(Setting.ZOOKEEPER_TIMEOUT));
     }
 
-    WorkerSettings worker() {
+    UserFiles userFiles() throws IOException {
+        PrivatePaths closed = new PrivatePaths(settings);
+        return new UserFiles(
+                new OsUsers(Set.copyOf(settings.get(Setting.OS_USERS)), name()), closed.secrets(), closed.others());
+    }
+
+    WorkerSettings worker(UserFiles userFiles) {
+        Optional<Path> drivers = drivers();
         return new WorkerSettings(
                 settings.get(Setting.MAX_TASKS),
                 settings.get(Setting.RESOURCES),
@@ -107,16 +122,20 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
                                 WorkerSettings.DEFAULT_COMMAND_ENVIRONMENT.stream(),
                                 settings.get(Setting.COMMAND_ENVIRONMENT).stream())
                         .toList(),
-                Set.copyOf(settings.get(Setting.OS_USERS)),
-                runnerCommand(),
+                userFiles,
+                new SecretValues(secret),
+                (storage, scratch) -> runnerCommand(storage, scratch, drivers),
                 scratch(),
+                settings.get(Setting.FREE_SPACE_RESERVE),
                 settings.get(Setting.RUNNER_IDLE),
                 settings.find(Setting.SMTP_HOST).map(this::mail));
     }
 
     /** The check takes a JVM of its own. Under {@code pawl run} the session itself reports bad SQL just as soon. */
     BiFunction<String, Map<String, String>, List<Fault>> folderCheck() {
-        return embedded ? (folder, files) -> List.of() : new FolderCheck(runnerCommand());
+        return embedded
+                ? (folder, files) -> List.of()
+                : new FolderCheck(runnerCommand(settings.get(Setting.STORAGE_DIR), scratch(), drivers()));
     }
 
     Retention.Periods retention() {
@@ -147,18 +166,17 @@ record NodeSettings(Settings settings, String secret, boolean embedded) {
         return "the settings of " + name();
     }
 
-    private List<String> runnerCommand() {
+    private List<String> runnerCommand(Path storage, Path scratch, Optional<Path> drivers) {
         List<String> options = new ArrayList<>(List.of(
                 "-Dpawl.runner.mapping-memory=" + settings.get(Setting.MAPPING_MEMORY),
                 "-Dpawl.runner.free-space-reserve=" + settings.get(Setting.FREE_SPACE_RESERVE)));
-        drivers().ifPresent(directory -> options.add("-Dpawl.runner.drivers=" + directory));
+        drivers.ifPresent(directory -> options.add("-Dpawl.runner.drivers=" + directory));
         settings.find(Setting.TIME_ZONE).ifPresent(zone -> options.add("-Duser.timezone=" + zone));
         Optional.ofNullable(System.getProperty("pawl.archive"))
-                .filter(archive -> !archive.isEmpty())
+                .filter(archive -> new File(archive).length() > 0)
                 .ifPresent(archive -> options.add("-XX:SharedArchiveFile=" + archive));
         options.addAll(settings.get(Setting.RUNNER_OPTIONS));
-        return RunnerCommand.of(
-                settings.get(Setting.STORAGE_DIR), scratch(), settings.get(Setting.RUNNER_HEAP), options);
+        return RunnerCommand.of(storage, scratch, settings.get(Setting.RUNNER_HEAP), options);
     }
 
     private Path scratch() {

@@ -1,6 +1,7 @@
 package dev.pawl.app;
 
 import com.google.gson.GsonBuilder;
+import dev.pawl.access.OutOfReach;
 import dev.pawl.client.Refusal;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
@@ -90,7 +91,7 @@ final class PreviewCommand implements Callable<Integer>, Supervisor {
             Context context = new Context(folder, directory, values, session.zone(), settings, this);
             print(new Preview(context, session, Math.max(0, rows)).samples());
             return 0;
-        } catch (ExpressionException e) {
+        } catch (ExpressionException | OutOfReach e) {
             throw new Refusal(Reason.BAD_REQUEST, String.valueOf(e.getMessage()));
         } catch (SessionException e) {
             System.err.println("pawl: " + (unreachable ? "a database cannot be reached" : e.getMessage()));

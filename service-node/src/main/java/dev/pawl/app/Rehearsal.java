@@ -4,6 +4,7 @@ import com.google.common.reflect.ClassPath;
 import dev.pawl.client.Profile;
 import dev.pawl.client.cli.Pawl;
 import dev.pawl.client.pmcmd.Pmcmd;
+import dev.pawl.runner.NativeLibraries;
 import dev.pawl.session.mapping.Engine;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
@@ -27,6 +28,7 @@ public final class Rehearsal {
     private Rehearsal() {}
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
+        NativeLibraries.useUnpacked();
         Path directory = Files.createTempDirectory("pawl-rehearsal-");
         try {
             rehearse(directory);

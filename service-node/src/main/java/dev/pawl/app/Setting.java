@@ -61,6 +61,7 @@ record Setting<T>(String key, Form<T> form, @Nullable String fallback) {
     static final Setting<List<String>> COMMAND_ENVIRONMENT = define("command-environment", Form.LIST, "");
     static final Setting<List<String>> OS_USERS = define("os-users", Form.LIST, "");
 
+    static final Setting<List<String>> PRIVATE_PATHS = define("private-paths", Form.LIST, "");
     static final Setting<Long> RUNNER_HEAP = define("runner-heap", Form.bytes("128MiB"), "384MiB");
     static final Setting<Long> MAPPING_MEMORY = define("mapping-memory", Form.bytes("64MiB"), "400MiB");
     static final Setting<Duration> RUNNER_IDLE = define("runner-idle", Form.duration("1s", "365d"), "10m");

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.api.Load;
@@ -27,21 +28,30 @@ import org.snakeyaml.engine.v2.schema.FailsafeSchema;
 
 /** The values given for a node's settings. Each is checked as it is added, and a later one replaces an earlier. */
 final class Settings {
-    static final Settings NONE = new Settings(Map.of());
+    static final Settings NONE = new Settings(Map.of(), null);
 
     private static final Path HERE = Path.of("").toAbsolutePath();
 
     private final Map<String, String> values;
 
-    private Settings(Map<String, String> values) {
+    private final @Nullable Path file;
+
+    private Settings(Map<String, String> values, @Nullable Path file) {
         this.values = values;
+        this.file = file;
+    }
+
+    /** The one that they were read from. */
+    Optional<Path> file() {
+        return Optional.ofNullable(file);
     }
 
     /** Adds those of a YAML file. Relative paths start at its directory. */
     Settings withFile(Path file) {
         Map<String, String> given = new LinkedHashMap<>();
         read(file).forEach((key, value) -> given.put(String.valueOf(key), text(value)));
-        return with(given, file.toString(), file.toAbsolutePath().resolveSibling(""));
+        return new Settings(values, file.toAbsolutePath())
+                .with(given, file.toString(), file.toAbsolutePath().resolveSibling(""));
     }
 
     /** Adds each {@code PAWL_} variable that names a setting, and refuses one that is a slip away from doing so. */
@@ -65,7 +75,7 @@ final class Settings {
     Settings without(List<Setting<?>> settings) {
         Map<String, String> rest = new LinkedHashMap<>(values);
         settings.forEach(setting -> rest.remove(setting.key()));
-        return new Settings(rest);
+        return new Settings(rest, file);
     }
 
     <T> Optional<T> find(Setting<T> setting) {
@@ -135,7 +145,7 @@ final class Settings {
                     Reason.BAD_REQUEST,
                     faults.stream().map(fault -> origin + ": " + fault).collect(Collectors.joining("\n")));
         }
-        return new Settings(merged);
+        return new Settings(merged, file);
     }
 
     /**

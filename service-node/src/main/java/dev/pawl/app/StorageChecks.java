@@ -29,7 +29,7 @@ record StorageChecks(Storage storage, Findings findings) {
                 .ifPresent(mount -> findings.judge(
                         SUBJECT,
                         "%s is on %s (%s)".formatted(storage.root(), mount.type(), mount.point()),
-                        !mount.type().matches("tmpfs|ramfs|overlay|cifs|smb.*|9p|fuse.*"),
+                        !mount.type().matches("tmpfs|ramfs|overlay|cifs|smb.*|9p|fuse(?!.glusterfs).*"),
                         WARNING,
                         "Pawl needs a lasting, cache-coherent file system, which this kind often is not"));
         long free = Files.getFileStore(storage.root()).getUsableSpace();

@@ -43,6 +43,7 @@ public final class Coordination implements AutoCloseable {
     private final ZooKeeperSettings settings;
     private final Predicate<String> hasTombstone;
     private final Znodes znodes;
+    private final ZooKeeperServers servers;
     private final Semaphore changed = new Semaphore(1);
     private final Thread thread = Threads.named("coordination").newThread(this::run);
     // Apart from the other thread, so that storage that hangs does not stop elections.
@@ -57,6 +58,7 @@ public final class Coordination implements AutoCloseable {
     private volatile View view = new View(List.of(), Optional.empty());
     private volatile @Nullable LeaseZnode lease;
     private volatile boolean standing = true;
+    private volatile boolean admitted = true;
     private volatile boolean closed;
 
     // Only the coordination thread uses these.
@@ -69,6 +71,7 @@ public final class Coordination implements AutoCloseable {
      */
     public Coordination(ZooKeeperSettings settings, Member node, Predicate<String> hasTombstone) {
         this.settings = settings;
+        this.servers = new ZooKeeperServers(settings.connect());
         this.hasTombstone = hasTombstone;
         this.self = withNewIncarnation(node);
         this.znodes = new Znodes(settings, changed::release);
@@ -96,6 +99,10 @@ public final class Coordination implements AutoCloseable {
         return view.leader();
     }
 
+    public ZooKeeperServers servers() {
+        return servers;
+    }
+
     public boolean isConnected() {
         return znodes.isConnected();
     }
@@ -112,6 +119,21 @@ public final class Coordination implements AutoCloseable {
     /** Call this before {@link #start}. */
     public void addCandidate(Candidate candidate) {
         candidates.add(candidate);
+    }
+
+    /** Until {@link #admit}, this node is a member that is no candidate and takes no work. Call it before the start. */
+    public void holdBack() {
+        admitted = false;
+    }
+
+    public void admit() {
+        admitted = true;
+        changed.release();
+        listeners.forEach(Coordination::announce);
+    }
+
+    public boolean isAdmitted() {
+        return admitted;
     }
 
     /**
@@ -252,7 +274,7 @@ public final class Coordination implements AutoCloseable {
         }
         boolean alive = !buried.contains(me.getIncarnation());
         keep(Folder.MEMBERS, me, alive);
-        keep(Folder.ELECTION, me, alive && standing);
+        keep(Folder.ELECTION, me, alive && standing && admitted);
         publish(me, joining);
     }
 

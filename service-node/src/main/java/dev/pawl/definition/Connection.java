@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param factory another provider's connection factory: its class, or with {@code jndi} its name there
  * @param jndi the JNDI environment; empty when JNDI is not used
  * @param properties for the driver or the factory
+ * @param passwordCommand a shell command that prints the password
  * @param onConnect run on each new connection to a database
  * @param retryPeriod how long a session rides out the loss of this connection
  * @param recoveryPrefix starts the names of the recovery tables
@@ -29,6 +30,7 @@ public record Connection(
         @Nullable String user,
         @Nullable String passwordEnv,
         @Nullable String passwordFile,
+        @Nullable String passwordCommand,
         List<Sql> onConnect,
         Duration retryPeriod,
         String recoveryPrefix,

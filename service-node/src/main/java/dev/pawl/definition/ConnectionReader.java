@@ -7,11 +7,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads connections.yaml. The file is stored and shown, so a password in it is refused, and is never quoted. */
 final class ConnectionReader {
     private static final Duration DEFAULT_RETRY_PERIOD = Duration.ofSeconds(180);
-    private static final String MEND = "; name it with password-env or password-file";
+    private static final String[] PASSWORD_KEYS = {"password-env", "password-file", "password-command"};
+    private static final String MEND = "; name it with password-env, password-file or password-command";
     private static final Pattern SECRET_KEY = Pattern.compile("(?i).*(password|passwd|pwd|credentials|secret)\\d?");
     /** As a URL's parameter, as user:password@host, and as Oracle's user/password@host. */
     private static final Pattern SECRET_IN_URL = Pattern.compile(
@@ -36,8 +38,8 @@ final class ConnectionReader {
             address.error("url must be a JDBC URL, such as jdbc:postgresql://host/database");
         }
         fields.refuse("password", given -> "a password here would be stored with the folder" + MEND);
-        if (fields.has("password-env") && fields.has("password-file")) {
-            fields.oneOf("password-env", "password-file");
+        if (Stream.of(PASSWORD_KEYS).filter(fields::has).count() > 1) {
+            fields.oneOf(PASSWORD_KEYS);
         }
         Optional<Yaml> prefix = fields.find("recovery-prefix");
         prefix.filter(each -> !each.text().matches("[A-Za-z]\\w{0,15}"))
@@ -55,6 +57,7 @@ final class ConnectionReader {
                 fields.text("user"),
                 fields.text("password-env"),
                 fields.text("password-file"),
+                fields.text("password-command"),
                 fields.list("on-connect", each -> onConnect(each, address)),
                 fields.find("retry-period").map(Yaml::duration).orElse(DEFAULT_RETRY_PERIOD),
                 prefix.map(Yaml::text).orElse("PM_"),

@@ -29,7 +29,9 @@ final class Declarations {
                 if (!own.add(variable.name())) {
                     entry.error(variable.name() + " is declared twice; letter case does not tell names apart");
                 } else if (earlier != null
-                        && (earlier.type() != variable.type() || earlier.parameter() != variable.parameter())) {
+                        && (earlier.type() != variable.type()
+                                || earlier.parameter() != variable.parameter()
+                                || earlier.secret() != variable.secret())) {
                     entry.error(
                             variable.name() + " is declared differently at " + earlier.place() + "; make them agree");
                 } else if (earlier == null && declared.size() == MAX_NAMES + 1) {
@@ -59,6 +61,12 @@ final class Declarations {
             boolean withTask = persistent
                     .filter(value -> value.textOrEmpty().equals("task"))
                     .isPresent();
+            Optional<Yaml> secret = parameter ? fields.find("secret").filter(Yaml::flag) : Optional.empty();
+            if (initial != null && !initial.asText().isEmpty()) {
+                secret.ifPresent(flag ->
+                        flag.error("the default of a secret parameter would be stored with the folder and shown;"
+                                + " remove it, and give the value with --param or in a parameter file"));
+            }
             return new Variable(
                     name,
                     type,
@@ -66,6 +74,7 @@ final class Declarations {
                     parameter,
                     withTask || persistent.filter(Yaml::flag).isPresent(),
                     withTask,
+                    secret.isPresent(),
                     entry.place());
         });
     }

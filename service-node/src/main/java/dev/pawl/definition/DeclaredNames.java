@@ -33,7 +33,16 @@ final class DeclaredNames implements Scope {
 
     @Override
     public Value variable(String name) {
+        if (declared(name).secret()) {
+            throw new ExpressionException("$$" + name + " is secret, and from here its value would be stored or shown;"
+                    + " only commands and the SQL of sessions can use it, and not a set");
+        }
         return Value.nullOf(declared(name).type());
+    }
+
+    /** For a name in SQL, which may be that of a secret parameter. */
+    void checkDeclared(String name, Place place) {
+        report(place, () -> declared(name));
     }
 
     @Override
@@ -53,6 +62,10 @@ final class DeclaredNames implements Scope {
                     + field.key() + ", and " + name + " is a " + task.kind().key() + " task");
         }
         return Value.nullOf(field.type());
+    }
+
+    void checkNotSecret(String name, Place place) {
+        workflow.variable(name).ifPresent(declared -> report(place, () -> variable(name)));
     }
 
     void check(@Nullable Template template, Place place) {

@@ -39,6 +39,10 @@ public final class FilePattern {
                     pattern + " names only hidden files, which no pattern matches; give a hidden file's whole name");
         }
         String glob = below.toString();
+        if (glob.matches("(?s).*\\{([^}]*,)?(/|\\.\\./).*") && !glob.matches("(?s).*[^/]\\{.*")) {
+            throw new IllegalArgumentException(
+                    pattern + " has a choice that starts with / or .., which no pattern follows; use a file-list");
+        }
         int depth = glob.contains("**") ? Integer.MAX_VALUE : below.getNameCount();
         try (Stream<Path> walk = Files.walk(root, depth, FileVisitOption.FOLLOW_LINKS)) {
             // Java's ** stands for at least one directory; a shell's also for none.

@@ -35,7 +35,7 @@ final class SessionValidator {
         Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
                 .flatMap(List::stream)
                 .forEach(query -> sql(query.sql()));
-        session.set().forEach(query -> names.assigned(query.name(), query.sql().place()));
+        session.set().forEach(this::assignment);
         session.targets().forEach(this::target);
         Session.Partitions partitions = session.partitions();
         List<String> sources = session.sources().stream().map(Source::name).toList();
@@ -154,6 +154,16 @@ final class SessionValidator {
         }
     }
 
+    private void assignment(Session.Query query) {
+        names.assigned(query.name(), query.sql().place());
+        Sql.PART
+                .matcher(query.sql().text())
+                .results()
+                .map(part -> part.group(1))
+                .filter(Objects::nonNull)
+                .forEach(name -> names.checkNotSecret(name, query.sql().place()));
+    }
+
     private void sql(@Nullable Sql sql) {
         if (sql == null || !sql.text().contains("$$")) {
             return;
@@ -162,7 +172,7 @@ final class SessionValidator {
         while (part.find()) {
             String name = part.group(1);
             if (name != null) {
-                names.report(sql.place(), () -> names.variable(name));
+                names.checkDeclared(name, sql.place());
             } else if (part.group().startsWith("'")
                     && Sql.VARIABLE.matcher(part.group()).find()) {
                 faults.error(

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param defaultValue null only for a parameter that is required; a variable with none has its type's initial value
  * @param persistent a variable whose value is saved, for each instance, when a run succeeds
  * @param savedWithTask {@code persistent: task}: it is also saved as soon as a task that set it succeeds
+ * @param secret a parameter whose value is stored encrypted and never shown
  */
 public record Variable(
         String name,
@@ -18,4 +19,5 @@ public record Variable(
         boolean parameter,
         boolean persistent,
         boolean savedWithTask,
+        boolean secret,
         Place place) {}

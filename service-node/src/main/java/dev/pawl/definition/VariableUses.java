@@ -108,7 +108,8 @@ public record VariableUses(Workflow workflow) {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    private static Stream<String> inSession(Session session) {
+    /** The names that a session's text reads, as it spells them, those of parameters too. */
+    public static Stream<String> inSession(Session session) {
         return Stream.of(
                         session.sources().stream().flatMap(VariableUses::inSource),
                         queries(session).flatMap(VariableUses::in),

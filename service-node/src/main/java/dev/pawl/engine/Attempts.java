@@ -58,14 +58,21 @@ final class Attempts {
         }
     }
 
-    /** The task has ended. A partition that did all that was asked of it has succeeded. */
+    /** A partition that has done all that was asked of it has succeeded, whatever becomes of the others. */
+    static void endIfDone(TaskState.Builder state, int partition, long now) {
+        if (partition != 0
+                && state.getItemsList().stream()
+                        .allMatch(item -> item.getPartition() != partition || item.getStatus() == SUCCEEDED)) {
+            end(state, partition, SUCCEEDED, "", now);
+        }
+    }
+
+    /** The task has ended. */
     static void endAll(TaskState.Builder state, Status status, long now) {
         for (AttemptState attempt : state.getAttemptsList()) {
-            int partition = attempt.getPartition();
             if (attempt.getStatus() == RUNNING) {
-                boolean done = state.getItemsList().stream()
-                        .allMatch(item -> item.getPartition() != partition || item.getStatus() == SUCCEEDED);
-                end(state, partition, done && partition != 0 ? SUCCEEDED : status, "", now);
+                endIfDone(state, attempt.getPartition(), now);
+                end(state, attempt.getPartition(), status, "", now);
             }
         }
     }

@@ -6,4 +6,9 @@ import dev.pawl.definition.Folder;
 @FunctionalInterface
 public interface Catalog {
     Folder folder(String digest);
+
+    /** The memory that it cannot give back. */
+    default long bytes() {
+        return 0;
+    }
 }

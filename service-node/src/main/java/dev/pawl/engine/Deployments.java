@@ -6,6 +6,7 @@ import dev.pawl.definition.Workflow;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.SetVariablesRequest;
 import dev.pawl.wire.Binding;
+import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import dev.pawl.wire.SavedVariables;
 import java.util.ArrayList;
@@ -63,9 +64,10 @@ record Deployments(Ledger ledger) {
         Optional<FolderState> previous = ledger.state().folder(next.getName());
         next.setVersion(previous.map(FolderState::getVersion).orElse(0));
         if (previous.filter(folder -> folder.getDigest().equals(next.getDigest())
-                        && folder.getWorkDir().equals(next.getWorkDir()))
+                        && folder.getWorkDir().equals(next.getWorkDir())
+                        && folder.getOsUser().equals(next.getOsUser()))
                 .isPresent()) {
-            // Their origins may be new.
+            // Their origins and the directories may be new.
             ledger.write(next);
         } else {
             Map<String, Deployed> before = new HashMap<>();
@@ -86,12 +88,12 @@ record Deployments(Ledger ledger) {
         return next.getVersion();
     }
 
-    void setVariables(SetVariablesRequest request) {
+    void setVariables(Caller caller, SetVariablesRequest request) {
         Deployed deployed = get(request.getWorkflow());
         Limits.check("an instance name", request.getInstance(), Limits.NAME_LENGTH);
         List<Binding> values = new ArrayList<>();
         request.getValuesMap().forEach((name, text) -> {
-            Binding value = new Inputs(ledger, deployed).given(name, text);
+            Binding value = new Inputs(ledger, deployed, caller).given(name, text);
             if (deployed.workflow()
                     .variable(value.getName())
                     .filter(Variable::persistent)
@@ -101,6 +103,7 @@ record Deployments(Ledger ledger) {
             }
             values.add(value);
         });
+        ledger.memory().checkRoomFor("these values", MemoryBudget.bytesOf(request));
         save(new State.Instance(deployed.name(), request.getInstance()), values);
     }
 

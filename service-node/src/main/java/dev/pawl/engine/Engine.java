@@ -3,6 +3,9 @@ package dev.pawl.engine;
 import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUSPENDED;
 
+import com.google.protobuf.Message;
+import com.google.protobuf.StringValue;
+import dev.pawl.access.UserPath;
 import dev.pawl.client.Refusal;
 import dev.pawl.definition.Durations;
 import dev.pawl.definition.Notification;
@@ -23,10 +26,10 @@ import dev.pawl.v1.Status;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.FolderState;
+import dev.pawl.wire.RunState;
 import dev.pawl.wire.Wait;
 import dev.pawl.wire.WorkflowState;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -49,14 +52,41 @@ public final class Engine {
 
     private final Ledger ledger;
     private final Grid grid;
+    private long replayed;
 
-    /** Replays the records. The catalog is not asked before the first input. */
-    public Engine(List<Entry> records, Catalog catalog, EngineSettings settings) {
-        ledger = new Ledger(catalog, settings);
+    /** @param journal gives each of its records to the consumer */
+    public Engine(Consumer<Consumer<Entry>> journal, Catalog catalog, Shelf shelf, EngineSettings settings) {
+        ledger = new Ledger(catalog, shelf, settings);
         grid = new Grid(ledger);
-        records.forEach(ledger.state()::apply);
+        journal.accept(entry -> {
+            replayed++;
+            ledger.shelving().replay(entry);
+        });
         // Workers say what they lack when they join.
         ledger.state().obligations().takeUnsent();
+    }
+
+    /** Whether no master has come before this one. */
+    public boolean isFirst() {
+        return replayed == 0;
+    }
+
+    public Shelving shelving() {
+        return ledger.shelving();
+    }
+
+    public Nodes nodes() {
+        return new Nodes(ledger);
+    }
+
+    /** Whether ended runs should leave memory at once. */
+    public boolean hasBacklog() {
+        return ledger.memory().hasBacklog();
+    }
+
+    /** @throws Refusal unless there is memory for a folder of this size */
+    public void checkRoomForFolder(long bytes) {
+        ledger.memory().checkRoomFor("this folder", bytes);
     }
 
     public Grid grid() {
@@ -90,21 +120,23 @@ public final class Engine {
         return ledger.state().snapshot();
     }
 
-    /** The versions of folders that the state refers to. */
+    /** The versions of folders that are deployed, or that open runs refer to. */
     public Set<String> digests() {
         Set<String> digests = new TreeSet<>();
         ledger.state().folders().forEach(folder -> digests.add(folder.getDigest()));
         for (LiveRun run : ledger.state().runs().values()) {
-            digests.add(run.state().getFolder().getDigest());
-            run.tasks().forEach(task -> digests.add(task.getFolderDigest()));
+            if (run.isOpen()) {
+                digests.add(run.state().getFolder().getDigest());
+                run.tasks().forEach(task -> digests.add(task.getFolderDigest()));
+            }
         }
         digests.remove("");
         return digests;
     }
 
-    /** @param first no master has come before this one */
-    public void takeOver(boolean first) {
-        new Takeover(ledger).begin(first);
+    public void takeOver() {
+        nodes().adoptWorkers();
+        new Takeover(ledger).begin(isFirst());
     }
 
     /** Notes that the next takeover is meant, so that it interrupts no run. */
@@ -133,8 +165,12 @@ public final class Engine {
         return ledger.state().folder(name);
     }
 
-    public void setVariables(SetVariablesRequest request) {
-        ledger.once("variables", request.getRequestId(), request, () -> new Deployments(ledger).setVariables(request));
+    public void setVariables(Caller caller, SetVariablesRequest request) {
+        ledger.once(
+                "variables",
+                request.getRequestId(),
+                request,
+                () -> new Deployments(ledger).setVariables(caller, request));
     }
 
     public void setSchedule(SetScheduleRequest request) {
@@ -145,7 +181,7 @@ public final class Engine {
      * The parameter file that must be read before this start. A retried call needs none, a request id that is sent
      * again only the one that it names, and a recovery does not read the workflow's own again.
      */
-    public Optional<String> parameterFileFor(StartRunRequest request) {
+    public Optional<UserPath> parameterFileFor(Caller caller, StartRunRequest request) {
         Starts starts = new Starts(ledger);
         if (new Calls(ledger).outcome(request.getCall()).isPresent()
                 || (isRepeated(request)
@@ -160,16 +196,20 @@ public final class Engine {
                 .filter(path -> request.hasParameterFile())
                 .or(() -> Optional.ofNullable(deployed.workflow().parameterFile())
                         .filter(path -> starts.earlier(request).isEmpty()))
-                .map(path -> fromWorkDirectory(deployed.folder(), path));
+                .map(path -> parameterFile(caller, deployed.folder(), path, request.hasParameterFile()));
     }
 
-    public Optional<String> parameterFileFor(RecoverRunRequest request) {
+    public Optional<UserPath> parameterFileFor(Caller caller, RecoverRunRequest request) {
         return ledger.state()
                 .findRun(request.getRunId())
                 .filter(run -> request.hasParameterFile()
                         && ledger.outcomeOf("recover", request.getRequestId()).isEmpty())
-                .map(run -> fromWorkDirectory(
-                        run.state().getFolder(), request.getParameterFile().getPath()));
+                .map(run -> run.state().getFolder())
+                .map(folder -> parameterFile(
+                        caller,
+                        folder(folder.getName()).orElse(folder),
+                        request.getParameterFile().getPath(),
+                        true));
     }
 
     /** Whether its request id has a run that it would only report, which it does even if its file is gone. */
@@ -191,14 +231,20 @@ public final class Engine {
         return new Starts(ledger).reset(caller, request);
     }
 
-    public RecoveryPlan planRecovery(RecoverRunRequest request, Optional<NamedFile> file) {
-        return new ManualRecovery(ledger, unclosed(request.getRunId(), "recovered"), request, file).plan();
+    public RecoveryPlan planRecovery(Caller caller, RecoverRunRequest request, Optional<NamedFile> file) {
+        return new ManualRecovery(ledger, caller, unclosed(request.getRunId(), "recovered"), request, file).plan();
     }
 
     public void recover(Caller caller, RecoverRunRequest request, Optional<NamedFile> file) {
-        ledger.once("recover", request.getRequestId(), request, () -> {
+        // The digest of a request is stored, and a short secret could be guessed from it.
+        Message asked = request.getParametersCount() == 0 && !request.hasParameterFile()
+                ? request
+                : StringValue.of(ledger.settings()
+                        .secrets()
+                        .encrypt(Repeats.whole(request).getDigest()));
+        ledger.once("recover", request.getRequestId(), asked, () -> {
             new Starts(ledger).checkMode(caller);
-            new ManualRecovery(ledger, unclosed(request.getRunId(), "recovered"), request, file).carryOut();
+            new ManualRecovery(ledger, caller, unclosed(request.getRunId(), "recovered"), request, file).carryOut();
         });
     }
 
@@ -286,6 +332,13 @@ public final class Engine {
         return ledger.state().obligations().files();
     }
 
+    /** What one of {@link #fileWaits} looks for, and on which terms. */
+    public UserPath pathOf(TaskKey task, Wait wait) {
+        RunState run = ledger.state().run(task.runId()).state();
+        return ledger.bounds()
+                .path(run.getFolder(), run.getOsUser(), wait.getFile() + wait.getFileToDelete(), wait.getConfined());
+    }
+
     /** @param error empty when the files have appeared, or have been deleted */
     public void fileAnswered(TaskKey task, Wait wait, List<String> seen, String error) {
         if (Objects.equals(wait, fileWaits().get(task))) {
@@ -296,14 +349,16 @@ public final class Engine {
         }
     }
 
-    /** The runs that nothing will change any more. */
-    public Collection<Long> archivable() {
-        return ledger.state().archivable();
+    /** The next of the runs that nothing will change any more. */
+    public List<Long> archivable() {
+        return ledger.memory().batchOf(ledger.state().archivable()).stream()
+                .map(LiveRun::id)
+                .toList();
     }
 
     /** The history durably holds this run. */
     public void archived(long runId) {
-        if (archivable().contains(runId)) {
+        if (ledger.state().archivable().contains(runId)) {
             ledger.removeRun(runId);
         }
     }
@@ -352,7 +407,8 @@ public final class Engine {
                                 + runId + ")"));
     }
 
-    private static String fromWorkDirectory(FolderState folder, String path) {
-        return path.startsWith("/") ? path : folder.getWorkDir() + "/" + path;
+    private UserPath parameterFile(Caller caller, FolderState folder, String path, boolean chosen) {
+        return ledger.bounds()
+                .path(folder, folder.getOsUser(), path, chosen && !new Rights(caller, folder).mayDeploy());
     }
 }

@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.access.SecretValues;
 import java.time.Duration;
 import java.time.ZoneId;
 
@@ -10,6 +11,13 @@ import java.time.ZoneId;
  * @param zone the time zone of workflows that have no schedule to give them one
  * @param recoverableFor how long a run that did not succeed is kept for recovery, unless it half loaded a target
  * @param schedules false where nothing may start by itself, as under {@code pawl run}
+ * @param memory the bytes that its state may take
  */
 public record EngineSettings(
-        String service, ZoneId zone, Duration recoverableFor, boolean safeModeOnFailover, boolean schedules) {}
+        String service,
+        ZoneId zone,
+        Duration recoverableFor,
+        boolean safeModeOnFailover,
+        boolean schedules,
+        SecretValues secrets,
+        long memory) {}

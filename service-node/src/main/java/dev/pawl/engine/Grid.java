@@ -3,12 +3,9 @@ package dev.pawl.engine;
 import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.TERMINATED;
 
-import dev.pawl.client.Refusal;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Workflow;
 import dev.pawl.engine.Obligations.Dispatched;
-import dev.pawl.v1.DrainNodeRequest;
-import dev.pawl.v1.Reason;
 import dev.pawl.wire.AttemptState;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Hello;
@@ -97,6 +94,7 @@ public final class Grid {
     }
 
     public void joined(Hello hello) {
+        new Nodes(ledger).joined(hello.getMember());
         if (!workers().containsKey(hello.getMember().getIncarnation())) {
             ledger.write(WorkerState.newBuilder()
                     .setIncarnation(hello.getMember().getIncarnation())
@@ -105,17 +103,8 @@ public final class Grid {
         }
     }
 
-    public void drain(DrainNodeRequest request) {
-        ledger.once("drain", request.getRequestId(), request, () -> {
-            List<WorkerState> named = workers().values().stream()
-                    .filter(worker -> worker.getNode().equals(request.getNode()))
-                    .toList();
-            if (named.isEmpty()) {
-                throw new Refusal(
-                        Reason.NOT_FOUND, "there is no node " + request.getNode() + "; pawl nodes lists them");
-            }
-            named.forEach(worker -> ledger.write(worker.toBuilder().setDraining(!request.getUndo())));
-        });
+    public boolean isDraining(WorkerState worker) {
+        return new Nodes(ledger).isDraining(worker.getNode());
     }
 
     public void dispatch(ReadyItem item, WorkerState worker) {
@@ -169,6 +158,7 @@ public final class Grid {
         }
         if (dead) {
             ledger.removeWorker(incarnation);
+            new Nodes(ledger).lost(worker.getNode());
         }
     }
 
@@ -236,8 +226,15 @@ public final class Grid {
                 .addAllBindings(scope.bindings())
                 .addAllBuiltIns(scope.builtIns())
                 .setForce(task.getForce())
-                .setOsUser(state.getOsProfile())
+                .setOsUser(
+                        item.getWork().hasCommand() && state.getOsUser().isEmpty()
+                                ? state.getOsProfile()
+                                : state.getOsUser())
+                .setRealTime(realTime)
                 .setRowsCommitted(item.getProgress().getRowsCommitted());
+        if (!item.getWork().hasCommand() || !dispatch.getOsUser().isEmpty()) {
+            dispatch.setBounds(ledger.bounds().of(state.getFolder()));
+        }
         return task.hasRejectLimit() ? dispatch.setRejectLimit(task.getRejectLimit()) : dispatch;
     }
 

@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.access.SecretValues;
 import dev.pawl.client.Refusal;
 import dev.pawl.definition.ParameterFile;
 import dev.pawl.definition.Task;
@@ -11,6 +12,7 @@ import dev.pawl.expression.Value;
 import dev.pawl.v1.Reason;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
+import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
 import java.util.List;
 import java.util.Map;
@@ -22,12 +24,18 @@ import java.util.stream.Collectors;
 /**
  * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
  * wins: the request, the parameter file, the saved value, the default.
+ *
+ * @param confined the request is from a caller who may not deploy the folder
  */
-record Inputs(Ledger ledger, Deployments.Deployed deployed) {
+record Inputs(Ledger ledger, Deployments.Deployed deployed, boolean confined) {
+    Inputs(Ledger ledger, Deployments.Deployed deployed, Caller caller) {
+        this(ledger, deployed, !new Rights(caller, deployed.folder()).mayDeploy());
+    }
     /** @param complete whether every required parameter must have a value */
     RunState.Builder forStart(String instance, Map<String, String> given, Optional<NamedFile> file, boolean complete) {
         List<Binding> saved = saved(instance);
-        RunState.Builder run = RunState.newBuilder().addAllSavedAtStart(saved);
+        RunState.Builder run =
+                RunState.newBuilder().addAllSavedAtStart(saved).setInstanceConfined(confined && !instance.isEmpty());
         fill(run, new Values(saved), given, file);
         if (complete) {
             checkComplete(run);
@@ -87,7 +95,12 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                     Reason.BAD_REQUEST,
                     "the value of " + name + " holds a NUL character, which no command can be given");
         }
-        return bind(variable, "", () -> variable.type().parse(text));
+        if (variable.secret() && text.equals(SecretValues.HIDDEN)) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    name + " is secret, and " + text + " only stands for its value; give the value itself");
+        }
+        return bind(variable, "", confined, () -> variable.type().parse(text));
     }
 
     private void fill(RunState.Builder run, Values values, Map<String, String> given, Optional<NamedFile> file) {
@@ -135,10 +148,13 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                                 .build()));
         for (Variable variable : workflow.declared().values()) {
             values.find(variable.name())
-                    .map(held -> bind(
-                            variable,
-                            "its earlier value: ",
-                            () -> Values.value(held).to(variable.type())))
+                    .map(held -> held.getSecret()
+                            ? held
+                            : bind(
+                                    variable,
+                                    "its earlier value: ",
+                                    held.getConfined(),
+                                    () -> Values.value(held).to(variable.type())))
                     .or(() -> Optional.ofNullable(variable.defaultValue())
                             .map(value -> Values.binding(variable.name(), value)))
                     .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
@@ -165,15 +181,24 @@ record Inputs(Ledger ledger, Deployments.Deployed deployed) {
                 .filter(entry -> overrides.find(entry.name()).isEmpty())
                 .flatMap(entry -> deployed.workflow().variable(entry.name()).stream()
                         .map(variable -> bind(
-                                variable, file.name() + ":" + entry.line() + ": ", () -> entry.as(variable.type()))))
+                                variable,
+                                file.name() + ":" + entry.line() + ": ",
+                                file.confined(),
+                                () -> entry.as(variable.type()))))
                 .toList();
     }
 
-    private static Binding bind(Variable variable, String where, Supplier<Value> value) {
+    private Binding bind(Variable variable, String where, boolean fromOutside, Supplier<Value> source) {
         try {
-            return Values.binding(variable.name(), value.get());
+            Value value = source.get();
+            Binding binding = Values.confined(
+                    Values.binding(variable.name(), value), fromOutside && !value.equals(variable.defaultValue()));
+            return variable.secret() ? ledger.settings().secrets().encrypt(binding) : binding;
         } catch (ExpressionException e) {
-            throw new Refusal(Reason.BAD_REQUEST, variable.name() + ": " + where + e.getMessage());
+            String why = variable.secret()
+                    ? "its value is not of type " + variable.type().key()
+                    : e.getMessage();
+            throw new Refusal(Reason.BAD_REQUEST, variable.name() + ": " + where + why);
         }
     }
 

@@ -8,6 +8,7 @@ import static dev.pawl.v1.Status.SUCCEEDED;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Task;
 import dev.pawl.definition.Variable;
+import dev.pawl.expression.ConfinedReads;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
 import dev.pawl.wire.RunState;
@@ -83,8 +84,9 @@ record Instants(Walk walk) implements Behaviour {
             Variable variable = walk.workflow().variable(each.variable()).orElseThrow();
             RunScope scope =
                     walk.scope(state.clone().setVariables(Bindings.newBuilder().addAllValues(assigned.list())));
-            assigned.put(
-                    Values.binding(variable.name(), each.value().evaluate(scope).to(variable.type())));
+            assigned.put(Values.confined(
+                    Values.binding(variable.name(), each.value().evaluate(scope).to(variable.type())),
+                    ConfinedReads.occurIn(scope, each.value()::evaluate)));
         }
         assignUndoably(walk, state.addAllAssignments(assigned.list()));
         new Saving(walk).withTask(assigned.list());

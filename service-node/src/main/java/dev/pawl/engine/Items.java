@@ -90,9 +90,13 @@ record Items(Walk walk) implements Behaviour {
         } else if (result.getStatus() == SUCCEEDED) {
             item.setStatus(SUCCEEDED);
             int nextStage = state.getItems(state.getItemsCount() - 1).getStage() + 1;
-            state.addAllAssignments(result.getAssignmentsList())
+            state.addAllAssignments(
+                            result.getAssignmentsCount() == 0
+                                    ? List.of()
+                                    : Works.assignments(task, result, walk.scope(state)))
                     .setDrained(state.getDrained() || result.getDrained())
                     .addAllItems(Works.following(item.build(), nextStage, result.getStagesList()));
+            Attempts.endIfDone(state, item.getPartition(), walk.ledger().now());
         } else {
             fell(task, state, item, result);
         }

@@ -9,9 +9,11 @@ import dev.pawl.wire.Asked;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.FolderState;
+import dev.pawl.wire.NodeState;
 import dev.pawl.wire.RequestState;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.SavedVariables;
+import dev.pawl.wire.ShelvedRun;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.WorkerState;
 import dev.pawl.wire.WorkflowState;
@@ -34,9 +36,11 @@ final class Ledger {
 
     private record Key(Entry.KindCase kind, Object name) {}
 
-    private final State state = new State();
+    private final Shelving shelving;
+    private final State state;
     private final Catalog catalog;
     private final Verdicts verdicts;
+    private final FolderBounds bounds;
     private final Outlines outlines = new Outlines();
     private final EngineSettings settings;
     private final Map<Key, Entry> unwritten = new LinkedHashMap<>();
@@ -44,9 +48,12 @@ final class Ledger {
     private long now;
     private long writes;
 
-    Ledger(Catalog catalog, EngineSettings settings) {
+    Ledger(Catalog catalog, Shelf shelf, EngineSettings settings) {
+        this.shelving = new Shelving(this, shelf);
+        this.state = new State(shelving::copyOf);
         this.catalog = catalog;
         this.verdicts = new Verdicts(catalog);
+        this.bounds = new FolderBounds(state, catalog);
         this.settings = settings;
     }
 
@@ -64,6 +71,18 @@ final class Ledger {
 
     Verdicts verdicts() {
         return verdicts;
+    }
+
+    FolderBounds bounds() {
+        return bounds;
+    }
+
+    Shelving shelving() {
+        return shelving;
+    }
+
+    MemoryBudget memory() {
+        return new MemoryBudget(this);
     }
 
     Outlines outlines() {
@@ -121,12 +140,35 @@ final class Ledger {
         write(Entry.KindCase.WORKER, worker.getIncarnation(), Entry.newBuilder().setWorker(worker));
     }
 
+    void write(NodeState.Builder node) {
+        write(Entry.KindCase.NODE, node.getName(), Entry.newBuilder().setNode(node));
+    }
+
+    void removeNode(String name) {
+        write(Entry.KindCase.NODE, name, Entry.newBuilder().setNodeRemoved(name));
+    }
+
+    void write(ShelvedRun.Builder shelved) {
+        write(Entry.KindCase.SHELVED, shelved.getRunId(), Entry.newBuilder().setShelved(shelved));
+    }
+
+    /** Must come before any change to the run's tasks. */
+    void unshelve(LiveRun run) {
+        if (run.shelved().isPresent()) {
+            shelving.unshelving(run)
+                    .forEach(entry -> write(
+                            entry.getKindCase(),
+                            entry.hasTask() ? TaskKey.of(entry.getTask()) : run.id(),
+                            entry.toBuilder()));
+        }
+    }
+
     void write(RunState.Builder run) {
         write(Entry.KindCase.RUN, run.getId(), Entry.newBuilder().setRun(run));
     }
 
     void write(TaskState.Builder builder) {
-        TaskState task = builder.build();
+        TaskState task = memory().fitted(builder).build();
         LiveRun run = state.run(task.getRunId());
         Status before = run.task(task.getPath()).getStatus();
         write(Entry.KindCase.TASK, TaskKey.of(task), Entry.newBuilder().setTask(task));

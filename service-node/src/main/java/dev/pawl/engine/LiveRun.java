@@ -7,22 +7,29 @@ import static dev.pawl.v1.Status.WAITING;
 
 import dev.pawl.v1.Status;
 import dev.pawl.wire.RunState;
+import dev.pawl.wire.ShelvedRun;
 import dev.pawl.wire.TaskState;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A run's records, indexed so that an input costs what it changes. Only {@link State} changes it. */
+/**
+ * A run's records, indexed so that an input costs what it changes. Only {@link State} changes it. While it is
+ * shelved it holds a few of its tasks, and asks {@link Shelving} for the others.
+ */
 final class LiveRun {
     static final String ROOT = "";
     static final String CHORE_PREFIX = "#";
 
     private RunState state;
-    private final Map<String, TaskState> tasks = new LinkedHashMap<>();
-    private final Map<String, Integer> trueLinks = new HashMap<>();
+    private Map<String, TaskState> tasks = new LinkedHashMap<>();
+    private Map<String, Integer> trueLinks = new HashMap<>();
     private final Tally<String, String> activeByScope = new Tally<>();
     private final Tally<String, String> suspendingByScope = new Tally<>();
     private final Tally<String, String> offeringByOffer = new Tally<>();
@@ -30,6 +37,12 @@ final class LiveRun {
     private int working;
     private int chores;
     private int halfLoaded;
+    private long bytesOfTasks;
+    private long changes;
+    private @Nullable ShelvedRun shelved;
+    private Supplier<Shelving.Copy> copy = () -> {
+        throw new IllegalStateException("the run is not shelved");
+    };
 
     LiveRun(RunState state) {
         this.state = state;
@@ -62,7 +75,8 @@ final class LiveRun {
     }
 
     TaskState task(String path) {
-        TaskState task = tasks.get(path);
+        TaskState task =
+                tasks.containsKey(path) ? tasks.get(path) : whole().tasks.get(path);
         return task != null
                 ? task
                 : TaskState.newBuilder()
@@ -78,7 +92,61 @@ final class LiveRun {
 
     /** Those that have a record, chores too. */
     Collection<TaskState> tasks() {
+        return whole().tasks.values();
+    }
+
+    /** All of them, or while it is shelved the root and those that are half loaded. */
+    Collection<TaskState> tasksInMemory() {
         return tasks.values();
+    }
+
+    Optional<ShelvedRun> shelved() {
+        return Optional.ofNullable(shelved);
+    }
+
+    /** Whether storage has lost its shelved tasks, so that they seem not to have started. */
+    boolean hasLostTasks() {
+        return shelved != null && copy.get().lost();
+    }
+
+    /** Nothing will happen in it unless somebody recovers it or gives it up. */
+    boolean isShelvable() {
+        return shelved == null
+                && !state.getClosed()
+                && chores == 0
+                && activeByScope.isEmpty()
+                && !isOpen()
+                && root().getStatus() != NOTSTARTED;
+    }
+
+    long bytes() {
+        return MemoryBudget.bytesOfRun(state, bytesOfTasks, isOpen());
+    }
+
+    /** Grows whenever a task changes. */
+    long changes() {
+        return changes;
+    }
+
+    /** Keeps only the tasks that the record names. */
+    void shelve(ShelvedRun record, Supplier<Shelving.Copy> wholeCopy) {
+        List<TaskState> kept = record.getKeptList().stream()
+                .map(tasks::get)
+                .filter(Objects::nonNull)
+                .toList();
+        unshelve();
+        kept.forEach(task -> put(task.getPath(), task));
+        shelved = record;
+        copy = wholeCopy;
+    }
+
+    /** Leaves it with no task, so that those which follow keep their order. */
+    void unshelve() {
+        shelved = null;
+        List.copyOf(tasks.keySet()).forEach(path -> put(path, null));
+        // A map does not shrink.
+        tasks = new LinkedHashMap<>();
+        trueLinks = new HashMap<>();
     }
 
     /** The status that users see. A run that lost its master without ha has ended, although its work may go on. */
@@ -108,7 +176,7 @@ final class LiveRun {
     }
 
     int trueLinksTo(String path) {
-        return trueLinks.getOrDefault(path, 0);
+        return whole().trueLinks.getOrDefault(path, 0);
     }
 
     List<String> activeIn(String scope) {
@@ -120,15 +188,15 @@ final class LiveRun {
     }
 
     List<String> suspendingIn(String scope) {
-        return suspendingByScope.get(scope);
+        return whole().suspendingByScope.get(scope);
     }
 
     boolean hasSuspension() {
-        return !suspendingByScope.isEmpty();
+        return !whole().suspendingByScope.isEmpty();
     }
 
     List<String> offering(String offer) {
-        return offeringByOffer.get(offer);
+        return whole().offeringByOffer.get(offer);
     }
 
     List<String> waitingFor(String offer) {
@@ -148,6 +216,8 @@ final class LiveRun {
     @Nullable
     TaskState put(String path, @Nullable TaskState next) {
         TaskState previous = next == null ? tasks.remove(path) : tasks.put(path, next);
+        changes++;
+        bytesOfTasks += MemoryBudget.bytesOfTask(next) - MemoryBudget.bytesOfTask(previous);
         if (previous != null) {
             index(previous, false);
         }
@@ -155,6 +225,10 @@ final class LiveRun {
             index(next, true);
         }
         return previous;
+    }
+
+    private LiveRun whole() {
+        return shelved == null ? this : copy.get().whole();
     }
 
     private void index(TaskState task, boolean present) {

@@ -6,6 +6,7 @@ import static dev.pawl.v1.Status.STOPPING;
 import static dev.pawl.v1.Status.SUCCEEDED;
 
 import dev.pawl.client.Refusal;
+import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Task;
 import dev.pawl.engine.Planner.Step;
@@ -14,6 +15,7 @@ import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.RecoveryPlan.Action;
 import dev.pawl.wire.Binding;
+import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.time.Duration;
@@ -36,7 +38,7 @@ final class ManualRecovery {
     private final MarkStanding standing;
     private final Map<String, Step> plan;
 
-    ManualRecovery(Ledger ledger, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
+    ManualRecovery(Ledger ledger, Caller caller, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
         this.ledger = ledger;
         this.run = run;
         this.request = request;
@@ -52,8 +54,16 @@ final class ManualRecovery {
                         + "; wait for it, or stop it");
             });
         }
-        state = new Inputs(ledger, deployed).forRecovery(run.state(), request.getParametersMap(), file);
-        given = new Inputs(ledger, deployed).variablesIn(request.getParametersMap());
+        String osUser = new Rights(caller, deployed.folder())
+                .osUserFor(run.state(), request.getParametersCount() > 0 || file.isPresent());
+        checkUser(osUser);
+        Inputs inputs = new Inputs(ledger, deployed, caller);
+        state = inputs.forRecovery(run.state(), request.getParametersMap(), file)
+                .setOsUser(osUser);
+        if (!run.isOpen()) {
+            ledger.memory().checkRoomFor(deployed.workflow(), state);
+        }
+        given = inputs.variablesIn(request.getParametersMap());
         standing = new MarkStanding(ledger, run);
         Planner.Cause cause = new Planner.Cause(
                 true,
@@ -131,6 +141,11 @@ final class ManualRecovery {
         if (run.state().getClosed()) {
             throw refusal(run.state().getDiscarded() ? "it was discarded; start a new run" : "it has " + run.status());
         }
+        if (run.hasLostTasks()) {
+            throw refusal(
+                    Views.LOST_TASKS + ". Copy that directory's files from a backup, or give the run up (pawl discard "
+                            + run.id() + ")");
+        }
         if (run.status() == STOPPING || run.status() == ABORTING) {
             throw refusal("it is " + run.status() + "; wait until it has ended: pawl wait " + run.id());
         }
@@ -145,6 +160,20 @@ final class ManualRecovery {
                         + run.id() + ") and start at the failed task (pawl start " + run.workflowName()
                         + " --from TASK)");
             });
+        }
+    }
+
+    /** Spools and rejects are kept where only their user's sessions can reach them. */
+    private void checkUser(String osUser) {
+        if (!osUser.equals(run.state().getOsUser())
+                && (Statuses.isActive(run.root().getStatus())
+                        || deployed.workflow().allTasks().stream()
+                                .anyMatch(task -> task.kind() == Body.Kind.SESSION
+                                        && run.task(task.path()).getAttemptsCount() > 0))) {
+            String before = run.state().getFolder().getOsUser();
+            throw refusal("its work has begun as another OS user than its folder has now. Deploy the folder with "
+                    + (before.isEmpty() ? "--no-os-user" : "--os-user " + before)
+                    + " and recover again, or give the run up (pawl discard " + run.id() + ")");
         }
     }
 

@@ -45,12 +45,17 @@ final class MarkChecks {
                 boolean noted = run.state().containsRestaged(mark);
                 if (run == walk.run() && noted) {
                     ledger.write(run.state().toBuilder().removeRestaged(mark));
-                } else if (run != walk.run() && !noted && run.task(task.path()).getStatus() == Status.SUCCEEDED) {
+                } else if (run != walk.run() && !noted && mayHaveSucceeded(run, task)) {
                     ledger.write(
                             run.state().toBuilder().putRestaged(mark, walk.run().id()));
                 }
             }
         }
+    }
+
+    /** To find out of a shelved run would take its file, at every start. A note only counts for tasks that are done. */
+    private static boolean mayHaveSucceeded(LiveRun run, Task task) {
+        return run.shelved().isPresent() || run.task(task.path()).getStatus() == Status.SUCCEEDED;
     }
 
     /** The instance's runs that have left a mark apart from its load. */

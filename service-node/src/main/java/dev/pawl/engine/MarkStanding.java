@@ -13,6 +13,7 @@ import dev.pawl.definition.VariableUses;
 import dev.pawl.definition.Workflow;
 import dev.pawl.engine.HighWaterMarks.Mark;
 import dev.pawl.wire.Binding;
+import dev.pawl.wire.ShelvedRun;
 import dev.pawl.wire.TaskState;
 import java.time.ZoneId;
 import java.util.BitSet;
@@ -103,6 +104,10 @@ final class MarkStanding {
         return mark(name).flatMap(this::adder).isPresent();
     }
 
+    boolean hasAddedByAny() {
+        return marks.all().stream().anyMatch(mark -> adder(mark).isPresent());
+    }
+
     boolean isBeyondSaved(String name) {
         return current.find(name).filter(value -> exceedsSaved(name, value)).isPresent();
     }
@@ -123,7 +128,10 @@ final class MarkStanding {
 
     /** A session that has added rows by the mark. */
     private Optional<Task> adder(Mark mark) {
-        return first(mark.adders(), this::hasAdded);
+        if (run.shelved().filter(ShelvedRun::getMarksUntouched).isPresent()) {
+            return Optional.empty();
+        }
+        return first(mark.adders(), task -> run.hasLostTasks() || hasAdded(task));
     }
 
     Optional<Task> first(BitSet tasks, Predicate<Task> test) {

@@ -33,6 +33,7 @@ import java.util.stream.Stream;
  */
 record Repeats(Ledger ledger, StartRunRequest request) {
     private static final int LONGEST_KEPT = 80;
+    private static final String SECRET = "\0secret ";
     private static final int MOST_RECOVERIES_KEPT = 10;
 
     static Asked whole(Message request) {
@@ -159,6 +160,9 @@ record Repeats(Ledger ledger, StartRunRequest request) {
     }
 
     private String canonical(String name, String text, Function<ValueType, Value> parse) {
+        if (!text.isEmpty() && declared(name).filter(Variable::secret).isPresent()) {
+            return SECRET + digest(ledger.settings().secrets().encrypt(text));
+        }
         try {
             return shortened(declared(name)
                     .map(variable -> parse.apply(variable.type()).asText())
@@ -213,7 +217,10 @@ record Repeats(Ledger ledger, StartRunRequest request) {
 
     private static void differ(String what, String before, String now, List<String> differences) {
         if (!before.equals(now)) {
-            differences.add(what + " was " + shown(before) + ", and is now " + shown(now));
+            differences.add(
+                    before.startsWith(SECRET) || now.startsWith(SECRET)
+                            ? what + ", which is secret, had another value"
+                            : what + " was " + shown(before) + ", and is now " + shown(now));
         }
     }
 

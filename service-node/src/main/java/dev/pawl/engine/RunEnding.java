@@ -9,10 +9,13 @@ import dev.pawl.definition.Notification;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
+import java.time.Duration;
 import java.util.List;
 
 /** What follows a run's end: saved variables, notifications, its schedule, and how long it is kept for recovery. */
 record RunEnding(Walk walk) {
+    private static final Duration POSTPONED = Duration.ofSeconds(1);
+
     void ended() {
         Ledger ledger = walk.ledger();
         LiveRun run = walk.run();
@@ -41,7 +44,10 @@ record RunEnding(Walk walk) {
 
     /** Gives up a run that nobody has recovered, unless it alone knows that a mark and its load have come apart. */
     static void expire(Ledger ledger, LiveRun run) {
-        if (hasMarkApart(ledger, run)) {
+        if (ledger.memory().hasBacklog()) {
+            // Its tasks would come back into memory, on their way to the history.
+            ledger.write(run.state().toBuilder().setExpiryMillis(ledger.now() + POSTPONED.toMillis()));
+        } else if (hasMarkApart(ledger, run)) {
             ledger.write(run.state().toBuilder().clearExpiryMillis());
         } else {
             discard(ledger, run);
@@ -50,6 +56,9 @@ record RunEnding(Walk walk) {
 
     /** Gives up a run in which nothing is under way. */
     static void discard(Ledger ledger, LiveRun run) {
+        if (run.hasLostTasks()) {
+            ledger.write(run.state().toBuilder().addWarnings(Views.LOST_TASKS));
+        }
         MarkStanding standing = new MarkStanding(ledger, run);
         for (MarkStanding.Apart apart : standing.apart()) {
             Walk.take(

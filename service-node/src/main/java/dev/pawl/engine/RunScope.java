@@ -49,7 +49,9 @@ final class RunScope implements Scope {
     List<Binding> builtIns() {
         return Arrays.stream(BuiltIn.values())
                 .filter(each -> each != BuiltIn.NOW)
-                .map(each -> Values.binding(each.key(), builtIn(each)))
+                .map(each -> Values.confined(
+                        Values.binding(each.key(), builtIn(each)),
+                        each == BuiltIn.INSTANCE_NAME && isInstanceConfined()))
                 .toList();
     }
 
@@ -68,6 +70,7 @@ final class RunScope implements Scope {
     @Override
     public Value variable(String name) {
         return values().find(name)
+                .filter(binding -> !binding.getSecret())
                 .map(Values::value)
                 .orElseThrow(() -> new ExpressionException("$$" + name + " has no value here"));
     }
@@ -109,6 +112,16 @@ final class RunScope implements Scope {
                     REJECTED_ROWS,
                     TOTAL_TRANS_ERRORS -> Value.of(Counts.field(other, owner, field));
         };
+    }
+
+    @Override
+    public boolean isConfined(String variable) {
+        return values().find(variable).filter(Binding::getConfined).isPresent();
+    }
+
+    @Override
+    public boolean isInstanceConfined() {
+        return run.state().getInstanceConfined();
     }
 
     private Values values() {

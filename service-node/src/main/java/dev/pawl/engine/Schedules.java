@@ -81,6 +81,9 @@ record Schedules(Ledger ledger) {
         if (makesUp || (!blocked && ledger.now() - due.getNextFireMillis() <= GRACE.toMillis())) {
             try {
                 starts.start(Caller.getDefaultInstance(), request, file.get());
+            } catch (Busy busy) {
+                // Its time stays due.
+                ledger.write(current.toBuilder());
             } catch (Refusal refusal) {
                 starts.recordRefusal(deployed, refusal.getMessage());
             }

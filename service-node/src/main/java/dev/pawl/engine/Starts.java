@@ -65,7 +65,9 @@ record Starts(Ledger ledger) {
         }
         checkMode(caller);
         Optional<LiveRun> earlier = earlier(request);
-        long id = earlier.isPresent() ? recover(earlier.get(), request, file) : create(caller, request, file, null);
+        long id = earlier.isPresent()
+                ? recover(caller, earlier.get(), request, file)
+                : create(caller, request, file, null);
         repeats.remember(id, file);
         new Calls(ledger).remember(request.getCall(), id);
         return id;
@@ -130,7 +132,7 @@ record Starts(Ledger ledger) {
 
     /** Records a scheduled start that was refused as a run that failed, so that people see it and are told. */
     void recordRefusal(Deployments.Deployed deployed, String why) {
-        RunState.Builder state = identify(new Inputs(ledger, deployed).defaults(), deployed, "");
+        RunState.Builder state = identify(new Inputs(ledger, deployed, false).defaults(), deployed, "");
         Walk.take(ledger, open(state.setSuperseded(true)), walk -> {
             Task root = walk.task(LiveRun.ROOT);
             walk.conclude(
@@ -162,7 +164,7 @@ record Starts(Ledger ledger) {
         return !run.state().getClosed() && Statuses.isUnsuccessful(run.status()) && wantsRecovery(request);
     }
 
-    private long recover(LiveRun run, StartRunRequest request, Optional<NamedFile> file) {
+    private long recover(Caller caller, LiveRun run, StartRunRequest request, Optional<NamedFile> file) {
         if (recovers(request, run)) {
             checkKept(run, request);
             RecoverRunRequest recovery = RecoverRunRequest.newBuilder()
@@ -170,7 +172,7 @@ record Starts(Ledger ledger) {
                     .putAllParameters(request.getParametersMap())
                     .setForce(request.getForce())
                     .build();
-            new ManualRecovery(ledger, run, recovery, file).carryOut();
+            new ManualRecovery(ledger, caller, run, recovery, file).carryOut();
         }
         return run.id();
     }
@@ -181,7 +183,7 @@ record Starts(Ledger ledger) {
                 || run.tasks().stream()
                         .anyMatch(task -> task.getEntry() && task.getPath().equalsIgnoreCase(request.getFromTask()));
         boolean sameUser = request.getOsProfile().isEmpty()
-                || request.getOsProfile().equals(run.state().getOsProfile());
+                || List.of(run.state().getOsProfile(), run.state().getOsUser()).contains(request.getOsProfile());
         if (!sameStart || !sameUser) {
             String option = sameStart ? "--os-profile " + request.getOsProfile() : "--from " + request.getFromTask();
             throw new Refusal(
@@ -209,12 +211,14 @@ record Starts(Ledger ledger) {
             throw refusalBy(inTheWay.get(), deployed);
         }
         RunState.Builder state = identify(
-                        new Inputs(ledger, deployed)
+                        new Inputs(ledger, deployed, caller)
                                 .forStart(instance.name(), request.getParametersMap(), file, reset == null),
                         deployed,
                         instance.name())
                 .setStartedBy(caller.getUser())
-                .setOsProfile(request.getOsProfile());
+                .setOsProfile(request.getOsProfile())
+                .setOsUser(new Rights(caller, deployed.folder()).osUserFor(request.getOsProfile()));
+        ledger.memory().checkRoomFor(deployed.workflow(), state);
         PartialStart part = new PartialStart(deployed.workflow(), request);
         if (reset == null) {
             clearTheWay(deployed, request, state, part, givenUp);
@@ -271,6 +275,7 @@ record Starts(Ledger ledger) {
     private RunState.Builder identify(RunState.Builder state, Deployments.Deployed deployed, String instance) {
         Schedule schedule = deployed.workflow().schedule();
         return state.setFolder(deployed.folder())
+                .setOsUser(deployed.folder().getOsUser())
                 .setWorkflow(deployed.workflow().name())
                 .setInstance(instance)
                 .setOverlaps(deployed.workflow().concurrent() == Workflow.Concurrency.TRUE)
@@ -291,7 +296,7 @@ record Starts(Ledger ledger) {
                 .filter(task -> part.includes(task.path()))
                 .toList();
         RunScope scope = new RunScope(next, workflow, next.root(), ledger.now());
-        for (TaskState task : earlier.tasks()) {
+        for (TaskState task : earlier.tasksInMemory()) {
             List<String> twice = task.getHalfLoadedCount() == 0 || !part.includes(task.getPath())
                     ? List.of()
                     : Works.notTruncatedBy(tasks, task.getHalfLoadedList(), scope);

@@ -5,6 +5,7 @@ import dev.pawl.wire.Binding;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.FolderState;
+import dev.pawl.wire.NodeState;
 import dev.pawl.wire.RequestState;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.SavedVariables;
@@ -23,6 +24,8 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The latest record for each key, and indexes over them. {@link #apply} is the only mutator, and holds no rule. */
@@ -34,12 +37,14 @@ final class State {
         }
     }
 
+    private final Function<LiveRun, Shelving.Copy> shelved;
     private ClusterState cluster = ClusterState.getDefaultInstance();
     private final Map<String, FolderState> folders = new TreeMap<>();
     private final Map<String, WorkflowState> workflows = new TreeMap<>();
     private final Map<Instance, SavedVariables> variables = new LinkedHashMap<>();
     private final Map<String, RequestState> requests = new LinkedHashMap<>();
     private final Map<String, WorkerState> workers = new TreeMap<>();
+    private final Map<String, NodeState> nodes = new TreeMap<>();
     private final NavigableMap<Long, LiveRun> runs = new TreeMap<>();
 
     private final Obligations obligations = new Obligations();
@@ -52,7 +57,16 @@ final class State {
     private final Tally<Instance, Long> unclosedByInstance = new Tally<>();
     private final Tally<String, Long> expendableByWorkflow = new Tally<>();
     private final NavigableSet<Long> archivable = new TreeSet<>();
+    private final NavigableSet<Long> shelvable = new TreeSet<>();
     private int openRuns;
+    private long deployments;
+    private long bytes;
+    private long bytesLeaving;
+
+    /** @param shelved gives all the tasks of a shelved run */
+    State(Function<LiveRun, Shelving.Copy> shelved) {
+        this.shelved = shelved;
+    }
 
     ClusterState cluster() {
         return cluster;
@@ -64,6 +78,11 @@ final class State {
 
     Collection<FolderState> folders() {
         return folders.values();
+    }
+
+    /** Grows whenever a folder changes. */
+    long deployments() {
+        return deployments;
     }
 
     WorkflowState workflow(String name) {
@@ -149,18 +168,34 @@ final class State {
         return Collections.unmodifiableSet(archivable);
     }
 
+    Collection<Long> shelvable() {
+        return Collections.unmodifiableSet(shelvable);
+    }
+
+    Map<String, NodeState> nodes() {
+        return Collections.unmodifiableMap(nodes);
+    }
+
+    /** The memory that it takes, with the room that is kept for open runs. */
+    long bytes() {
+        return bytes;
+    }
+
+    /** The part of it that the runs take which are about to be shelved or archived. */
+    long bytesLeaving() {
+        return bytesLeaving;
+    }
+
     void apply(Entry entry) {
         switch (entry.getKindCase()) {
             case CLUSTER -> cluster = entry.getCluster();
-            case FOLDER -> folders.put(entry.getFolder().getName(), entry.getFolder());
+            case FOLDER -> {
+                folders.put(entry.getFolder().getName(), entry.getFolder());
+                deployments++;
+            }
             case WORKFLOW -> putWorkflow(entry.getWorkflow().getName(), entry.getWorkflow());
             case WORKFLOW_REMOVED -> putWorkflow(entry.getWorkflowRemoved(), null);
-            case VARIABLES ->
-                variables.put(
-                        new Instance(
-                                entry.getVariables().getWorkflow(),
-                                entry.getVariables().getInstance()),
-                        entry.getVariables());
+            case VARIABLES -> putVariables(entry.getVariables());
             case REQUEST -> putRequest(entry.getRequest().getKey(), entry.getRequest());
             case REQUEST_REMOVED -> putRequest(entry.getRequestRemoved(), null);
             case WORKER -> workers.put(entry.getWorker().getIncarnation(), entry.getWorker());
@@ -169,7 +204,14 @@ final class State {
             case RUN_REMOVED -> removeRun(entry.getRunRemoved());
             case TASK -> putTask(TaskKey.of(entry.getTask()), entry.getTask());
             case TASK_REMOVED -> putTask(TaskKey.of(entry.getTaskRemoved()), null);
-            case KIND_NOT_SET, SHELVED, UNSHELVED, NODE, NODE_REMOVED -> throw new IllegalStateException("a journal record is of no known kind");
+            case SHELVED ->
+                change(
+                        run(entry.getShelved().getRunId()),
+                        run -> run.shelve(entry.getShelved(), () -> shelved.apply(run)));
+            case UNSHELVED -> change(run(entry.getUnshelved()), LiveRun::unshelve);
+            case NODE -> nodes.put(entry.getNode().getName(), entry.getNode());
+            case NODE_REMOVED -> nodes.remove(entry.getNodeRemoved());
+            case KIND_NOT_SET -> throw new IllegalStateException("a journal record is of no known kind");
         }
     }
 
@@ -191,11 +233,16 @@ final class State {
                 .forEach(each -> entries.add(Entry.newBuilder().setRequest(each).build()));
         workers.values()
                 .forEach(each -> entries.add(Entry.newBuilder().setWorker(each).build()));
+        nodes.values()
+                .forEach(each -> entries.add(Entry.newBuilder().setNode(each).build()));
         for (LiveRun run : runs.values()) {
             entries.add(Entry.newBuilder().setRun(run.state()).build());
-            run.tasks()
+            run.tasksInMemory()
                     .forEach(
                             each -> entries.add(Entry.newBuilder().setTask(each).build()));
+            run.shelved()
+                    .ifPresent(each ->
+                            entries.add(Entry.newBuilder().setShelved(each).build()));
         }
         return entries;
     }
@@ -210,8 +257,14 @@ final class State {
         }
     }
 
+    private void putVariables(SavedVariables next) {
+        bytes += MemoryBudget.bytesOf(next)
+                - MemoryBudget.bytesOf(variables.put(new Instance(next.getWorkflow(), next.getInstance()), next));
+    }
+
     private void putRequest(String key, @Nullable RequestState next) {
         RequestState previous = next == null ? requests.remove(key) : requests.put(key, next);
+        bytes += MemoryBudget.bytesOf(next) - MemoryBudget.bytesOf(previous);
         if (previous != null) {
             obligations.alarm(previous.getExpiryMillis(), Alarm.Kind.REQUEST_EXPIRY, 0, key, false);
         }
@@ -221,15 +274,24 @@ final class State {
     }
 
     private void putRun(RunState next) {
+        LiveRun known = runs.get(next.getId());
+        if (known != null) {
+            index(known, false);
+        }
         LiveRun run = runs.computeIfAbsent(next.getId(), id -> new LiveRun(next));
-        index(run, false);
         if (run.state().getHeld() != next.getHeld()) {
-            for (TaskState task : run.tasks()) {
+            for (TaskState task : run.tasksInMemory()) {
                 obligations.index(task, !next.getHeld(), false);
                 obligations.index(task, next.getHeld(), true);
             }
         }
         run.put(next);
+        index(run, true);
+    }
+
+    private void change(LiveRun run, Consumer<LiveRun> change) {
+        index(run, false);
+        change.accept(run);
         index(run, true);
     }
 
@@ -243,9 +305,12 @@ final class State {
         boolean changesRun = key.path().equals(LiveRun.ROOT)
                 || LiveRun.isChore(key.path())
                 || run.isHalfLoaded()
+                || !run.isOpen()
                 || (next != null && next.getHalfLoadedCount() > 0);
         if (changesRun) {
             index(run, false);
+        } else {
+            bytes -= run.bytes();
         }
         TaskState previous = run.put(key.path(), next);
         if (previous != null) {
@@ -257,6 +322,8 @@ final class State {
         }
         if (changesRun) {
             index(run, true);
+        } else {
+            bytes += run.bytes();
         }
     }
 
@@ -266,6 +333,14 @@ final class State {
         long id = run.id();
         obligations.alarm(state.getDeadlineMillis(), Alarm.Kind.DEADLINE, id, LiveRun.ROOT, present);
         obligations.alarm(state.getExpiryMillis(), Alarm.Kind.RUN_EXPIRY, id, LiveRun.ROOT, present);
+        long change = present ? run.bytes() : -run.bytes();
+        bytes += change;
+        bytesLeaving += run.isShelvable() || run.isArchivable() ? change : 0;
+        if (present && run.isShelvable()) {
+            shelvable.add(id);
+        } else {
+            shelvable.remove(id);
+        }
         if (run.isOpen()) {
             openRuns += present ? 1 : -1;
             openByWorkflow.set(instance.workflow(), id, present);

@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.access.SecretValues;
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.wire.Binding;
@@ -29,9 +30,29 @@ final class Values {
         return ValueType.of(binding.getType()).parse(binding.hasText() ? binding.getText() : null);
     }
 
+    /** A runner of another OS user can send anything, and a value that cannot be read would stop every master. */
+    static boolean isWellFormed(Binding binding) {
+        try {
+            value(binding);
+            return !binding.getSecret();
+        } catch (RuntimeException e) {
+            return false;
+        }
+    }
+
+    /** Only text can lead a path elsewhere. */
+    static Binding confined(Binding value, boolean confined) {
+        ValueType type = ValueType.of(value.getType());
+        return value.toBuilder()
+                .setConfined(confined && (type == ValueType.STRING || type == ValueType.SQL))
+                .build();
+    }
+
+    /** As users are shown them. */
     static Map<String, String> texts(List<Binding> bindings) {
         Map<String, String> texts = new LinkedHashMap<>();
-        bindings.forEach(binding -> texts.put(binding.getName(), binding.getText()));
+        bindings.forEach(
+                binding -> texts.put(binding.getName(), binding.getSecret() ? SecretValues.HIDDEN : binding.getText()));
         return texts;
     }
 

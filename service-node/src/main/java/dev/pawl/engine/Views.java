@@ -46,6 +46,10 @@ public final class Views {
         String obstacle(ReadyItem.Needs needs);
     }
 
+    static final String LOST_TASKS =
+            "the file with the results of its tasks is missing or damaged (in shelved/ on the shared"
+                    + " storage), so they show as not started";
+
     private final Ledger ledger;
     private final Live live;
 
@@ -81,6 +85,9 @@ public final class Views {
                     .putAllParameters(Values.texts(run.state().getParametersList()))
                     .putAllVariables(Values.texts(run.state().getVariablesList()));
             addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
+            if (run.hasLostTasks()) {
+                view.addWarnings(LOST_TASKS);
+            }
             MarkStanding standing = new MarkStanding(ledger, run);
             standing.apart().forEach(apart -> view.addWarnings(standing.explain(apart)));
             if (run.hasChores()) {
@@ -132,7 +139,7 @@ public final class Views {
     }
 
     public Variables variables(String workflow, String instance) {
-        Inputs inputs = new Inputs(ledger, new Deployments(ledger).get(workflow));
+        Inputs inputs = new Inputs(ledger, new Deployments(ledger).get(workflow), false);
         return Variables.newBuilder()
                 .putAllValues(Values.texts(inputs.saved(instance)))
                 .build();
@@ -157,7 +164,8 @@ public final class Views {
         for (Variable parameter : deployed.workflow().parameters()) {
             Parameter.Builder each = view.addParametersBuilder()
                     .setName(parameter.name())
-                    .setType(parameter.type().key());
+                    .setType(parameter.type().key())
+                    .setSecret(parameter.secret());
             Optional.ofNullable(parameter.defaultValue()).map(Value::asText).ifPresent(each::setDefaultValue);
         }
         return view;
@@ -182,6 +190,7 @@ public final class Views {
                 .setRecoverable(!state.getClosed() && (!Statuses.isActive(status) || status == SUSPENDING))
                 .setDiscarded(state.getDiscarded())
                 .setOsProfile(state.getOsProfile())
+                .setOsUser(state.getOsUser())
                 .setOnlyTask(state.getOnlyTask())
                 .addAllWarnings(state.getWarningsList());
         time(root.getStartMillis(), view::setStartTime);

@@ -8,6 +8,7 @@ import static dev.pawl.v1.Status.WAITING;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Task;
 import dev.pawl.definition.Workflow;
+import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.Expression;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.wire.TaskState;
@@ -30,7 +31,7 @@ record Waits(Walk walk) implements Behaviour {
         switch (task.kind()) {
             case TIMER ->
                 await(task, state, Wait.newBuilder().setTimerMillis(dueTime((Body.Timer) task.body(), state)));
-            case FILE_WAIT -> await(task, state, Wait.newBuilder().setFile(file((Body.FileWait) task.body(), state)));
+            case FILE_WAIT -> await(task, state, file((Body.FileWait) task.body(), walk.scope(state)));
             case EVENT_WAIT -> awaitOffer(task, state, event(((Body.EventWait) task.body()).event()));
             default -> throw new IllegalArgumentException(task.kind() + " does not wait");
         }
@@ -61,7 +62,8 @@ record Waits(Walk walk) implements Behaviour {
                             + " that a wait deletes; delete them with a command");
         } else {
             walk.ledger()
-                    .write(state.setWait(Wait.newBuilder().setFileToDelete(file).addAllMatches(seen)));
+                    .write(state.setWait(
+                            state.getWait().toBuilder().setFileToDelete(file).addAllMatches(seen)));
         }
     }
 
@@ -155,13 +157,18 @@ record Waits(Walk walk) implements Behaviour {
         return Math.max(now, scope.millisOf(until.evaluate(scope)));
     }
 
-    private String file(Body.FileWait wait, TaskState.Builder state) {
-        String file = wait.file().render(walk.scope(state));
+    private Wait.Builder file(Body.FileWait wait, RunScope scope) {
+        String file = wait.file().render(scope);
         // The directory is there already, so the wait would end at once.
         if (file.isBlank() || (file.endsWith("/") && !wait.file().text().endsWith("/"))) {
             throw new ExpressionException(wait.file().text() + " names no file, since a value in it is empty");
         }
-        return file.startsWith("/") ? file : walk.run().state().getFolder().getWorkDir() + "/" + file;
+        return Wait.newBuilder()
+                .setFile(
+                        file.startsWith("/")
+                                ? file
+                                : walk.run().state().getFolder().getWorkDir() + "/" + file)
+                .setConfined(ConfinedReads.occurIn(scope, wait.file()::render));
     }
 
     /** The task's path from the nearest reusable worklet, which is the same in every use. */

@@ -57,6 +57,7 @@ final class Walk {
 
     /** Takes the step, and then everything that follows from it. */
     static void take(Ledger ledger, LiveRun run, Consumer<Walk> step) {
+        ledger.unshelve(run);
         Walk walk = new Walk(ledger, run);
         step.accept(walk);
         do {

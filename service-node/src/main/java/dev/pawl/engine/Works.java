@@ -7,12 +7,16 @@ import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Target;
 import dev.pawl.definition.Task;
+import dev.pawl.definition.VariableUses;
 import dev.pawl.definition.Workflow;
+import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.expression.Scope;
 import dev.pawl.expression.Template;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.Mail;
+import dev.pawl.wire.Result;
 import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.Stage;
 import dev.pawl.wire.TaskState;
@@ -90,7 +94,28 @@ final class Works {
                 .setBody(mail.body().render(scope))
                 .addAllAttachments(mail.attachments().stream()
                         .map(each -> each.render(scope))
+                        .toList())
+                .addAllConfinedAttachments(mail.attachments().stream()
+                        .filter(each -> ConfinedReads.occurIn(scope, each::render))
+                        .map(each -> each.render(scope))
                         .toList());
+    }
+
+    /**
+     * What a result may assign: the variables that the session sets, which are confined if it has read such a value.
+     */
+    static List<Binding> assignments(Task task, Result result, Scope scope) {
+        if (!(task.body() instanceof Session session)) {
+            return List.of();
+        }
+        boolean confined =
+                scope.isInstanceConfined() || VariableUses.inSession(session).anyMatch(scope::isConfined);
+        return result.getAssignmentsList().stream()
+                .filter(each ->
+                        session.set().stream().anyMatch(query -> query.name().equalsIgnoreCase(each.getName())))
+                .filter(Values::isWellFormed)
+                .map(each -> Values.confined(each, confined))
+                .toList();
     }
 
     /** The work that gives up a task's load, if a worker has ever been given that load. */

@@ -21,4 +21,13 @@ public interface Scope {
 
     /** {@code $task.Field}. The name has dots when it reaches into a worklet, or to a source or a target. */
     Value taskField(String task, TaskField field);
+
+    /** Whether the variable's value comes from a caller who may not deploy the folder. */
+    default boolean isConfined(String variable) {
+        return false;
+    }
+
+    default boolean isInstanceConfined() {
+        return false;
+    }
 }

@@ -6,12 +6,7 @@ import com.google.protobuf.Message;
 import dev.pawl.client.Refusal;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.Fault;
-import dev.pawl.v1.GetRunRequest;
-import dev.pawl.v1.ListRunsRequest;
-import dev.pawl.v1.ListRunsResponse;
 import dev.pawl.v1.Reason;
-import dev.pawl.v1.RecoverRunRequest;
-import dev.pawl.v1.Run;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.wire.Caller;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -53,7 +48,9 @@ final class Api {
             meters.counter("pawl.calls", "method", rpc.name(), "outcome", outcome)
                     .increment();
             record(principal, rpc, request, message, outcome).whenComplete((done, unrecorded) -> {
-                if (failure == null) {
+                if (failure == null && unrecorded != null) {
+                    answer.completeExceptionally(unrecorded);
+                } else if (failure == null) {
                     answer.complete(message);
                 } else {
                     answer.completeExceptionally(refusal.isPresent() ? refusal.get() : failure);
@@ -76,38 +73,17 @@ final class Api {
     private CompletableFuture<Message> begin(Principal principal, Rpc rpc, Message request) {
         try {
             Caller caller = principal.authorise(rpc);
-            checkOsProfile(principal, caller, request);
+            if (request instanceof StartRunRequest start) {
+                principal.checkMayRunAs(start.getOsProfile());
+            }
+            if (rpc.rule().audited()) {
+                audit.checkWritable();
+            }
             Optional<Message> answer = own.answer(principal, caller, rpc, request);
             return answer.map(CompletableFuture::completedFuture)
                     .orElseGet(() -> master.call(caller, rpc.name(), request));
         } catch (IOException | RuntimeException e) {
             return CompletableFuture.failedFuture(e);
-        }
-    }
-
-    /** A recovery runs as the run's OS profile, so only those who may use that profile may give it new inputs. */
-    private void checkOsProfile(Principal principal, Caller caller, Message request) {
-        if (principal.isAdministrator()) {
-            return;
-        }
-        if (request instanceof StartRunRequest start) {
-            principal.checkMayRunAs(start.getOsProfile());
-            if (start.getRecover() && (start.getParametersCount() > 0 || start.hasParameterFile())) {
-                ListRunsRequest recoverable = ListRunsRequest.newBuilder()
-                        .setWorkflow(start.getWorkflow())
-                        .setInstance(start.getInstance())
-                        .setRecoverable(true)
-                        .build();
-                ((ListRunsResponse) master.call(caller, "ListRuns", recoverable).join())
-                        .getRunsList()
-                        .forEach(run -> principal.checkMayRunAs(run.getOsProfile()));
-            }
-        }
-        if (request instanceof RecoverRunRequest recover
-                && (recover.getParametersCount() > 0 || recover.hasParameterFile())) {
-            GetRunRequest get =
-                    GetRunRequest.newBuilder().setRunId(recover.getRunId()).build();
-            principal.checkMayRunAs(((Run) master.call(caller, "GetRun", get).join()).getOsProfile());
         }
     }
 

@@ -1,7 +1,6 @@
 package dev.pawl.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.MoreExecutors;
@@ -15,12 +14,13 @@ import dev.pawl.v1.AuditEvent;
 import dev.pawl.v1.ListAuditRequest;
 import dev.pawl.v1.ListAuditResponse;
 import dev.pawl.wire.Caller;
+import io.grpc.Status;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
@@ -31,20 +31,22 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.commons.io.input.ReversedLinesFileReader;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The audit trail: lines of JSON in {@code audit/DAY/NODE.v1.jsonl}, so that each file has one writer. An event is
- * written before its call is answered, and synced within a second.
+ * synced before its call is answered, and those that come during one sync share the next.
  */
 final class Audit implements AutoCloseable {
     static final String DONE = "DONE";
@@ -52,90 +54,121 @@ final class Audit implements AutoCloseable {
 
     private static final Logger LOG = LoggerFactory.getLogger(Audit.class);
     private static final String SUFFIX = ".v1.jsonl";
+    private static final Duration TRUSTED_FOR = Duration.ofMillis(100);
+    private static final int MOST_UNWRITTEN = 10_000;
 
     private final Path directory;
     private final String node;
     private final InstantSource clock;
     private final Counter lost;
-    private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor(Threads.named("audit"));
-
+    private final ExecutorService writer = Executors.newSingleThreadExecutor(Threads.named("audit"));
+    private final Queue<Pending> pending = new ConcurrentLinkedQueue<>();
+    private volatile long trustedUntil = System.nanoTime();
     // Only the writer's thread uses these.
-    private @Nullable FileChannel file;
-    private String day = "";
-    private boolean unsynced;
+    private final List<String> unwritten = new ArrayList<>();
+    private String wholeDay = "";
+
+    /** @param event none where storage is only tried */
+    private record Pending(Optional<Supplier<AuditEvent.Builder>> event, CompletableFuture<Void> safe) {}
 
     Audit(Path directory, String node, InstantSource clock, MeterRegistry meters) {
         this.directory = directory;
         this.node = node;
         this.clock = clock;
         this.lost = meters.counter("pawl.audit.failures");
-        writer.scheduleWithFixedDelay(this::sync, 1, 1, SECONDS);
     }
 
     /**
-     * What was done cannot be undone, so an event that storage refuses goes to the node's log, and is no failure. The
-     * event is made on the writer's thread, as the caller may be the master's.
+     * Completes when the event is safe. One that storage refuses goes to the node's log, and is written when storage
+     * lets it be. The event is made on the writer's thread, as the caller may be the master's.
      */
     CompletableFuture<Void> record(Supplier<AuditEvent.Builder> event) {
-        try {
-            return CompletableFuture.runAsync(() -> write(event.get()), writer);
-        } catch (RejectedExecutionException closed) {
-            return CompletableFuture.failedFuture(closed);
+        return submit(Optional.of(event));
+    }
+
+    /** Blocks. What was done cannot be undone, so no change should begin while its event could not be written. */
+    void checkWritable() {
+        if (System.nanoTime() - trustedUntil >= 0) {
+            submit(Optional.empty()).join();
         }
     }
 
-    private void write(AuditEvent.Builder event) {
+    private CompletableFuture<Void> submit(Optional<Supplier<AuditEvent.Builder>> event) {
+        Pending next = new Pending(event, new CompletableFuture<>());
+        pending.add(next);
+        try {
+            writer.execute(this::writePending);
+        } catch (RejectedExecutionException closed) {
+            next.safe().completeExceptionally(unavailable(node + " is shutting down"));
+        }
+        return next.safe();
+    }
+
+    private void writePending() {
+        List<Pending> batch = new ArrayList<>();
+        for (Pending next = pending.poll(); next != null; next = pending.poll()) {
+            batch.add(next);
+        }
+        if (batch.isEmpty()) {
+            return;
+        }
+        Instant now = clock.instant();
+        List<String> lines = new ArrayList<>();
+        try {
+            for (Pending each : batch) {
+                if (each.event().isPresent()) {
+                    lines.add(line(each.event().get().get()));
+                }
+            }
+            unwritten.addAll(lines);
+            append(LocalDate.ofInstant(now, ZoneOffset.UTC).toString());
+            trustedUntil = System.nanoTime() + TRUSTED_FOR.toNanos();
+            batch.forEach(each -> each.safe().complete(null));
+        } catch (IOException | RuntimeException e) {
+            trustedUntil = System.nanoTime();
+            lost.increment();
+            lines.forEach(line -> LOG.error("The audit trail cannot be written ({}); it lacks {}", e, line));
+            unwritten
+                    .subList(Math.min(unwritten.size(), MOST_UNWRITTEN), unwritten.size())
+                    .clear();
+            batch.forEach(each -> each.safe()
+                    .completeExceptionally(
+                            unavailable(node + " cannot write the audit trail, so it acknowledges no change: " + e)));
+        }
+    }
+
+    private String line(AuditEvent.Builder event) throws IOException {
         Instant now = clock.instant();
         event.setNode(node)
                 .setTime(Timestamp.newBuilder().setSeconds(now.getEpochSecond()).setNanos(now.getNano()));
-        String line = "";
-        try {
-            line = JsonFormat.printer().omittingInsignificantWhitespace().print(event);
-            DurableFiles.write(fileFor(dayOf(event.getTime())), ByteBuffer.wrap((line + "\n").getBytes(UTF_8)));
-            unsynced = true;
-        } catch (IOException e) {
-            lost.increment();
-            LOG.error("The audit trail cannot be written ({}); it lacks {}", e, line);
-            closeFile();
+        return JsonFormat.printer().omittingInsignificantWhitespace().print(event);
+    }
+
+    /** The file is opened anew each time: one that has been moved or deleted would take events in silence. */
+    private void append(String day) throws IOException {
+        if (!Files.isDirectory(directory)) {
+            throw new NoSuchFileException(directory.toString());
+        }
+        Path file = DurableFiles.createDirectories(directory.resolve(day)).resolve(node + SUFFIX);
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+            if (!unwritten.isEmpty()) {
+                boolean fresh = channel.size() == 0;
+                // Unless this process has just ended it, the last line may have been cut short.
+                String start = fresh || wholeDay.equals(day) ? "" : "\n";
+                wholeDay = "";
+                DurableFiles.write(channel, UTF_8.encode(start + String.join("\n", unwritten) + "\n"));
+                DurableFiles.sync(channel);
+                if (fresh) {
+                    DurableFiles.sync(directory.resolve(day));
+                }
+                wholeDay = day;
+                unwritten.clear();
+            }
         }
     }
 
-    private FileChannel fileFor(String today) throws IOException {
-        if (file == null || !today.equals(day)) {
-            closeFile();
-            Path path = DurableFiles.createDirectories(directory.resolve(today)).resolve(node + SUFFIX);
-            file = FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
-            day = today;
-            if (file.size() > 0) {
-                // The last line may have been cut short.
-                DurableFiles.write(file, ByteBuffer.wrap(new byte[] {'\n'}));
-            }
-        }
-        return file;
-    }
-
-    private void sync() {
-        try {
-            if (unsynced && file != null) {
-                unsynced = false;
-                DurableFiles.sync(file);
-            }
-        } catch (IOException e) {
-            lost.increment();
-            LOG.error("The audit trail cannot be synced: {}", e.toString());
-        }
-    }
-
-    private void closeFile() {
-        sync();
-        try {
-            if (file != null) {
-                file.close();
-            }
-        } catch (IOException e) {
-            LOG.warn("The audit trail was not closed: {}", e.toString());
-        }
-        file = null;
+    private static RuntimeException unavailable(String why) {
+        return Status.UNAVAILABLE.withDescription(why).asRuntimeException();
     }
 
     ListAuditResponse list(Caller caller, ListAuditRequest request) throws IOException {
@@ -194,9 +227,7 @@ final class Audit implements AutoCloseable {
 
     @Override
     public void close() {
-        if (!writer.isShutdown()) {
-            writer.execute(this::closeFile);
-        }
+
         MoreExecutors.shutdownAndAwaitTermination(writer, Duration.ofSeconds(2));
     }
 }

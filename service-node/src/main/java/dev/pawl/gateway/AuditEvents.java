@@ -5,6 +5,8 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.MapEntry;
 import com.google.protobuf.Message;
 import dev.pawl.v1.AuditEvent;
+import dev.pawl.v1.DeployRequest;
+import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.Run;
 import java.util.List;
 import java.util.Set;
@@ -31,7 +33,11 @@ final class AuditEvents {
                         workflow, folder, field(request, "node"), field(request, "user"), field(request, "name"))
                 .filter(name -> !name.isEmpty())
                 .findFirst()
-                .orElse("");
+                .orElse(runId.matches("0?") ? "" : "run " + runId);
+        // A deployment may keep the work directory that it has.
+        Message done = request instanceof DeployRequest asked && answer instanceof DeployResponse deployed
+                ? asked.toBuilder().setWorkDir(deployed.getWorkDir()).build()
+                : request;
         return AuditEvent.newBuilder()
                 .setUser(principal.name())
                 .setAddress(principal.address())
@@ -40,7 +46,7 @@ final class AuditEvents {
                 .setFolder(shortened(folder))
                 .setRunId(runId.isEmpty() ? 0 : Long.parseLong(runId))
                 .setOutcome(outcome)
-                .setDetail(shortened(describe(request)));
+                .setDetail(shortened(describe(done)));
     }
 
     /** A field as text, or the name within it; empty if the message has no such field. */

@@ -127,6 +127,8 @@ final class Authenticator {
                         .setAction("Login")
                         .setAddress(address)
                         .setOutcome(outcome))
+                // A login changes nothing, and people must be able to see what is wrong with storage.
+                .exceptionally(unrecorded -> null)
                 .join();
     }
 }

@@ -130,7 +130,11 @@ final class Forwarder implements MasterCalls {
             answer.completeExceptionally(
                     refusal.isPresent()
                             ? refusal.get()
-                            : unavailable("the master " + master.getName() + " does not answer: " + why));
+                            : unavailable("the master " + master.getName()
+                                    + (status.getCause() == null && status.getCode() == Status.Code.UNAVAILABLE
+                                            ? " says: "
+                                            : " does not answer: ")
+                                    + why));
         }
     }
 }

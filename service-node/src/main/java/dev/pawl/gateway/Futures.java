@@ -4,6 +4,8 @@ import dev.pawl.client.Refusal;
 import dev.pawl.v1.Reason;
 import io.grpc.Status;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -49,7 +51,11 @@ final class Futures {
         Throwable cause = unwrap(failure);
         if (cause instanceof IOException) {
             LOG.warn("Shared storage failed: {}", cause.toString());
-            return "this node cannot use the shared storage; its log says why";
+            return "this node cannot use the shared storage: "
+                    + (cause instanceof FileSystemException file
+                            ? Objects.requireNonNullElse(
+                                    file.getReason(), file.getClass().getSimpleName())
+                            : cause.getMessage());
         }
         return Optional.ofNullable(Status.fromThrowable(cause).getDescription()).orElse("the call was cancelled");
     }

@@ -27,6 +27,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** A node's gRPC and HTTP ports. */
 public final class Gateway implements AutoCloseable {
     /** Room for a forwarded caller with a role in each of a thousand folders. */
-    private static final int MAX_HEADER_BYTES = 128 << 10;
+    private static final int MAX_HEADER_BYTES = 256 << 10;
 
     private final GatewaySettings settings;
     private final Forwarder forwarder;
@@ -47,9 +48,9 @@ public final class Gateway implements AutoCloseable {
     /**
      * This node's master, which answers UNAVAILABLE while the node is not the master.
      *
-     * @param grid the service that workers join
+     * @param forNodes the services that only nodes may call
      */
-    public record LocalMaster(MasterCalls calls, BindableService grid) {}
+    public record LocalMaster(MasterCalls calls, List<BindableService> forNodes) {}
 
     /** {@code scrape} gives the registry's contents in Prometheus's text format. */
     public record Metrics(MeterRegistry registry, Supplier<String> scrape) {}
@@ -85,7 +86,7 @@ public final class Gateway implements AutoCloseable {
         RunFiles files = new RunFiles(storage, forwarder);
         Api api = new Api(
                 forwarder, new OwnCalls(this::ping, files, new AccountCalls(accounts, clock), audit), audit, meters);
-        grpc = grpcServer(new GrpcService(api, authenticator, peers, master.calls()), master.grid());
+        grpc = grpcServer(new GrpcService(api, authenticator, peers, master.calls()), master.forNodes());
         http = settings.http() == null
                 ? null
                 : new HttpPort(
@@ -153,13 +154,13 @@ public final class Gateway implements AutoCloseable {
     }
 
     @SuppressWarnings("deprecation") // Many tools know only the first version of reflection.
-    private Server grpcServer(GrpcService service, BindableService grid) {
+    private Server grpcServer(GrpcService service, List<BindableService> forNodes) {
         Tls tls = settings.tls();
         return NettyServerBuilder.forAddress(
                         settings.grpc(), tls == null ? InsecureServerCredentials.create() : tls.serverCredentials())
                 .callExecutor(Gateway::executorFor)
                 .addService(service.definition())
-                .addService(service.forNodesOnly(grid))
+                .addServices(forNodes.stream().map(service::forNodesOnly).toList())
                 .addService(health.getHealthService())
                 .addService(ProtoReflectionServiceV1.newInstance())
                 .addService(ProtoReflectionService.newInstance())

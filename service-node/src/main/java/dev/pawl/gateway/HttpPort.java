@@ -20,10 +20,17 @@ final class HttpPort implements AutoCloseable {
 
     /** The server takes these from system properties alone. An operator's own values stand. */
     private static final Map<String, String> LIMITS = Map.of(
-            "sun.net.httpserver.nodelay", "true",
-            "sun.net.httpserver.maxReqTime", "60",
-            "sun.net.httpserver.maxRspTime", "3600",
-            "jdk.httpserver.maxConnections", "4096");
+            "sun.net.httpserver.nodelay",
+            "true",
+            "sun.net.httpserver.maxReqTime",
+            "60",
+            // A connection that is closed with a request unread is reset, and its client never sees the answer.
+            "sun.net.httpserver.drainAmount",
+            Long.toString(1L << 30),
+            "sun.net.httpserver.maxRspTime",
+            "3600",
+            "jdk.httpserver.maxConnections",
+            "4096");
 
     private final InetSocketAddress address;
     private final @Nullable Tls tls;

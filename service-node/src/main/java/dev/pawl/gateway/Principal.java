@@ -31,7 +31,13 @@ record Principal(User user, boolean byPassword, String address) {
     Caller authorise(Rpc rpc) {
         Rule rule = rpc.rule();
         Caller.Builder caller = Caller.newBuilder().setUser(name()).setAdministrator(isAdministrator());
+        caller.addAllOsProfiles(user.getOsProfilesList());
         for (Grant grant : user.getGrantsList()) {
+            if (grant.getRoleValue() >= Role.DEVELOPER_VALUE) {
+                caller.setDevelopsAll(
+                                caller.getDevelopsAll() || grant.getFolder().isEmpty())
+                        .addDevelops(grant.getFolder());
+            }
             if (grant.getRoleValue() < rule.role().getNumber()) {
                 continue;
             }

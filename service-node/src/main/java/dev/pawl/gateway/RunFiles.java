@@ -6,6 +6,7 @@ import dev.pawl.client.Attempts;
 import dev.pawl.client.Refusal;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
+import dev.pawl.storage.UserAreas;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.ListRejectsRequest;
@@ -52,11 +53,12 @@ final class RunFiles {
     }
 
     ListRejectsResponse listRejects(Caller caller, ListRejectsRequest request) throws IOException {
-        checkMaySee(caller, request.getRunId());
+        Run run = run(caller, request.getRunId());
         Rejects.Page page;
         try {
             int limit = Limits.pageSize(request.getLimit());
-            page = new Rejects(storage).read(request.getRunId(), request.getTask(), request.getCursor(), limit);
+            page = new Rejects(new UserAreas(storage).of(run.getOsUser()))
+                    .read(request.getRunId(), request.getTask(), request.getCursor(), limit);
         } catch (IllegalArgumentException e) {
             throw new Refusal(Reason.BAD_REQUEST, "the cursor is not one that ListRejects gave");
         }

@@ -12,7 +12,7 @@ final class Archiver implements Loop.Duty {
     /** Long enough that whoever started a short run still finds it in memory. */
     private static final long PERIOD_MILLIS = 1000;
 
-    private static final int MOST_RUNS = 2000;
+    private static final int MANY_RUNS = 1000;
 
     private final Loop loop;
     private final Engine engine;
@@ -31,7 +31,9 @@ final class Archiver implements Loop.Duty {
 
     @Override
     public void tick() {
-        if (!busy && outside.steadyMillis() >= next && !engine.archivable().isEmpty()) {
+        if (!busy
+                && (outside.steadyMillis() >= next || engine.hasBacklog())
+                && !engine.archivable().isEmpty()) {
             busy = true;
             // Only what the journal holds may reach the history.
             loop.release(this::archive);
@@ -40,7 +42,6 @@ final class Archiver implements Loop.Duty {
 
     private void archive() {
         List<Run> runs = engine.archivable().stream()
-                .limit(MOST_RUNS)
                 .map(id -> views.run(id, "").orElseThrow())
                 .toList();
         loop.offLoop(
@@ -55,7 +56,7 @@ final class Archiver implements Loop.Duty {
                                     () -> new UncheckedIOException(new IOException("the history cannot be written")))
                             .forEach(run -> engine.archived(run.getId()));
                     busy = false;
-                    next = outside.steadyMillis() + (runs.size() == MOST_RUNS ? 0 : PERIOD_MILLIS);
+                    next = outside.steadyMillis() + (engine.archivable().size() >= MANY_RUNS ? 0 : PERIOD_MILLIS);
                 });
     }
 }

@@ -1,11 +1,16 @@
 package dev.pawl.master;
 
+import dev.pawl.client.Refusal;
+import dev.pawl.definition.Credentials;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Fault;
 import dev.pawl.definition.Folder;
+import dev.pawl.engine.Rights;
 import dev.pawl.v1.Change;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.Origin;
+import dev.pawl.v1.Reason;
+import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -20,7 +25,51 @@ import java.util.Map;
  *
  * @param before the default instance, for a folder's first version
  */
-record Deployment(DeployRequest request, FolderState before) {
+record Deployment(Caller caller, DeployRequest request, FolderState before) {
+    String osUser() {
+        return request.hasOsUser() ? request.getOsUser() : before.getOsUser();
+    }
+
+    List<String> directories() {
+        return request.hasDirectories()
+                ? request.getDirectories().getPathsList().stream().distinct().toList()
+                : before.getDirectoriesList();
+    }
+
+    /** @throws Refusal unless the caller may make this deployment */
+    void checkRights() {
+        String folder = request.getFolder();
+        if (!osUser().equals(before.getOsUser()) && !caller.getAdministrator()) {
+            throw new Refusal(Reason.NOT_PERMITTED, "only an administrator sets or changes the OS user of a folder");
+        }
+        if (!new Rights(caller, before).mayDeploy()) {
+            throw new Refusal(
+                    Reason.NOT_PERMITTED,
+                    caller.getUser() + " is a developer of " + folder
+                            + " alone, but that folder's work would run as the"
+                            + " nodes' own user, who can read every folder's passwords. An administrator must deploy it"
+                            + " once with --os-user USER");
+        }
+    }
+
+    /** A developer of one folder could otherwise have any password of the nodes sent to a server of theirs. */
+    List<Fault> unapproved(Folder next) {
+        return new Rights(caller, before).developsEverywhere()
+                ? List.of()
+                : Credentials.of(next, workDir()).variables().stream()
+                        .filter(variable -> !before.getApprovedVariablesList().contains(variable))
+                        .map(variable -> new Fault(
+                                "",
+                                0,
+                                "the nodes' variable " + variable
+                                        + " is new to this folder, in a password-env or url-env; a developer of"
+                                        + " every folder"
+                                        + " must deploy it once. A password can also be kept in a file that "
+                                        + osUser() + " can read",
+                                false))
+                        .toList();
+    }
+
     boolean isFirst() {
         return before.getVersion() == 0;
     }
@@ -53,7 +102,7 @@ record Deployment(DeployRequest request, FolderState before) {
     List<Change> changes(Folder old, Folder next) {
         return new FolderChanges()
                 .ofConnections(old, next)
-                .ofWorkDir(before.getWorkDir(), workDir())
+                .ofPlaces(before, state("", next))
                 .ofWorkflows(old, next)
                 .list();
     }
@@ -85,8 +134,17 @@ record Deployment(DeployRequest request, FolderState before) {
         return faults;
     }
 
-    FolderState state(String digest) {
-        return FolderState.newBuilder()
+    FolderState state(String digest, Folder folder) {
+        FolderState.Builder state = FolderState.newBuilder();
+        if (!new Rights(caller, before).developsEverywhere()) {
+            state.addAllApprovedVariables(before.getApprovedVariablesList())
+                    .addAllApprovedPasswordFiles(before.getApprovedPasswordFilesList());
+        } else if (!osUser().isEmpty()) {
+            Credentials named = Credentials.of(folder, workDir());
+            state.addAllApprovedVariables(named.variables()).addAllApprovedPasswordFiles(named.files());
+        }
+        return state.setOsUser(osUser())
+                .addAllDirectories(directories())
                 .setName(request.getFolder())
                 .setDigest(digest)
                 .setWorkDir(workDir())

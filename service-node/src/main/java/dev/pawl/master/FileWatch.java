@@ -1,5 +1,8 @@
 package dev.pawl.master;
 
+import dev.pawl.access.FileErrors;
+import dev.pawl.access.OutOfReach;
+import dev.pawl.access.UserPath;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.TaskKey;
 import dev.pawl.wire.Wait;
@@ -8,7 +11,6 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileSystemLoopException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +21,9 @@ final class FileWatch implements Loop.Duty {
     /** So that looking takes a small share of the time, however many wait. */
     private static final int REST_FOR_EACH_MILLI = 10;
 
-    private record Answer(TaskKey task, Wait question, Finding finding) {}
+    private record Question(TaskKey task, Wait awaited, UserPath path) {}
+
+    private record Answer(Question question, Finding finding) {}
 
     private record Finding(List<String> files, String error) {}
 
@@ -44,13 +48,16 @@ final class FileWatch implements Loop.Duty {
     }
 
     private void look() {
-        Map<TaskKey, Wait> waits = new LinkedHashMap<>(engine.fileWaits());
+        List<Question> waits = engine.fileWaits().entrySet().stream()
+                .map(each ->
+                        new Question(each.getKey(), each.getValue(), engine.pathOf(each.getKey(), each.getValue())))
+                .toList();
         long began = outside.steadyMillis();
         loop.offLoop("look for files", () -> answers(waits), found -> {
             List<Answer> answers = found.orElse(List.of());
             answers.forEach(answer -> engine.fileAnswered(
-                    answer.task(),
-                    answer.question(),
+                    answer.question().task(),
+                    answer.question().awaited(),
                     answer.finding().files(),
                     answer.finding().error()));
             long now = outside.steadyMillis();
@@ -61,27 +68,28 @@ final class FileWatch implements Loop.Duty {
         });
     }
 
-    private List<Answer> answers(Map<TaskKey, Wait> waits) {
-        Map<String, Optional<Finding>> seen = new HashMap<>();
+    private List<Answer> answers(List<Question> waits) {
+        Map<UserPath, Optional<Finding>> seen = new HashMap<>();
         List<Answer> answers = new ArrayList<>();
-        waits.forEach((task, wait) -> {
-            Optional<Finding> finding = wait.hasFileToDelete()
-                    ? Optional.of(new Finding(List.of(), delete(wait)))
-                    : seen.computeIfAbsent(wait.getFile(), this::find);
-            finding.ifPresent(found -> answers.add(new Answer(task, wait, found)));
-        });
+        for (Question question : waits) {
+            Optional<Finding> finding = question.awaited().hasFileToDelete()
+                    ? Optional.of(new Finding(List.of(), delete(question)))
+                    : seen.computeIfAbsent(question.path(), this::find);
+            finding.ifPresent(found -> answers.add(new Answer(question, found)));
+        }
         return answers;
     }
 
     /** Empty while the wait goes on. */
-    private Optional<Finding> find(String pattern) {
+    private Optional<Finding> find(UserPath pattern) {
         try {
             List<String> files = outside.matching(pattern, Engine.MOST_FILES_TO_DELETE + 1);
             return files.isEmpty() ? Optional.empty() : Optional.of(new Finding(files, ""));
-        } catch (IllegalArgumentException e) {
+        } catch (IllegalArgumentException | OutOfReach e) {
             return Optional.of(new Finding(List.of(), String.valueOf(e.getMessage())));
         } catch (AccessDeniedException | FileSystemLoopException e) {
-            return Optional.of(new Finding(List.of(), pattern + " cannot be searched for: " + e));
+            return Optional.of(
+                    new Finding(List.of(), pattern.path() + " cannot be searched for: " + FileErrors.describe(e)));
         } catch (IOException e) {
             // A file that is renamed while its directory is listed does this, as does storage that is away.
             return Optional.empty();
@@ -89,12 +97,15 @@ final class FileWatch implements Loop.Duty {
     }
 
     /** Gives the error, if any. A record of release 0.1.0 lists no matches, and names its one file. */
-    private String delete(Wait wait) {
+    private String delete(Question question) {
+        Wait wait = question.awaited();
         for (String file : wait.getMatchesCount() == 0 ? List.of(wait.getFileToDelete()) : wait.getMatchesList()) {
             try {
-                outside.delete(file);
+                outside.delete(question.path().at(file));
             } catch (IOException e) {
-                return file + " has appeared, but cannot be deleted: " + e;
+                return file + " has appeared, but cannot be deleted: " + FileErrors.describe(e);
+            } catch (OutOfReach e) {
+                return e.getMessage();
             }
         }
         return "";

@@ -1,15 +1,20 @@
 package dev.pawl.master;
 
+import com.google.common.cache.CacheBuilder;
+import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
 import dev.pawl.engine.Catalog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
-/** Folders that have been read, by digest. It outlives an epoch, so that a takeover finds most of them ready. */
+/**
+ * Folders that have been read, by digest. It outlives an epoch, so that a takeover finds most of them ready. Those that
+ * only ended runs refer to stay while the JVM has room for them.
+ */
 final class FolderCache implements Catalog {
     @FunctionalInterface
     interface Source {
@@ -17,7 +22,10 @@ final class FolderCache implements Catalog {
     }
 
     private final Source source;
-    private final Map<String, Folder> folders = new ConcurrentHashMap<>();
+    private final Map<String, Folder> folders =
+            CacheBuilder.newBuilder().softValues().<String, Folder>build().asMap();
+    private volatile List<Folder> kept = List.of();
+    private volatile long bytes;
 
     FolderCache(Source source) {
         this.source = source;
@@ -43,9 +51,22 @@ final class FolderCache implements Catalog {
         folders.put(digest, folder);
     }
 
-    /** Reads these, and forgets all others. */
+    /** Reads these, and holds them in place of those before. */
     void keep(Set<String> digests) {
-        digests.forEach(this::folder);
-        folders.keySet().retainAll(digests);
+        kept = digests.stream().map(this::folder).toList();
+        bytes = kept.stream().mapToLong(FolderCache::bytesOf).sum();
+    }
+
+    @Override
+    public long bytes() {
+        return bytes;
+    }
+
+    /** An estimate. */
+    static long bytesOf(Folder folder) {
+        return folder.workflows().values().stream()
+                .flatMap(workflow -> workflow.allTasks().stream())
+                .mapToLong(task -> task.kind() == Body.Kind.SESSION ? 8000 : 600)
+                .sum();
     }
 }

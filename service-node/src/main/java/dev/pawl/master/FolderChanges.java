@@ -8,6 +8,7 @@ import dev.pawl.definition.Schedule;
 import dev.pawl.definition.Sql;
 import dev.pawl.definition.Workflow;
 import dev.pawl.v1.Change;
+import dev.pawl.wire.FolderState;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -58,8 +59,15 @@ final class FolderChanges {
         return this;
     }
 
-    FolderChanges ofWorkDir(String old, String next) {
-        add("work-dir", "", "", old, next);
+    FolderChanges ofPlaces(FolderState old, FolderState next) {
+        add("work-dir", "", "", old.getWorkDir(), next.getWorkDir());
+        add("os-user", "", "", old.getOsUser(), next.getOsUser());
+        add(
+                "directories",
+                "",
+                "",
+                String.join(", ", old.getDirectoriesList()),
+                String.join(", ", next.getDirectoriesList()));
         return this;
     }
 
@@ -122,6 +130,7 @@ final class FolderChanges {
         keys.put("user", Objects.toString(connection.user(), ""));
         keys.put("password-env", Objects.toString(connection.passwordEnv(), ""));
         keys.put("password-file", Objects.toString(connection.passwordFile(), ""));
+        keys.put("password-command", Objects.toString(connection.passwordCommand(), ""));
         keys.put("on-connect", connection.onConnect().stream().map(Sql::text).collect(Collectors.joining("; ")));
         keys.put("retry-period", Durations.spell(connection.retryPeriod()));
         keys.put("recovery-prefix", connection.recoveryPrefix());

@@ -89,8 +89,7 @@ final class Liveness implements Loop.Duty {
     private void inquire(Presence presence, long now) {
         presence.inquiring = true;
         boolean revoking = presence.condemned && presence.revokedAt.isEmpty();
-        long leaseMillis =
-                 workers.stateOf(presence).getLeaseMillis() + MARGIN_MILLIS;
+        long leaseMillis = workers.stateOf(presence).getLeaseMillis() + MARGIN_MILLIS;
         boolean lapsed = presence.revokedAt.isPresent() && now - presence.revokedAt.getAsLong() >= leaseMillis;
         loop.offLoop(
                 "look up " + presence.incarnation + " on storage",

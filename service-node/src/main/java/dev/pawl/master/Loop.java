@@ -1,11 +1,13 @@
 package dev.pawl.master;
 
 import dev.pawl.client.Refusal;
+import dev.pawl.engine.Busy;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.Transition;
 import dev.pawl.wire.Entry;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -32,6 +34,7 @@ final class Loop {
     static final long TICK_MILLIS = 50;
 
     private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+    private static final String NOT_MASTER = "this node is not the master";
     private static final long FENCE_CHECK_MILLIS = 1000;
     private static final int MOST_INPUTS_PER_TURN = 2000;
 
@@ -63,6 +66,7 @@ final class Loop {
     private long lastTick;
     private long lastFenceCheck;
     private volatile boolean closed;
+    private volatile String whyClosed = NOT_MASTER;
 
     /** @param wake tells the loop's thread that an input has come */
     Loop(Engine engine, Outside outside, Runnable wake) {
@@ -72,9 +76,11 @@ final class Loop {
     }
 
     static StatusRuntimeException notMaster() {
-        return io.grpc.Status.UNAVAILABLE
-                .withDescription("this node is not the master")
-                .asRuntimeException();
+        return unavailable(NOT_MASTER);
+    }
+
+    static StatusRuntimeException unavailable(String why) {
+        return io.grpc.Status.UNAVAILABLE.withDescription(why).asRuntimeException();
     }
 
     void add(Duty duty) {
@@ -103,7 +109,9 @@ final class Loop {
                 release(() -> answer(reply, () -> answer.apply(decided)));
             } catch (RuntimeException e) {
                 if (engine.writes() != writes) {
-                    throw new IllegalStateException("a request failed after it had changed the state", e);
+                    throw e instanceof UncheckedIOException
+                            ? e
+                            : new IllegalStateException("a request failed after it had changed the state", e);
                 }
                 release(() -> fail(reply, e));
             }
@@ -120,7 +128,7 @@ final class Loop {
         unanswered.add(reply);
         reply.whenComplete((value, error) -> unanswered.remove(reply));
         if (closed) {
-            reply.completeExceptionally(notMaster());
+            reply.completeExceptionally(unavailable(whyClosed));
         }
         return reply;
     }
@@ -209,12 +217,21 @@ final class Loop {
                         engine.nextAlarmMillis() - outside.wallMillis()));
     }
 
-    void close() {
+    /** @param why what callers are told */
+    void close(String why) {
+        whyClosed = why;
         closed = true;
-        unanswered.forEach(reply -> reply.completeExceptionally(notMaster()));
+        unanswered.forEach(reply -> reply.completeExceptionally(unavailable(why)));
     }
 
     private static void fail(CompletableFuture<?> reply, RuntimeException cause) {
+        if (cause instanceof Busy || cause instanceof UncheckedIOException) {
+            reply.completeExceptionally(unavailable(
+                    cause instanceof Busy
+                            ? String.valueOf(cause.getMessage())
+                            : "shared storage failed: " + cause.getCause()));
+            return;
+        }
         if (!(cause instanceof Refusal) && !(cause instanceof StatusRuntimeException)) {
             LOG.error("A request failed", cause);
         }

@@ -22,6 +22,7 @@ import dev.pawl.v1.ListWorkflowsResponse;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Node;
 import dev.pawl.v1.RecoverRunRequest;
+import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.ResetSourceRequest;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetScheduleRequest;
@@ -32,13 +33,14 @@ import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Member;
-import dev.pawl.wire.WorkerState;
+import dev.pawl.wire.NodeState;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -62,7 +64,7 @@ final class Master {
      *
      * @param silences how long this node has already gone without hearing from an incarnation
      */
-    record Inheritance(long epoch, List<Entry> records, Map<String, Duration> silences) {}
+    record Inheritance(long epoch, Consumer<Consumer<Entry>> records, Map<String, Duration> silences) {}
 
     /** Replays the records and takes the runs over. The first turn commits that. */
     Master(
@@ -78,10 +80,13 @@ final class Master {
         this.settings = settings;
         this.outside = outside;
         since = Timestamps.fromMillis(outside.wallMillis());
-        engine = new Engine(inheritance.records(), folders, settings.engine());
+        engine = new Engine(inheritance.records(), folders, outside.shelf(), settings.engine());
         folders.keep(engine.digests());
         engine.setTime(outside.wallMillis());
-        engine.takeOver(inheritance.records().isEmpty());
+        engine.takeOver();
+        if (!engine.isFirst()) {
+            metrics.tookOver();
+        }
 
         loop = new Loop(engine, outside, wake);
         workers = new Workers(loop, engine.grid(), outside, metrics, epoch);
@@ -101,6 +106,7 @@ final class Master {
                         waiters,
                         new FileWatch(loop, engine, outside),
                         new Archiver(loop, engine, views, outside),
+                        new Shelver(loop, engine, outside),
                         metrics.duty(loop, engine.grid(), views, workers))
                 .forEach(loop::add);
     }
@@ -149,7 +155,8 @@ final class Master {
                 case "SetVariables" -> setVariables(caller, (SetVariablesRequest) request);
                 case "GetCluster" -> change(() -> {}, this::cluster);
                 case "SetMode" -> change(() -> engine.setMode((SetModeRequest) request), this::cluster);
-                case "DrainNode" -> change(() -> engine.grid().drain((DrainNodeRequest) request), this::cluster);
+                case "DrainNode" -> change(() -> engine.nodes().drain((DrainNodeRequest) request), this::cluster);
+                case "RemoveNode" -> change(() -> engine.nodes().remove((RemoveNodeRequest) request), this::cluster);
                 default ->
                     throw io.grpc.Status.UNIMPLEMENTED
                             .withDescription("this master does not know " + method)
@@ -187,7 +194,7 @@ final class Master {
     private CompletableFuture<Variables> setVariables(Caller caller, SetVariablesRequest request) {
         Callers.check(caller, request.getWorkflow());
         return change(
-                () -> engine.setVariables(request),
+                () -> engine.setVariables(caller, request),
                 () -> views.variables(request.getWorkflow(), request.getInstance()));
     }
 
@@ -210,29 +217,46 @@ final class Master {
                 .setRunningTasks(engine.grid().runningCount())
                 .setQueuedTasks(engine.grid().readyCount())
                 .setService(settings.engine().service())
-                .setDomain(settings.domain());
-        // A node that has come back is one node, although its earlier incarnation has not been given up yet.
-        Map<String, Node> nodes = new TreeMap<>(Map.of(
+                .setDomain(settings.domain())
+                .setZookeeper(outside.zooKeeper());
+        Map<String, Node> nodes = new TreeMap<>();
+        engine.nodes()
+                .all()
+                .forEach(known -> nodes.put(known.getName(), node(known).build()));
+        nodes.merge(
                 self.getName(),
                 Node.newBuilder()
                         .setName(self.getName())
                         .setMaster(true)
                         .setAddress(self.getAddress())
-                        .build()));
-        workers.all().stream()
-                .map(this::node)
-                .forEach(node -> nodes.merge(node.getName(), node, (one, other) -> one.getConnected() ? one : other));
+                        .build(),
+                (known, joining) ->
+                        known.toBuilder().mergeFrom(joining).clearDown().build());
+        // A node that has come back is one node, although its earlier incarnation has not been given up yet.
+        workers.all()
+                .forEach(presence -> nodes.computeIfPresent(
+                        workers.stateOf(presence).getNode(),
+                        (name, known) -> known.getConnected() ? known : node(known, presence)));
         return cluster.addAllNodes(nodes.values()).build();
     }
 
-    private Node node(Presence presence) {
-        WorkerState worker = workers.stateOf(presence);
-        return Node.newBuilder()
-                .setName(worker.getNode())
-                .setMaster(worker.getNode().equals(self.getName()))
-                .setAddress(presence.hello.getMember().getAddress())
-                .setConnected(presence.isInTouch())
-                .setDraining(worker.getDraining() || presence.heartbeat.getLeaving())
+    private static Node.Builder node(NodeState known) {
+        Node.Builder node = Node.newBuilder()
+                .setName(known.getName())
+                .setAddress(known.getAddress())
+                .setDraining(known.getDraining());
+        return known.getDownMillis() == 0
+                ? node
+                : node.setDown(true).setSince(Timestamps.fromMillis(known.getDownMillis()));
+    }
+
+    private Node node(Node known, Presence presence) {
+        Node.Builder node = known.toBuilder().clearResources();
+        if (presence.hello.getStartedMillis() != 0) {
+            node.setSince(Timestamps.fromMillis(presence.hello.getStartedMillis()));
+        }
+        return node.setConnected(presence.isInTouch())
+                .setDraining(known.getDraining() || (presence.isInTouch() && presence.heartbeat.getLeaving()))
                 .setSlots(presence.hello.getSlots())
                 .setRunningTasks(engine.grid().tokensOf(presence.incarnation).size())
                 .addAllResources(presence.hello.getResourcesList())

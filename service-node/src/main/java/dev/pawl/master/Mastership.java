@@ -1,6 +1,8 @@
 package dev.pawl.master;
 
+import com.google.common.collect.Iterables;
 import com.google.protobuf.Message;
+import dev.pawl.access.UserFiles;
 import dev.pawl.coordination.Candidate;
 import dev.pawl.coordination.Coordination;
 import dev.pawl.definition.Fault;
@@ -9,11 +11,13 @@ import dev.pawl.storage.Journal;
 import dev.pawl.storage.Storage;
 import dev.pawl.threads.Threads;
 import dev.pawl.wire.Caller;
+import dev.pawl.wire.Entry;
 import dev.pawl.wire.Frame;
 import io.grpc.BindableService;
 import io.grpc.Channel;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +39,8 @@ public final class Mastership implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Mastership.class);
     private static final Duration REHEARSAL_PERIOD = Duration.ofSeconds(20);
     private static final Duration FIRST_REHEARSAL = Duration.ofSeconds(1);
+    private static final int REHEARSED_ENTRIES = 1000;
+    private static final int ZOOKEEPER_POLL_SECONDS = 2;
     private static final Duration BACK_OFF = Duration.ofSeconds(2);
 
     /**
@@ -47,6 +54,7 @@ public final class Mastership implements AutoCloseable {
             Storage storage,
             Coordination coordination,
             Function<String, Channel> peers,
+            UserFiles userFiles,
             BiFunction<String, Map<String, String>, List<Fault>> folderCheck) {}
 
     private final MasterSettings settings;
@@ -57,7 +65,8 @@ public final class Mastership implements AutoCloseable {
     private final ExecutorService background = Executors.newCachedThreadPool(Threads.named("master-background"));
     private final ScheduledExecutorService timers = Executors.newScheduledThreadPool(3, Threads.named("master-timer"));
     private volatile @Nullable Term term;
-    private long lastFailureNanos = System.nanoTime() - BACK_OFF.toNanos();
+    private volatile String lastFailure = "";
+    private volatile long lastFailureNanos = System.nanoTime() - BACK_OFF.toNanos();
     private boolean standing = true;
 
     /** Stands for election, so make it before the coordination starts. */
@@ -81,6 +90,12 @@ public final class Mastership implements AutoCloseable {
     }
 
     public void start() {
+        timers.scheduleWithFixedDelay(
+                () -> Optional.ofNullable(term)
+                        .ifPresent(serving -> node.coordination().servers().refresh()),
+                0,
+                ZOOKEEPER_POLL_SECONDS,
+                TimeUnit.SECONDS);
         long ping = LeaderWatch.PERIOD.toMillis();
         timers.scheduleAtFixedRate(leaderWatch::ping, ping, ping, TimeUnit.MILLISECONDS);
         timers.scheduleWithFixedDelay(
@@ -133,7 +148,11 @@ public final class Mastership implements AutoCloseable {
 
     private CompletableFuture<Master> master() {
         Term current = term;
-        return current == null ? CompletableFuture.failedFuture(Loop.notMaster()) : current.master();
+        if (current != null) {
+            return current.master();
+        }
+        boolean justFailed = !lastFailure.isEmpty() && System.nanoTime() - lastFailureNanos < 5 * BACK_OFF.toNanos();
+        return CompletableFuture.failedFuture(justFailed ? Loop.unavailable(lastFailure) : Loop.notMaster());
     }
 
     private synchronized void takeOver() {
@@ -145,13 +164,11 @@ public final class Mastership implements AutoCloseable {
         }
     }
 
-    private Master build(Journal journal, Runnable wake) throws IOException {
-        Master.Inheritance inheritance =
-                new Master.Inheritance(journal.epoch(), journal.read(), leaderWatch.silences());
+    private Master build(Journal journal, Runnable wake) {
+        node.coordination().servers().refresh();
+        Master.Inheritance inheritance = new Master.Inheritance(journal.epoch(), this::replay, leaderWatch.silences());
         leaderWatch.forget();
-        if (!inheritance.records().isEmpty()) {
-            metrics.tookOver();
-        }
+
         return new Master(
                 node.coordination().self(),
                 inheritance,
@@ -160,6 +177,14 @@ public final class Mastership implements AutoCloseable {
                 new Surroundings(node, journal, background, metrics),
                 metrics,
                 wake);
+    }
+
+    private void replay(Consumer<Entry> engine) {
+        try {
+            Journal.peek(node.storage(), engine);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private synchronized void stepDown(String why) {
@@ -171,8 +196,9 @@ public final class Mastership implements AutoCloseable {
     }
 
     /** Lets a peer try. A node that keeps failing waits, since each try claims an epoch. */
-    private synchronized void failed(Term failed) {
+    private synchronized void failed(Term failed, String why) {
         if (term == failed && standing) {
+            lastFailure = why;
             term = null;
             boolean again = System.nanoTime() - lastFailureNanos < 5 * BACK_OFF.toNanos();
             lastFailureNanos = System.nanoTime();
@@ -186,12 +212,15 @@ public final class Mastership implements AutoCloseable {
             return;
         }
         try {
-            Engine engine = new Engine(Journal.peek(node.storage()), folders, settings.engine());
+            Engine engine = new Engine(this::replay, folders, new StorageShelf(node.storage()), settings.engine());
             folders.keep(engine.digests());
             engine.setTime(System.currentTimeMillis());
-            engine.takeOver(false);
-            Frame.newBuilder().addAllEntries(engine.snapshot()).build().toByteArray();
-        } catch (IOException | RuntimeException e) {
+            engine.takeOver();
+            Frame.newBuilder()
+                    .addAllEntries(Iterables.limit(engine.snapshot(), REHEARSED_ENTRIES))
+                    .build()
+                    .toByteArray();
+        } catch (RuntimeException e) {
             LOG.warn("This node could not take over from the journal as it is now: {}", e.toString());
         }
     }

@@ -1,7 +1,10 @@
 package dev.pawl.master;
 
+import dev.pawl.access.UserPath;
+import dev.pawl.engine.Shelf;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Result;
 import java.io.IOException;
@@ -29,6 +32,12 @@ interface Outside {
 
     void checkFence() throws IOException;
 
+    /** The loop reads from it itself, when somebody asks about a shelved run. */
+    Shelf shelf();
+
+    /** As last seen. */
+    ZooKeeperState zooKeeper();
+
     void archive(List<Run> runs) throws IOException;
 
     Optional<Run> findArchived(long runId) throws IOException;
@@ -41,17 +50,17 @@ interface Outside {
     /** The faults that only another process can find. */
     List<dev.pawl.definition.Fault> checkFolder(String name, Map<String, String> files);
 
-    /** The start of a user's file. */
-    byte[] read(String file, int mostBytes) throws IOException;
+    /** The start of a user's file. This and the next two throw {@link dev.pawl.access.OutOfReach} too. */
+    byte[] read(UserPath file, int mostBytes) throws IOException;
 
     /**
      * The file or directory of this name, or else at most so many files that it matches as a pattern.
      *
      * @throws IllegalArgumentException if it is a pattern that nothing could match; the message is for users
      */
-    List<String> matching(String pattern, int most) throws IOException;
+    List<String> matching(UserPath pattern, int most) throws IOException;
 
-    void delete(String file) throws IOException;
+    void delete(UserPath file) throws IOException;
 
     boolean hasTombstone(String incarnation) throws IOException;
 

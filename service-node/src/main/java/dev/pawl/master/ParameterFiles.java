@@ -1,5 +1,7 @@
 package dev.pawl.master;
 
+import dev.pawl.access.OutOfReach;
+import dev.pawl.access.UserPath;
 import dev.pawl.client.Refusal;
 import dev.pawl.definition.ParameterFile;
 import dev.pawl.engine.NamedFile;
@@ -12,19 +14,22 @@ import java.util.concurrent.CompletableFuture;
 /** Reads the parameter file of a start or a recovery, off the loop. */
 record ParameterFiles(Loop loop, Outside outside) {
     /** @param sent the request's file; if it has content, nothing is read */
-    CompletableFuture<Optional<NamedFile>> read(Optional<String> path, dev.pawl.v1.ParameterFile sent) {
+    CompletableFuture<Optional<NamedFile>> read(Optional<UserPath> path, dev.pawl.v1.ParameterFile sent) {
         if (path.isEmpty()) {
             return CompletableFuture.completedFuture(Optional.empty());
         }
         return loop.offLoop(() -> Optional.of(
                 sent.hasContent()
-                        ? parse(sent.getPath(), sent.getContent().toByteArray())
+                        ? parse(path.get().at(sent.getPath()), sent.getContent().toByteArray())
                         : parse(path.get(), fetch(path.get()))));
     }
 
-    private byte[] fetch(String path) {
+    private byte[] fetch(UserPath file) {
+        String path = file.path();
         try {
-            return outside.read(path, ParameterFile.MAX_BYTES + 1);
+            return outside.read(file, ParameterFile.MAX_BYTES + 1);
+        } catch (OutOfReach e) {
+            throw new Refusal(Reason.NOT_PERMITTED, "the parameter file cannot be read: " + e.getMessage());
         } catch (NoSuchFileException e) {
             throw new Refusal(
                     Reason.PARAMETER_FILE_MISSING,
@@ -34,9 +39,10 @@ record ParameterFiles(Loop loop, Outside outside) {
         }
     }
 
-    private static NamedFile parse(String name, byte[] content) {
+    private static NamedFile parse(UserPath file, byte[] content) {
+        String name = file.path();
         try {
-            return new NamedFile(name, ParameterFile.parse(content));
+            return new NamedFile(name, ParameterFile.parse(content), file.confined());
         } catch (IllegalArgumentException e) {
             throw new Refusal(Reason.BAD_REQUEST, "the parameter file " + name + " cannot be used: " + e.getMessage());
         }

@@ -61,9 +61,7 @@ final class Placement implements Loop.Duty, Views.Live {
     }
 
     boolean takesWork(Presence presence) {
-        return presence.isInTouch()
-                && !presence.heartbeat.getLeaving()
-                && !workers.stateOf(presence).getDraining();
+        return presence.isInTouch() && !presence.heartbeat.getLeaving() && !grid.isDraining(workers.stateOf(presence));
     }
 
     private boolean place(ReadyItem item) {

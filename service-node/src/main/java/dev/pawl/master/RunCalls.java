@@ -3,6 +3,7 @@ package dev.pawl.master;
 import static dev.pawl.v1.Status.SUSPENDED;
 
 import com.google.common.base.Throwables;
+import dev.pawl.access.UserPath;
 import dev.pawl.client.Refusal;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.NamedFile;
@@ -45,12 +46,12 @@ record RunCalls(Loop loop, Engine engine, Views views, Waiters waiters, Paramete
      *
      * @param repeated it will only be answered with its earlier run
      */
-    private record Start(long runId, Optional<String> parameterFile, boolean repeated, Consumer<Run> check) {}
+    private record Start(long runId, Optional<UserPath> parameterFile, boolean repeated, Consumer<Run> check) {}
 
     CompletableFuture<Run> start(Caller caller, StartRunRequest request) {
         Callers.check(caller, request.getWorkflow());
         Supplier<Start> inOneTurn = () -> {
-            Optional<String> file = engine.parameterFileFor(request);
+            Optional<UserPath> file = engine.parameterFileFor(caller, request);
             boolean repeated = file.isPresent() && engine.isRepeated(request);
             Consumer<Run> check = engine.checkOfOldId(request);
             return new Start(
@@ -89,7 +90,8 @@ record RunCalls(Loop loop, Engine engine, Views views, Waiters waiters, Paramete
     }
 
     CompletableFuture<RecoveryPlan> plan(Caller caller, RecoverRunRequest request) {
-        return parameterFile(caller, request).thenCompose(file -> loop.ask(() -> engine.planRecovery(request, file)));
+        return parameterFile(caller, request)
+                .thenCompose(file -> loop.ask(() -> engine.planRecovery(caller, request, file)));
     }
 
     CompletableFuture<Run> end(Caller caller, EndRunRequest request, Status ending) {
@@ -151,7 +153,7 @@ record RunCalls(Loop loop, Engine engine, Views views, Waiters waiters, Paramete
 
     private CompletableFuture<Optional<NamedFile>> parameterFile(Caller caller, RecoverRunRequest request) {
         return permitted(caller, request.getRunId())
-                .thenCompose(run -> loop.ask(() -> engine.parameterFileFor(request)))
+                .thenCompose(run -> loop.ask(() -> engine.parameterFileFor(caller, request)))
                 .thenCompose(path -> files.read(path, request.getParameterFile()));
     }
 

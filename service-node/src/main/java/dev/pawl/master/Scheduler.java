@@ -4,6 +4,7 @@ import dev.pawl.client.Refusal;
 import dev.pawl.engine.Engine;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.StartRunRequest;
+import dev.pawl.wire.Caller;
 import dev.pawl.wire.WorkflowState;
 import java.util.HashSet;
 import java.util.Set;
@@ -27,7 +28,7 @@ final class Scheduler implements Loop.Duty {
             if (reading.add(due.getName())) {
                 StartRunRequest start =
                         StartRunRequest.newBuilder().setWorkflow(due.getName()).build();
-                files.read(engine.parameterFileFor(start), start.getParameterFile())
+                files.read(engine.parameterFileFor(Caller.getDefaultInstance(), start), start.getParameterFile())
                         .whenComplete((file, error) -> loop.submit(() -> {
                             reading.remove(due.getName());
                             engine.fire(due, () -> {

@@ -1,17 +1,17 @@
 package dev.pawl.master;
 
+import dev.pawl.access.UserPath;
 import dev.pawl.definition.Fault;
 import dev.pawl.definition.FilePattern;
+import dev.pawl.engine.Shelf;
 import dev.pawl.storage.Journal;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Result;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +70,16 @@ final class Surroundings implements Outside {
     }
 
     @Override
+    public Shelf shelf() {
+        return new StorageShelf(node.storage());
+    }
+
+    @Override
+    public ZooKeeperState zooKeeper() {
+        return node.coordination().servers().state(node.coordination().isConnected());
+    }
+
+    @Override
     public void archive(List<Run> runs) throws IOException {
         node.storage().history().append(journal.epoch(), runs);
     }
@@ -97,30 +107,24 @@ final class Surroundings implements Outside {
     }
 
     @Override
-    public byte[] read(String file, int mostBytes) throws IOException {
-        // A pipe or a device would hold the thread for ever.
-        if (!new File(file).exists() || !Files.isRegularFile(Path.of(file))) {
-            throw new NoSuchFileException(file);
-        }
-        try (InputStream content = Files.newInputStream(Path.of(file))) {
-            return content.readNBytes(mostBytes);
-        }
+    public byte[] read(UserPath file, int mostBytes) throws IOException {
+        return node.userFiles().read(file, mostBytes);
     }
 
     @Override
-    public List<String> matching(String pattern, int most) throws IOException {
-        return new File(pattern).exists()
-                ? List.of(pattern)
-                : FilePattern.matching(Path.of(pattern), most).stream()
-                        .map(Path::toString)
-                        .toList();
+    public List<String> matching(UserPath pattern, int most) throws IOException {
+        return node.userFiles().visit(pattern, (path, reach) -> {
+            List<Path> files = path.toFile().exists() ? List.of(path) : FilePattern.matching(path, most);
+            files.forEach(file -> reach.check(path, file, pattern.confined()));
+            return files.stream().map(Path::toString).toList();
+        });
     }
 
     @Override
-    public void delete(String file) throws IOException {
+    public void delete(UserPath file) throws IOException {
         // A master that was frozen until now would delete the file that a later run waits for.
         journal.checkFence();
-        Files.deleteIfExists(Path.of(file));
+        node.userFiles().visit(file, (path, reach) -> Files.deleteIfExists(path));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import com.google.common.base.Throwables;
 import dev.pawl.storage.FencedException;
 import dev.pawl.storage.Journal;
 import dev.pawl.threads.Threads;
@@ -10,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,7 +26,7 @@ final class Term {
     private final AtomicBoolean over = new AtomicBoolean();
     private final Mastership.Parts node;
     private final Builder builder;
-    private final Consumer<Term> onFailure;
+    private final BiConsumer<Term, String> onFailure;
     private volatile long turns;
     private long turnsSeen = -1;
     private int stuckSeconds;
@@ -35,8 +36,8 @@ final class Term {
         Master build(Journal journal, Runnable wake) throws IOException;
     }
 
-    /** @param onFailure is told when the master has stepped down by itself */
-    Term(Mastership.Parts node, Builder builder, Consumer<Term> onFailure) {
+    /** @param onFailure is told when the master has stepped down by itself, and what to tell callers */
+    Term(Mastership.Parts node, Builder builder, BiConsumer<Term, String> onFailure) {
         this.node = node;
         this.builder = builder;
         this.onFailure = onFailure;
@@ -70,16 +71,20 @@ final class Term {
             return false;
         }
         LOG.info("This node is no longer the master: {}", why);
-        master.completeExceptionally(Loop.notMaster());
-        master.thenAccept(serving -> serving.loop().close());
+        master.completeExceptionally(Loop.unavailable(forCallers(why)));
+        master.thenAccept(serving -> serving.loop().close(forCallers(why)));
         LockSupport.unpark(thread);
         return true;
     }
 
     private void fail(String why) {
         if (end(why)) {
-            onFailure.accept(this);
+            onFailure.accept(this, forCallers(why));
         }
+    }
+
+    private String forCallers(String why) {
+        return node.coordination().self().getName() + " has stepped down as master: " + why;
     }
 
     private void run() {
@@ -103,10 +108,10 @@ final class Term {
             fail(String.valueOf(e.getMessage()));
         } catch (IOException | UncheckedIOException e) {
             LOG.error("The master cannot use shared storage: {}", e.toString());
-            fail("shared storage failed");
+            fail("shared storage failed: " + Throwables.getRootCause(e).getMessage());
         } catch (RuntimeException | Error e) {
             LOG.error("The master has broken an invariant, and gives up its state", e);
-            fail("it failed");
+            fail("it failed with " + e + "; see its log");
         }
     }
 }

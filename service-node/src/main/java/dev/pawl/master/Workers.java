@@ -41,7 +41,7 @@ final class Workers implements Loop.Duty {
     private final Map<String, Presence> presences = new TreeMap<>();
     private final Map<WorkerLink, Presence> links = new HashMap<>();
     private final Map<Long, Progress> progress = new HashMap<>();
-    private final Map<Long, Consumer<Boolean>> probes = new HashMap<>();
+    private final Map<Long, Consumer<Probe>> probes = new HashMap<>();
     private long lastProbe;
 
     Workers(Loop loop, Grid grid, Outside outside, MasterMetrics metrics, long epoch) {
@@ -137,19 +137,19 @@ final class Workers implements Loop.Duty {
         }
     }
 
-    /** Asks each node that is in touch whether it sees the directory. One that falls silent is taken to see it. */
-    Map<String, CompletableFuture<Boolean>> probe(String directory) {
-        Map<String, CompletableFuture<Boolean>> answers = new TreeMap<>();
+    /** Asks each node that is in touch whether it can work as the user, in the directory. Silence counts as yes. */
+    Map<String, CompletableFuture<Probe>> probe(Probe question) {
+        Map<String, CompletableFuture<Probe>> answers = new TreeMap<>();
         for (Presence presence : all()) {
             if (presence.isInTouch()) {
                 long id = ++lastProbe;
-                CompletableFuture<Boolean> answer =
-                        new CompletableFuture<Boolean>().completeOnTimeout(true, 5, TimeUnit.SECONDS);
+                CompletableFuture<Probe> answer = new CompletableFuture<Probe>()
+                        .completeOnTimeout(question.toBuilder().setVisible(true).build(), 5, TimeUnit.SECONDS);
                 answer.thenRun(() -> loop.submit(() -> probes.remove(id)));
                 probes.put(id, answer::complete);
                 answers.put(stateOf(presence).getNode(), answer);
                 presence.send(ToWorker.newBuilder()
-                        .setProbe(Probe.newBuilder().setId(id).setDirectory(directory))
+                        .setProbe(question.toBuilder().setId(id))
                         .build());
             }
         }
@@ -174,8 +174,7 @@ final class Workers implements Loop.Duty {
             }
             case HEARTBEAT -> heard(presence, message.getHeartbeat());
             case PROBE ->
-                probes.getOrDefault(message.getProbe().getId(), late -> {})
-                        .accept(message.getProbe().getVisible());
+                probes.getOrDefault(message.getProbe().getId(), late -> {}).accept(message.getProbe());
             case HELLO, KIND_NOT_SET ->
                 LOG.warn("Node {} sent a message that this version does not know", presence.incarnation);
         }

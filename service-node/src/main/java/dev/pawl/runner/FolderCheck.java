@@ -32,6 +32,7 @@ public final class FolderCheck implements BiFunction<String, Map<String, String>
 
     public static void main(String[] arguments) throws IOException {
         Sessions.quietLibraries();
+        NativeLibraries.useUnpacked();
         Folder folder = Definitions.read("", FolderFiles.parseFrom(System.in).getFilesMap())
                 .folder();
         DeployResponse.Builder answer = DeployResponse.newBuilder();

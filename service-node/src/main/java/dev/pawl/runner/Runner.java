@@ -4,7 +4,6 @@ import dev.pawl.session.Sessions;
 import dev.pawl.session.context.Settings;
 import dev.pawl.session.mapping.Engine;
 import dev.pawl.session.rows.Tasks;
-import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Storage;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
@@ -30,14 +29,13 @@ public final class Runner {
     private static final int CRASHED = 70;
     private static final int ABORTED = 71;
 
-    private final Storage storage;
     private final Sessions sessions;
     private final OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
     private final ExecutorService worker = Tasks.thread("session");
     private volatile @Nullable Supervision current;
 
     private Runner(Storage storage, Settings settings) {
-        this.storage = storage;
+
         this.sessions = new Sessions(storage, settings);
     }
 
@@ -47,11 +45,12 @@ public final class Runner {
         System.setOut(System.err);
         Sessions.ignoreHostSettings();
         Sessions.quietLibraries();
+        NativeLibraries.useUnpacked();
         Thread.setDefaultUncaughtExceptionHandler((thread, fault) -> crash(fault));
         Settings settings = Settings.ofProcess();
         Engine.warmUp(settings);
         new Runner(Storage.open(Path.of(arguments[0])), settings).serve();
-        DurableFiles.deleteTree(settings.scratch());
+
         Runtime.getRuntime().halt(0);
     }
 
@@ -72,7 +71,7 @@ public final class Runner {
     }
 
     private void start(Dispatch dispatch) {
-        Supervision supervision = new Supervision(dispatch, storage.logs(), this::send);
+        Supervision supervision = new Supervision(dispatch, this::send);
         current = supervision;
         worker.execute(() -> {
             supervision.finish(sessions.run(dispatch, supervision));

@@ -27,8 +27,7 @@ public final class RunnerCommand {
                 "-Xlog:disable",
                 "--add-opens=java.base/java.nio=ALL-UNNAMED",
                 "-Dfile.encoding=UTF-8",
-                "-Djava.io.tmpdir=" + scratch,
-                "-Dpawl.runner.scratch=" + scratch));
+                "-Djava.io.tmpdir=" + scratch));
         command.addAll(options);
         command.addAll(
                 List.of("-cp", System.getProperty("java.class.path"), Runner.class.getName(), storage.toString()));

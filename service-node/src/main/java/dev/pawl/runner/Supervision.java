@@ -1,30 +1,31 @@
 package dev.pawl.runner;
 
 import dev.pawl.session.context.Supervisor;
+import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.Tasks;
-import dev.pawl.storage.Logs;
+import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
-import java.io.IOException;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** What passes between one attempt and the world while it runs: its log, its progress, a stop, and its result. */
 final class Supervision implements Supervisor {
-    private static final DateTimeFormatter TIME =
-            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
+
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(1);
+    private static final int LONGEST_LINE = 1 << 20;
 
     private final Dispatch dispatch;
-    private final Logs logs;
+
     private final Consumer<FromRunner> worker;
     private final Set<Runnable> cancels = ConcurrentHashMap.newKeySet();
+    private final Set<CompletableFuture<Void>> holds = ConcurrentHashMap.newKeySet();
     private volatile Progress progress;
     private volatile String waitingFor = "";
     private volatile boolean stopping;
@@ -34,22 +35,22 @@ final class Supervision implements Supervisor {
     private boolean finished;
     private boolean aborted;
 
-    Supervision(Dispatch dispatch, Logs logs, Consumer<FromRunner> worker) {
+    Supervision(Dispatch dispatch, Consumer<FromRunner> worker) {
         this.dispatch = dispatch;
-        this.logs = logs;
+
         this.worker = worker;
         this.progress = Progress.newBuilder()
                 .setRowsCommitted(dispatch.getRowsCommitted())
                 .build();
     }
 
-    /** A log that cannot be written is no reason to give a load up. */
+    /** A line that comes after the result would land in the log of the next attempt. */
     @Override
-    public void log(String line) {
-        try {
-            logs.append(dispatch.getRunId(), dispatch.getLogId(), TIME.format(Instant.now()) + " " + line + "\n");
-        } catch (IOException e) {
-            System.err.println("The log of run " + dispatch.getRunId() + " cannot be written: " + e);
+    public synchronized void log(String line) {
+        if (!finished) {
+            worker.accept(FromRunner.newBuilder()
+                    .setLog(line.substring(0, Math.min(line.length(), LONGEST_LINE)))
+                    .build());
         }
     }
 
@@ -74,11 +75,30 @@ final class Supervision implements Supervisor {
         return () -> cancels.remove(cancel);
     }
 
+    @Override
+    public synchronized Runnable holdAbort() {
+        if (aborted) {
+            throw new SessionException(Status.STOPPED, "aborted");
+        }
+        CompletableFuture<Void> hold = new CompletableFuture<>();
+        holds.add(hold);
+        return () -> {
+            holds.remove(hold);
+            hold.complete(null);
+        };
+    }
+
     /** Ends the statements that the attempt has under way, which would outlive its process. No result follows. */
     void abort() {
         stopping = true;
         synchronized (this) {
             aborted = true;
+        }
+        CompletableFuture.allOf(holds.toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, LONGEST_HOLD.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
+        synchronized (this) {
+            tick();
             finished = true;
         }
         CompletableFuture.allOf(cancels.stream()

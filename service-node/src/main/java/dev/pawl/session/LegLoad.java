@@ -154,6 +154,7 @@ final class LegLoad {
                         tries.get(0).play();
                     },
                     (connection, checkpoint) -> tries.get(0).save(checkpoint));
+            report(tries.get(0).reached);
         } catch (SessionException e) {
             // The rows that went over the limit are what a person will want to see.
             if (!tries.isEmpty() && tries.get(0).isOverLimit()) {
@@ -168,12 +169,13 @@ final class LegLoad {
         } finally {
             tally.written(0);
             for (Try each : tries) {
+                each.letAbortGo.run();
                 each.rejects.close();
             }
         }
         Try done = tries.get(0);
         done.held.addAll(earlier.upTo(done.reached.step));
-        report(done.reached);
+
         long unmatched = done.transaction.unmatched();
         attempt.context()
                 .log("Checkpoint %d of %s: %d rows committed%s"
@@ -216,6 +218,7 @@ final class LegLoad {
         private final Set<Object> held = database.held();
         private final Set<Integer> changed = new HashSet<>();
         private final Set<Integer> written = new HashSet<>();
+        private Runnable letAbortGo = () -> {};
         private long rows;
 
         Try(Position from, Transaction transaction) throws IOException {
@@ -265,6 +268,7 @@ final class LegLoad {
             reached.save(database, claim);
             rejects.publish(part(checkpoint));
             touch();
+            letAbortGo = attempt.context().supervisor().holdAbort();
         }
 
         boolean isOverLimit() {

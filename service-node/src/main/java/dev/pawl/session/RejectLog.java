@@ -1,7 +1,9 @@
 package dev.pawl.session;
 
+import dev.pawl.access.Mask;
 import dev.pawl.session.rows.RejectSink;
 import dev.pawl.session.rows.SessionException;
+import dev.pawl.session.spool.SpoolWriter;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.RejectedRow;
 import java.io.BufferedOutputStream;
@@ -17,13 +19,17 @@ import org.jspecify.annotations.Nullable;
 /** The rows that one spool or one transaction rejects, kept in a file until it is known that the work counts. */
 public final class RejectLog implements Closeable {
     private static final int LOGGED = 5;
+    private static final int CHECKED_BYTES = 256 << 10;
     private static final int KEPT_CHARACTERS = 64 << 10;
 
     private final Attempt attempt;
     private final Path file;
+    private final Mask mask;
     private final LongSupplier elsewhere;
     private @Nullable OutputStream out;
     private long count;
+    // Bytes that may be written before the free space is looked at again.
+    private long allowance;
 
     /**
      * @param file on shared storage; it is only made for a first reject, and replaces any of that name
@@ -32,6 +38,7 @@ public final class RejectLog implements Closeable {
     public RejectLog(Attempt attempt, Path file, LongSupplier elsewhere) {
         this.attempt = attempt;
         this.file = file;
+        this.mask = Mask.of(attempt.dispatch());
         this.elsewhere = elsewhere;
     }
 
@@ -53,8 +60,8 @@ public final class RejectLog implements Closeable {
             add(RejectedRow.newBuilder()
                     .setBy(name)
                     .setPlace(place)
-                    .setReason(cut(reason))
-                    .setRow(cut(row))
+                    .setReason(cut(mask.apply(reason)))
+                    .setRow(cut(mask.apply(row)))
                     .setPartition(attempt.dispatch().getPartition())
                     .build());
         };
@@ -85,6 +92,14 @@ public final class RejectLog implements Closeable {
     }
 
     private synchronized void add(RejectedRow row) {
+        allowance -= row.getSerializedSize();
+        if (allowance < 0) {
+            SpoolWriter.checkRoom(
+                    attempt.storage().root(),
+                    CHECKED_BYTES + row.getSerializedSize(),
+                    attempt.context().settings().freeSpaceReserve());
+            allowance = CHECKED_BYTES;
+        }
         try {
             if (out == null) {
                 // The old file may be published under another name, so it must not be written over.

@@ -1,6 +1,9 @@
 package dev.pawl.session;
 
 import com.google.common.base.Throwables;
+import dev.pawl.access.FileErrors;
+import dev.pawl.access.OutOfReach;
+import dev.pawl.access.Reach;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
@@ -8,7 +11,6 @@ import dev.pawl.definition.Session;
 import dev.pawl.definition.Task;
 import dev.pawl.expression.ExpressionException;
 import dev.pawl.session.context.Context;
-import dev.pawl.session.context.FileErrors;
 import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.Settings;
 import dev.pawl.session.context.Supervisor;
@@ -72,7 +74,7 @@ public final class Sessions {
             return result.getStatus() == Status.STATUS_UNSPECIFIED ? result.setStatus(Status.SUCCEEDED) : result;
         } catch (SessionException e) {
             return failure(dispatch, supervisor, e.status(), e.getMessage());
-        } catch (ExpressionException | InvalidPathException e) {
+        } catch (ExpressionException | InvalidPathException | OutOfReach e) {
             return failure(dispatch, supervisor, Status.FAILED, String.valueOf(e.getMessage()));
         } catch (IOException e) {
             return failure(dispatch, supervisor, Status.FAILED, FileErrors.describe(e));
@@ -159,8 +161,15 @@ public final class Sessions {
                 .orElseThrow(() -> new SessionException(dispatch.getWorkflow() + " has no session " + path));
         Values values = new Values(dispatch.getBindingsList(), dispatch.getBuiltInsList());
         Path workDirectory = Path.of(dispatch.getWorkDir()).toAbsolutePath().normalize();
-        Context context =
-                new Context(folder, workDirectory, values, ((Session) task.body()).zone(), settings, supervisor);
+        Context context = new Context(
+                folder,
+                workDirectory,
+                values,
+                ((Session) task.body()).zone(),
+                settings,
+                supervisor,
+                new Reach(workDirectory, dispatch.getBounds()),
+                dispatch.getBounds().getPasswordsMap());
         return new Attempt(dispatch, storage, task, context);
     }
 

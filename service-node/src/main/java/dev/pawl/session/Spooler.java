@@ -1,5 +1,7 @@
 package dev.pawl.session;
 
+import dev.pawl.access.Mask;
+import dev.pawl.access.SecretValues;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
@@ -7,6 +9,7 @@ import dev.pawl.definition.Task;
 import dev.pawl.session.context.Context;
 import dev.pawl.session.context.Outage;
 import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.context.Values;
 import dev.pawl.session.rows.Batch;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.RejectSink;
@@ -20,6 +23,7 @@ import dev.pawl.session.target.TableTarget;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Loads;
 import dev.pawl.v1.SourceRows;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.Manifest;
 import dev.pawl.wire.SpooledColumn;
 import dev.pawl.wire.SpooledSource;
@@ -139,6 +143,7 @@ final class Spooler {
         try (Flow flow = new Flow(context, attempt.session(), targets, input, counter(rejects))) {
             flow.start(streaming);
             manifest.addAllAssignments(flow.judge());
+            manifest.getAssignmentsList().forEach(this::requireNoSecret);
             for (int position : targets.positions().toArray()) {
                 String name = targets.names().get(position);
                 RejectSink unfit = rejects.by(name, () -> tally.rejectedInSpool(position));
@@ -163,6 +168,16 @@ final class Spooler {
             manifest.setFormat(Seals.FORMAT);
         }
         checkCopies(manifest.build());
+    }
+
+    /** Validation cannot follow a value through steps and tables. */
+    private void requireNoSecret(Binding assigned) {
+        String text = assigned.getText();
+        String masked = Mask.of(attempt.dispatch()).apply(text);
+        if (Values.value(assigned).type().isText() ? !masked.equals(text) : masked.equals(SecretValues.HIDDEN)) {
+            throw new SessionException("set would give " + assigned.getName()
+                    + " the value of a secret parameter, and variables are stored and shown. No target was changed");
+        }
     }
 
     private Flow.Counter counter(RejectLog rejects) {

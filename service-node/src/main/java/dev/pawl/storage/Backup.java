@@ -30,7 +30,8 @@ import java.util.Set;
 public record Backup(Path directory, String clusterId, long epoch, Instant time) {
     private static final String MARKER = "pawl-backup";
     private static final String JOURNAL = "snapshot.journal";
-    private static final Set<String> NOT_COPIED = Set.of(Storage.MARKER, MARKER, JOURNAL, "journal", "epochs");
+    private static final Set<String> NOT_COPIED =
+            Set.of(Storage.MARKER, MARKER, JOURNAL, "journal", "epochs", UserAreas.DIRECTORY);
     private static final long EPOCH_JUMP = 1000;
 
     /** Copies storage into a directory that is empty or does not exist. */
@@ -50,6 +51,7 @@ public record Backup(Path directory, String clusterId, long epoch, Instant time)
             leftOut.add("logs");
         }
         copyEntries(storage.root(), directory, leftOut);
+        UserAreas.copy(storage.root(), directory);
         String marker = "format=%s\ncluster-id=%s\nepoch=%s\ntime=%s\n"
                 .formatted(Storage.FORMAT, backup.clusterId, backup.epoch, backup.time);
         DurableFiles.replace(directory.resolve(MARKER), marker.getBytes(StandardCharsets.UTF_8));
@@ -94,7 +96,10 @@ public record Backup(Path directory, String clusterId, long epoch, Instant time)
         makeEmpty(root);
         Storage storage = Storage.layOut(root, clusterId);
         copyEntries(directory, root, NOT_COPIED);
-        markFileStates(storage);
+        UserAreas.copy(directory, root);
+        for (Storage area : new UserAreas(storage).withOwn()) {
+            markFileStates(area);
+        }
         try (Journal journal = Journal.claim(storage, epoch + EPOCH_JUMP, "restore of the backup of " + time)) {
             journal.begin(entries);
         }
@@ -109,7 +114,7 @@ public record Backup(Path directory, String clusterId, long epoch, Instant time)
      */
     private static void markFileStates(Storage storage) throws IOException {
         for (Path session : DurableFiles.list(storage.realTimeDirectory())) {
-            for (Path file : DurableFiles.list(session)) {
+            for (Path file : Files.isDirectory(session) ? DurableFiles.list(session) : List.<Path>of()) {
                 if (DurableFiles.name(file).endsWith(".state")) {
                     FileTargetState.Builder state = FileTargetState.parseFrom(Files.readAllBytes(file)).toBuilder();
                     state.clearGrowingFile().clearLengthBefore().setRestored(true);

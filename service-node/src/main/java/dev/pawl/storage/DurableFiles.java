@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 
 /** Ways to write a file so that it appears whole or not at all, and is still there after a loss of power. */
 public final class DurableFiles {
@@ -76,6 +75,9 @@ public final class DurableFiles {
         if (!Files.isDirectory(directory)) {
             createDirectories(parent(directory));
             Files.createDirectories(directory);
+            if (LentFiles.isBorrowed(directory)) {
+                LentFiles.share(directory);
+            }
             sync(parent(directory));
         }
         return directory;
@@ -89,6 +91,11 @@ public final class DurableFiles {
         return directory;
     }
 
+    /** Whether the directory's file system would still have the reserve free with so many bytes more. */
+    public static boolean hasRoom(Path directory, long bytes, long reserve) {
+        return directory.toFile().getUsableSpace() - bytes >= reserve;
+    }
+
     /** Writes all of the buffer at the channel's position. */
     public static void write(FileChannel channel, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
@@ -99,7 +106,6 @@ public final class DurableFiles {
     /** One {@code fdatasync}. */
     public static void sync(FileChannel channel) throws IOException {
         channel.force(false);
-        
     }
 
     /** Syncs a file, or the entries of a directory. */

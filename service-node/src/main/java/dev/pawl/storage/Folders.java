@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
@@ -40,6 +41,17 @@ public final class Folders {
             throw new StorageException(file + " is damaged; copy it from a backup, or deploy the same files again");
         } catch (NoSuchFileException e) {
             throw new StorageException(file + " is missing; copy it from a backup, or deploy the same files again");
+        }
+    }
+
+    /** Lets another user's area have a version, unless it has. */
+    void linkInto(Folders area, String digest) throws IOException {
+        Path link = area.directory.resolve(digest);
+        if (!Files.exists(link)) {
+            // Says what is wrong with a version that is missing or damaged.
+            get(digest);
+            Path file = directory.resolve(digest);
+            DurableFiles.link(Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--")), link);
         }
     }
 

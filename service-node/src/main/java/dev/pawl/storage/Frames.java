@@ -1,6 +1,8 @@
 package dev.pawl.storage;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -13,12 +15,13 @@ import java.util.zip.CRC32C;
  */
 final class Frames {
     static final int HEADER_BYTES = 12;
+    private static final int BUFFER_BYTES = 256 << 10;
 
     private Frames() {}
 
     /** Takes each whole frame's payload. */
     interface Reader {
-        void read(ByteBuffer payload, int offset) throws IOException;
+        void read(ByteBuffer payload, long offset) throws IOException;
     }
 
     static ByteBuffer encode(byte[] payload, long offset) {
@@ -37,35 +40,47 @@ final class Frames {
      * @return the offset after the last whole frame
      * @throws StorageException if a frame is bad although something was written after it
      */
-    static int readAll(Path file, ByteBuffer content, Reader reader) throws IOException {
-        int offset = 0;
-        while (isHeader(content, offset, offset)) {
-            long end = (long) offset + HEADER_BYTES + content.getInt(offset);
-            if (end > content.limit()) {
+    static long readAll(Path file, InputStream content, Reader reader) throws IOException {
+        InputStream in = new BufferedInputStream(content, BUFFER_BYTES);
+        long offset = 0;
+        ByteBuffer header = ByteBuffer.wrap(in.readNBytes(HEADER_BYTES));
+        while (isHeader(header, offset)) {
+            ByteBuffer payload = ByteBuffer.wrap(in.readNBytes(header.getInt(0)));
+            if (payload.remaining() < header.getInt(0)) {
                 return offset;
             }
-            ByteBuffer payload = content.slice(offset + HEADER_BYTES, content.getInt(offset));
-            if (check(payload) != content.getInt(offset + Integer.BYTES)) {
-                if (end < content.limit()) {
+            if (check(payload) != header.getInt(Integer.BYTES)) {
+                if (in.read() >= 0) {
                     throw damaged(file, offset);
                 }
                 return offset;
             }
             reader.read(payload, offset);
-            offset = (int) end;
+            offset += HEADER_BYTES + header.getInt(0);
+            header = ByteBuffer.wrap(in.readNBytes(HEADER_BYTES));
         }
-        for (int later = offset + 1; later < content.limit(); later++) {
-            if (isHeader(content, later, later)) {
-                throw damaged(file, offset);
-            }
+        if (header.limit() == HEADER_BYTES && hasLaterHeader(in, header, offset)) {
+            throw damaged(file, offset);
         }
         return offset;
+    }
+
+    /** @param window the bytes at the offset, which the stream goes on from */
+    private static boolean hasLaterHeader(InputStream in, ByteBuffer window, long offset) throws IOException {
+        long later = offset;
+        for (int next = in.read(); next >= 0; next = in.read()) {
+            System.arraycopy(window.array(), 1, window.array(), 0, HEADER_BYTES - 1);
+            if (isHeader(window.put(HEADER_BYTES - 1, (byte) next), ++later)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The payload of a frame that is known to have been synced. */
     static ByteBuffer readAt(Path file, FileChannel channel, long offset) throws IOException {
         ByteBuffer header = read(channel, offset, HEADER_BYTES)
-                .filter(bytes -> isHeader(bytes, 0, offset))
+                .filter(bytes -> isHeader(bytes, offset))
                 .orElseThrow(() -> damaged(file, offset));
         return read(channel, offset + HEADER_BYTES, header.getInt(0))
                 .filter(payload -> check(payload) == header.getInt(Integer.BYTES))
@@ -86,11 +101,10 @@ final class Frames {
         return Optional.of(bytes.flip());
     }
 
-    private static boolean isHeader(ByteBuffer bytes, int index, long offset) {
-        return bytes.limit() - index >= HEADER_BYTES
-                && bytes.getInt(index) >= 0
-                && bytes.getInt(index + 2 * Integer.BYTES)
-                        == headerCheck(offset, bytes.getInt(index), bytes.getInt(index + Integer.BYTES));
+    private static boolean isHeader(ByteBuffer bytes, long offset) {
+        return bytes.limit() == HEADER_BYTES
+                && bytes.getInt(0) >= 0
+                && bytes.getInt(2 * Integer.BYTES) == headerCheck(offset, bytes.getInt(0), bytes.getInt(Integer.BYTES));
     }
 
     private static int headerCheck(long offset, int length, int payloadCheck) {

@@ -7,6 +7,7 @@ import com.google.protobuf.Timestamp;
 import dev.pawl.v1.Run;
 import dev.pawl.wire.FileHeader;
 import dev.pawl.wire.HistoryBatch;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -89,7 +90,7 @@ final class HistoryShelf {
         for (Path index : DurableFiles.list(directory)) {
             if (DurableFiles.name(index).endsWith(INDEX)) {
                 Path runs = index.resolveSibling(DurableFiles.name(index).replace(INDEX, RUNS));
-                Frames.readAll(index, ByteBuffer.wrap(Files.readAllBytes(index)), (payload, offset) -> {
+                Frames.readAll(index, new ByteArrayInputStream(Files.readAllBytes(index)), (payload, offset) -> {
                     if (offset == 0) {
                         JournalFile.checkFormat(index, FileHeader.parseFrom(payload), FORMAT);
                     } else {

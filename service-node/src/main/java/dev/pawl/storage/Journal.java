@@ -3,20 +3,23 @@ package dev.pawl.storage;
 import dev.pawl.wire.Entry;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One master's hold on the journal, for one epoch. Election chooses a master; this class fences it.
  *
- * <p>The order of use is {@link #claim}, {@link #read}, {@link #begin}, and then {@link #append}, with {@code begin}
+ * <p>The order of use is {@link #claim}, {@link #peek}, {@link #begin}, and then {@link #append}, with {@code begin}
  * again whenever {@link #wantsSnapshot}. After any exception the master must step down: the journal takes no more
  * writes. One thread at a time may call it, but any thread may call {@link #checkFence}.
  */
@@ -26,7 +29,7 @@ public final class Journal implements Closeable {
 
     private final Storage storage;
     private final long epoch;
-    
+
     private @Nullable FileChannel channel;
     private long fileNumber;
     private long snapshotBytes;
@@ -36,7 +39,6 @@ public final class Journal implements Closeable {
     private Journal(Storage storage, long epoch) {
         this.storage = storage;
         this.epoch = epoch;
-        
     }
 
     /**
@@ -69,6 +71,17 @@ public final class Journal implements Closeable {
 
     /** What a takeover would replay at this moment. It claims nothing, so the master may already have gone further. */
     public static List<Entry> peek(Storage storage) throws IOException {
+        List<Entry> entries = new ArrayList<>();
+        peek(storage, entries::add);
+        return entries;
+    }
+
+    /**
+     * The same, one at a time: the snapshot and the later entries of the highest file, up to its last whole frame.
+     *
+     * @throws StorageException with file and offset, at damage before the tail or at an unknown record
+     */
+    public static void peek(Storage storage, Consumer<Entry> reader) throws IOException {
         // A cluster whose journal was deleted must not start afresh, and give out its run numbers and tokens again.
         boolean begun = DurableFiles.exists(begun(storage));
         Optional<Path> vanished = Optional.empty();
@@ -77,8 +90,12 @@ public final class Journal implements Closeable {
             if (highest.isEmpty() && begun) {
                 throw new StorageException(directory(storage) + " holds no journal file; restore from a backup");
             }
-            try {
-                return highest.isPresent() ? JournalFile.read(highest.get()) : List.of();
+            if (highest.isEmpty()) {
+                return;
+            }
+            try (InputStream content = Files.newInputStream(highest.get())) {
+                JournalFile.read(highest.get(), content, reader);
+                return;
             } catch (NoSuchFileException e) {
                 // Its master has begun a newer file since the listing, unless the name leads nowhere.
                 if (highest.equals(vanished)) {
@@ -91,15 +108,6 @@ public final class Journal implements Closeable {
 
     public long epoch() {
         return epoch;
-    }
-
-    /**
-     * The snapshot and the later entries of the highest file, up to its last whole frame; none in a new cluster.
-     *
-     * @throws StorageException with file and offset, at damage before the tail or at an unknown record
-     */
-    public List<Entry> read() throws IOException {
-        return peek(storage);
     }
 
     /** Starts a file with a full snapshot, checks the fence, and deletes the files before it. */
@@ -156,7 +164,7 @@ public final class Journal implements Closeable {
      * @throws FencedException if the next epoch is claimed
      */
     public void checkFence() throws IOException {
-        if ( DurableFiles.exists(claimOf(storage, epoch + 1))) {
+        if (DurableFiles.exists(claimOf(storage, epoch + 1))) {
             throw new FencedException(epoch + 1);
         }
         // An empty mount point has no successor's claim either.

@@ -5,6 +5,7 @@ import dev.pawl.wire.Entry;
 import dev.pawl.wire.FileHeader;
 import dev.pawl.wire.Frame;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 
 /** The format of one journal file: a header, the frames of a snapshot, and then one frame for each commit. */
 final class JournalFile {
@@ -19,10 +21,12 @@ final class JournalFile {
     private static final int SNAPSHOT_ENTRIES_PER_FRAME = 1000;
 
     private final Path file;
-    private final List<Entry> entries = new ArrayList<>();
+    private final Consumer<Entry> reader;
+    private long entries;
     private long snapshotEntries = Long.MAX_VALUE;
 
-    private JournalFile(Path file) {
+    private JournalFile(Path file, Consumer<Entry> reader) {
+        this.reader = reader;
         this.file = file;
     }
 
@@ -53,16 +57,24 @@ final class JournalFile {
 
     /** Every entry up to the last whole frame. */
     static List<Entry> read(Path file) throws IOException {
-        JournalFile reading = new JournalFile(file);
-        int end = Frames.readAll(file, ByteBuffer.wrap(Files.readAllBytes(file)), reading::readFrame);
-        if (reading.entries.size() < reading.snapshotEntries) {
+        List<Entry> entries = new ArrayList<>();
+        try (InputStream content = Files.newInputStream(file)) {
+            read(file, content, entries::add);
+        }
+        return entries;
+    }
+
+    /** The same, one at a time, so that it takes no more memory than the reader keeps. */
+    static void read(Path file, InputStream content, Consumer<Entry> reader) throws IOException {
+        JournalFile reading = new JournalFile(file, reader);
+        long end = Frames.readAll(file, content, reading::readFrame);
+        if (reading.entries < reading.snapshotEntries) {
             // The snapshot was synced before the file got its name, so no crash can have torn it.
             throw Frames.damaged(file, end);
         }
-        return reading.entries;
     }
 
-    private void readFrame(ByteBuffer payload, int offset) throws IOException {
+    private void readFrame(ByteBuffer payload, long offset) throws IOException {
         try {
             if (offset == 0) {
                 snapshotEntries =
@@ -75,7 +87,8 @@ final class JournalFile {
                             "%s has a record at offset %d that this release does not know; upgrade Pawl"
                                     .formatted(file, offset));
                 }
-                entries.add(entry);
+                entries++;
+                reader.accept(entry);
             }
         } catch (InvalidProtocolBufferException e) {
             throw Frames.damaged(file, offset);

@@ -57,7 +57,7 @@ public final class Rejects {
                 continue;
             }
             long start = order == 0 ? Long.parseLong(from.group(2)) : 0;
-            try (FileChannel channel = FileChannel.open(file)) {
+            try (FileChannel channel = LentFiles.open(directory, file)) {
                 CountingInputStream in = new CountingInputStream(buffered(channel.position(start)));
                 while (start + in.getCount() < channel.size()) {
                     if (rows.size() >= limit || bytes + in.getCount() > PAGE_BYTES) {

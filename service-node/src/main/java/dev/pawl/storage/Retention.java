@@ -1,22 +1,22 @@
 package dev.pawl.storage;
 
+import com.google.common.io.Closer;
 import dev.pawl.v1.Run;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Item;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -30,6 +30,7 @@ public final class Retention {
     private final Storage storage;
     private final NavigableSet<Long> openRuns = new TreeSet<>();
     private final Set<String> namesInUse = new HashSet<>();
+    private final Set<Long> shelvedRuns = new HashSet<>();
     private int deleted;
 
     /** The least time, from a run's end, for which its record is kept, and its logs and rejected rows. */
@@ -42,11 +43,25 @@ public final class Retention {
     /** Sweeps, and says how many things it deleted. */
     public static int sweep(Storage storage, Periods periods, Instant now) throws IOException {
         Retention sweep = new Retention(storage);
-        Journal.peek(storage).forEach(sweep::keep);
+        Journal.peek(storage, sweep::keep);
         sweep.expireLogs(now.minus(periods.logs()));
-        sweep.expireRejects(now.minus(periods.logs()));
-        sweep.expireLeftovers(now.minus(LEFTOVERS));
-        return sweep.deleted + storage.history().expire(now.minus(periods.history()));
+        sweep.expireLeftovers(
+                List.of(
+                        storage.incarnations().directory(),
+                        storage.shelvedRuns().directory()),
+                now);
+        sweep.expireUntouched(DurableFiles.staged(storage.root().resolve("journal")), now);
+        sweep.deleted += storage.history().expire(now.minus(periods.history()));
+        // What one user has locked must not keep the others' areas from being swept.
+        try (Closer areas = Closer.create()) {
+            for (Storage area : new UserAreas(storage).withOwn()) {
+                areas.register(() -> {
+                    sweep.expireRejects(area, now.minus(periods.logs()));
+                    sweep.expireLeftovers(List.of(area.folders().directory(), area.loadsDirectory()), now);
+                });
+            }
+        }
+        return sweep.deleted;
     }
 
     /** Names that were in use since the last snapshot count too, which only puts their removal off. */
@@ -56,6 +71,11 @@ public final class Retention {
         }
         if (entry.hasRunRemoved()) {
             openRuns.remove(entry.getRunRemoved());
+        }
+        if (entry.hasShelved()) {
+            shelvedRuns.add(entry.getShelved().getRunId());
+            namesInUse.add(entry.getShelved().getDigest());
+            namesInUse.addAll(entry.getShelved().getFolderDigestsList());
         }
         namesInUse.add(entry.getFolder().getDigest());
         namesInUse.add(entry.getRun().getFolder().getDigest());
@@ -88,9 +108,9 @@ public final class Retention {
         }
     }
 
-    private void expireRejects(Instant cutoff) throws IOException {
-        for (long runId : DurableFiles.numbers(storage.rejectsDirectory())) {
-            expireOfRun(runId, List.of(storage.rejectsDirectory().resolve(Long.toString(runId))), cutoff);
+    private void expireRejects(Storage area, Instant cutoff) throws IOException {
+        for (long runId : DurableFiles.numbers(area.rejectsDirectory())) {
+            expireOfRun(runId, List.of(area.rejectsDirectory().resolve(Long.toString(runId))), cutoff);
         }
     }
 
@@ -104,18 +124,26 @@ public final class Retention {
         }
     }
 
-    private void expireLeftovers(Instant cutoff) throws IOException {
-        Predicate<Path> unused =
-                path -> !namesInUse.contains(DurableFiles.name(path).split("\\.", 2)[0]);
-        List<Path> leftovers =
-                new ArrayList<>(DurableFiles.staged(storage.root().resolve("journal")));
-        for (Path directory :
-                List.of(storage.folders().directory(), storage.incarnations().directory(), storage.loadsDirectory())) {
-            leftovers.addAll(DurableFiles.staged(directory));
-            DurableFiles.list(directory).stream().filter(unused).forEach(leftovers::add);
+    private void expireLeftovers(List<Path> directories, Instant now) throws IOException {
+        for (Path directory : directories) {
+            expireUntouched(DurableFiles.staged(directory), now);
+            expireUntouched(
+                    DurableFiles.list(directory).stream()
+                            .filter(path -> !isInUse(DurableFiles.name(path).split("\\.", 2)[0]))
+                            .toList(),
+                    now);
         }
+    }
+
+    /** A load's name starts with the number of its run. The journal does not list the loads of a shelved one. */
+    private boolean isInUse(String name) {
+        return namesInUse.contains(name)
+                || (name.matches("\\d{1,18}-.*") && shelvedRuns.contains(Long.valueOf(name.split("-", 2)[0])));
+    }
+
+    private void expireUntouched(List<Path> leftovers, Instant now) throws IOException {
         for (Path leftover : leftovers) {
-            if (untouchedSince(cutoff, List.of(leftover))) {
+            if (untouchedSince(now.minus(LEFTOVERS), List.of(leftover))) {
                 delete(List.of(leftover));
             }
         }
@@ -123,7 +151,7 @@ public final class Retention {
 
     private void delete(List<Path> paths) throws IOException {
         for (Path path : paths) {
-            DurableFiles.deleteTree(path);
+            LentFiles.delete(path);
             deleted++;
         }
     }
@@ -131,8 +159,11 @@ public final class Retention {
     static boolean untouchedSince(Instant cutoff, List<Path> paths) throws IOException {
         try {
             for (Path path : paths) {
-                if (Files.getLastModifiedTime(path).toInstant().isAfter(cutoff)
-                        || (Files.isDirectory(path) && !untouchedSince(cutoff, DurableFiles.list(path)))) {
+                if (Files.getLastModifiedTime(path, LinkOption.NOFOLLOW_LINKS)
+                                .toInstant()
+                                .isAfter(cutoff)
+                        || (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
+                                && !untouchedSince(cutoff, DurableFiles.list(path)))) {
                     return false;
                 }
             }

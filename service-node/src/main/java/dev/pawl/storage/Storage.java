@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Properties;
+import java.util.stream.Stream;
 
 /** The root of a cluster's shared storage, and the way to each thing in it. Safe to use from any thread. */
 public final class Storage {
@@ -152,5 +153,25 @@ public final class Storage {
 
     public Path auditDirectory() {
         return root.resolve("audit");
+    }
+
+    /** What in a storage is Pawl's. Users may keep files of their own beside it. */
+    public static List<Path> directories(Path root) {
+        return Stream.concat(DIRECTORIES.stream(), Stream.of("columns", ShelvedRuns.DIRECTORY, UserAreas.DIRECTORY))
+                .map(root::resolve)
+                .toList();
+    }
+
+    public static Path marker(Path root) {
+        return root.resolve(MARKER);
+    }
+
+    public ShelvedRuns shelvedRuns() {
+        return new ShelvedRuns(root.resolve(ShelvedRuns.DIRECTORY));
+    }
+
+    /** Of the same cluster. */
+    Storage at(Path other) {
+        return new Storage(other, clusterId);
     }
 }

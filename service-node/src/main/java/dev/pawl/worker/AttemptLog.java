@@ -2,6 +2,8 @@ package dev.pawl.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.pawl.access.Mask;
+import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.Logs;
 import dev.pawl.wire.Dispatch;
 import io.micrometer.core.instrument.Counter;
@@ -9,9 +11,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.ByteArrayOutputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -28,18 +32,23 @@ final class AttemptLog {
     static final long LIMIT_BYTES = 1L << 30;
 
     private static final Logger LOG = LoggerFactory.getLogger(AttemptLog.class);
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'").withZone(ZoneOffset.UTC);
     private static final int BUFFER_BYTES = 256 << 10;
     private static final Duration PATIENCE = Duration.ofSeconds(2);
     private static final int MOST_WRITERS = 256;
+    private static final String NO_ROOM = "the shared storage is short of room above its free-space-reserve";
 
     /** What all the logs of a node share. */
     static final class Writers {
         private final Logs logs;
+        private final long reserve;
         private final Executor threads;
         private final Counter failures;
         private final AtomicInteger hanging = new AtomicInteger();
 
-        Writers(Logs logs, Executor threads, MeterRegistry meters) {
+        Writers(Logs logs, long reserve, Executor threads, MeterRegistry meters) {
+            this.reserve = reserve;
             this.logs = logs;
             this.threads = threads;
             this.failures = meters.counter("pawl.worker.log.failures");
@@ -61,11 +70,24 @@ final class AttemptLog {
     private boolean writing;
     private boolean hanging;
     private boolean complained;
+    private volatile Mask mask = Mask.NONE;
+    // Of the thread that writes.
+    private boolean cutForRoom;
+    private long stored;
 
     private AttemptLog(Writers writers, long runId, long logId) {
         this.writers = writers;
         this.runId = runId;
         this.logId = logId;
+    }
+
+    /** From now on notes leave these values out. Output must have passed through it before. */
+    void hide(Mask secrets) {
+        mask = secrets;
+    }
+
+    Mask mask() {
+        return mask;
     }
 
     /** Keeps notes in memory until there is output or {@link #letThrough}, so that a brief task's log is one write. */
@@ -80,14 +102,23 @@ final class AttemptLog {
 
     /** A line of the node's own, with the time. */
     synchronized void note(String text) {
-        byte[] line = ((atLineStart ? "" : "\n") + Instant.now().truncatedTo(ChronoUnit.MILLIS) + " " + text + "\n")
-                .getBytes(UTF_8);
+        byte[] line = stamped(text);
         enqueue(line, line.length);
     }
 
+    /** A line of a session's, with the time. It counts as output. */
+    synchronized void appendLine(String text) {
+        append(stamped(text));
+    }
+
+    private byte[] stamped(String text) {
+        return ((atLineStart ? "" : "\n") + TIME.format(Instant.now()) + " " + mask.apply(text) + "\n").getBytes(UTF_8);
+    }
+
     /** A child's output. Slows the caller down to the speed of storage, unless storage hangs. */
-    synchronized void append(byte[] bytes, int length) {
-        if (accepted >= LIMIT_BYTES) {
+    synchronized void append(byte[] bytes) {
+        int length = bytes.length;
+        if (accepted >= LIMIT_BYTES || length == 0) {
             return;
         }
         heldBack = false;
@@ -155,13 +186,33 @@ final class AttemptLog {
 
     private void write() {
         for (byte[] bytes = take(); bytes.length > 0; bytes = take()) {
-            // Closed after each batch: on NFS that is when other nodes get to see it.
-            try (FileOutputStream out = new FileOutputStream(
-                    writers.logs.pathForAppending(runId, logId).toFile(), true)) {
-                out.write(bytes);
+            try {
+                store(bytes);
             } catch (IOException e) {
                 complain(e.toString());
             }
+        }
+    }
+
+    /** The journal must always have room, and so a log leaves the reserve, and other logs as much as it takes. */
+    private void store(byte[] bytes) throws IOException {
+        Path file = writers.logs.pathForAppending(runId, logId);
+        boolean fits = DurableFiles.hasRoom(file.resolveSibling(""), stored + 2L * bytes.length, writers.reserve);
+        stored += fits ? bytes.length : 0;
+        if (fits || !cutForRoom) {
+            // Closed after each batch: on NFS that is when other nodes get to see it.
+            try (FileOutputStream out = new FileOutputStream(file.toFile(), true)) {
+                out.write(
+                        fits
+                                ? bytes
+                                : ("\n" + TIME.format(Instant.now()) + " Output is missing here, because " + NO_ROOM
+                                                + "\n")
+                                        .getBytes(UTF_8));
+            }
+        }
+        cutForRoom = !fits;
+        if (!fits) {
+            complain(NO_ROOM);
         }
     }
 

@@ -8,6 +8,9 @@ import java.util.Map;
 
 /** A process that this node started, in a session of its own. One thread at a time waits for it. */
 final class Child {
+    static final int FIRST_LENT = 3;
+
+    private static final int READ_AND_WRITE_FOR_ALL = 0b110_110_110;
     private static final int RUNNING = -1;
     private static final int SIGNAL_BASE = 128;
 
@@ -30,16 +33,24 @@ final class Child {
         this.errors = errors;
     }
 
-    static Child start(List<String> command, Map<String, String> environment, Errors errors) throws IOException {
+    /** @param lent descriptors that it gets too, from {@link #FIRST_LENT} on */
+    record Launch(List<String> command, Map<String, String> environment, Errors errors, List<Integer> lent) {}
+
+    /** @param mark for {@link Descendants}; 0 for none */
+    static Child start(Launch launch, long mark) throws IOException {
         List<int[]> pipes = new ArrayList<>();
         try {
-            while (pipes.size() < (errors == Errors.APART ? 3 : 2)) {
+            while (pipes.size() < (launch.errors() == Errors.APART ? 3 : 2)) {
                 pipes.add(Posix.pipe());
             }
             int[] in = pipes.get(0);
             int[] out = pipes.get(1);
             int[] error = pipes.get(pipes.size() - 1);
-            int pid = Posix.spawn(command, environment, in[0], out[1], error[1]);
+            // A child of another user must be able to open /dev/stdout. Nobody else has a way to the pipe.
+            Posix.fchmod(out[1], READ_AND_WRITE_FOR_ALL);
+            List<Integer> descriptors = new ArrayList<>(List.of(in[0], out[1], error[1]));
+            descriptors.addAll(launch.lent());
+            int pid = Posix.spawn(launch.command(), launch.environment(), descriptors, mark);
             Posix.close(in[0]);
             pipes.subList(1, pipes.size()).forEach(pipe -> Posix.close(pipe[1]));
             Pipe.Input output = new Pipe.Input(out[0]);

@@ -2,6 +2,9 @@ package dev.pawl.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.collect.Iterables;
+import dev.pawl.access.Mask;
+import dev.pawl.access.OsUser;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Dispatch;
@@ -10,12 +13,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
 
 /** Runs shell commands. */
 final class Commands {
@@ -27,8 +29,12 @@ final class Commands {
             "read PAWL_GATE || exit 125; exec </dev/null; cd \"$PAWL_WORK_DIR\" || exit 125; unset PAWL_GATE OLDPWD; ";
 
     /** Takes over the reading of a pipe when its own input ends, as it does with the node. */
-    private static final String DRAIN = "exec 3<\"$1\"; read end; exec cat <&3 >/dev/null";
+    private static final String DRAIN = "read end; exec cat <&3 >/dev/null";
+    /** The program that drops the node's rights must not be given a variable such as LD_PRELOAD by a parameter. */
+    private static final String IN_TRANSIT = "PAWL_VALUE_";
 
+    private static final Set<String> OWN_VARIABLES = Set.of(
+            "PAWL_RUN_ID", "PAWL_FOLDER", "PAWL_WORKFLOW", "PAWL_TASK", "PAWL_ATTEMPT", "PAWL_NODE", "PAWL_WORK_DIR");
     // What a shell gives for SIGKILL.
     private static final int KILLED = 137;
     // Linux takes 128 KiB in one argument or variable.
@@ -38,29 +44,17 @@ final class Commands {
     private static final int PIPE_BYTES = 1 << 20;
 
     private final String node;
-    private final Map<String, String> inherited = new HashMap<>();
-    private final OsUsers users;
+    private final WorkerSettings settings;
     private final Executor threads;
 
-    Commands(WorkerSettings settings, String node, Executor threads) throws IOException {
+    Commands(WorkerSettings settings, String node, Executor threads) {
         this.node = node;
-        this.users = new OsUsers(settings.osUsers(), node);
+        this.settings = settings;
         this.threads = threads;
-        settings.environment().forEach((name, value) -> {
-            if (settings.commandEnvironment().stream().anyMatch(allowed -> matches(allowed, name))) {
-                inherited.put(name, value);
-            }
-        });
     }
 
-    private static boolean matches(String allowed, String name) {
-        return allowed.endsWith("*")
-                ? name.startsWith(allowed.substring(0, allowed.length() - 1))
-                : name.equals(allowed);
-    }
-
-    Result run(Attempt attempt, Lease lease, AttemptLog log) throws IOException {
-        Dispatch dispatch = attempt.dispatch();
+    /** @param dispatch the attempt's, with its values decrypted */
+    Result run(Attempt attempt, Dispatch dispatch, Lease lease, AttemptLog log) throws IOException {
         Child child = start(dispatch, lease);
         log.holdBack();
         log.note("Starting on node " + node + ": " + dispatch.getWork().getCommand());
@@ -73,7 +67,8 @@ final class Commands {
             // The shell has refused the command's syntax, and says so in its output.
         }
         Tail tail = new Tail();
-        boolean outputEnded = copyOutputUntilExit(child, log, tail);
+        Mask.Output shown = log.mask().output();
+        boolean outputEnded = copyOutputUntilExit(child, shown, log, tail);
         int code = child.awaitExitCode();
         // The exit code of what was told to die, by the master or by the end of the lease, says nothing of its work.
         boolean aborted = attempt.killing().isDone();
@@ -88,7 +83,7 @@ final class Commands {
         if (outputEnded || aborted || lapsed) {
             child.output().close();
         } else {
-            threads.execute(() -> copyOutputOfLeftovers(child, log));
+            threads.execute(() -> copyOutputOfLeftovers(child, shown, log));
         }
         if (aborted || lapsed) {
             log.note(aborted ? "The command was killed" : "The command was killed: the node's lease has run out");
@@ -111,22 +106,31 @@ final class Commands {
                     + "; mount it there, or deploy with another --work-dir");
         }
         checkSize("the command", dispatch.getWork().getCommand());
-        OsUsers.Launch launch = users.launch(dispatch.getOsUser());
-        List<String> command = new ArrayList<>(launch.prefix());
-        command.addAll(List.of("/bin/sh", "-c", GATE + dispatch.getWork().getCommand()));
-        return lease.start(command, environment(dispatch, launch), Child.Errors.WITH_OUTPUT);
+        OsUser user = settings.userFiles().users().find(dispatch.getOsUser());
+        Map<String, String> environment = environment(dispatch, user);
+        StringBuilder script = new StringBuilder(GATE);
+        for (Binding binding : Iterables.concat(dispatch.getBindingsList(), dispatch.getBuiltInsList())) {
+            String name = binding.getName();
+            checkSize("the value of " + name, binding.getText());
+            if (OWN_VARIABLES.contains(name)) {
+                continue;
+            }
+            // NULL is empty, and not unset: a script under `set -u` should not fail on it.
+
+            if (user.prefix().isEmpty()) {
+                environment.put(name, binding.getText());
+            } else {
+                environment.put(IN_TRANSIT + name, binding.getText());
+                script.append("export %1$s=\"$%2$s%1$s\"; unset %2$s%1$s; ".formatted(name, IN_TRANSIT));
+            }
+        }
+        List<String> command = new ArrayList<>(user.prefix());
+        command.addAll(List.of("/bin/sh", "-c", script + dispatch.getWork().getCommand()));
+        return lease.start(new Child.Launch(command, environment, Child.Errors.WITH_OUTPUT, List.of()));
     }
 
-    private Map<String, String> environment(Dispatch dispatch, OsUsers.Launch launch) throws IOException {
-        Map<String, String> environment = new HashMap<>(inherited);
-        environment.putAll(launch.environment());
-        for (Binding binding : Stream.concat(dispatch.getBindingsList().stream(), dispatch.getBuiltInsList().stream())
-                .toList()) {
-            checkSize("the value of " + binding.getName(), binding.getText());
-            launch.checkVariable(binding.getName());
-            // NULL is empty, and not unset: a script under `set -u` should not fail on it.
-            environment.put(binding.getName(), binding.getText());
-        }
+    private Map<String, String> environment(Dispatch dispatch, OsUser user) {
+        Map<String, String> environment = settings.environmentFor(user, dispatch.getBounds());
         environment.put("PAWL_RUN_ID", Long.toString(dispatch.getRunId()));
         environment.put("PAWL_FOLDER", dispatch.getFolder());
         environment.put("PAWL_WORKFLOW", dispatch.getWorkflow());
@@ -144,17 +148,19 @@ final class Commands {
     }
 
     /** Returns whether the output has ended. It has not if something that the command started still holds it open. */
-    private static boolean copyOutputUntilExit(Child child, AttemptLog log, Tail tail) throws IOException {
+    private static boolean copyOutputUntilExit(Child child, Mask.Output shown, AttemptLog log, Tail tail)
+            throws IOException {
         byte[] buffer = new byte[8192];
         for (long readAfterExit = 0; readAfterExit < PIPE_BYTES; ) {
             boolean exited = child.hasExited();
             if (child.output().awaitReadable(exited ? 0 : EXIT_POLL_MILLIS)) {
                 int count = child.output().read(buffer);
+                byte[] bytes = count < 0 ? shown.rest() : shown.next(buffer, count);
+                log.append(bytes);
+                tail.add(bytes, bytes.length);
                 if (count < 0) {
                     return true;
                 }
-                log.append(buffer, count);
-                tail.add(buffer, count);
                 readAfterExit += exited ? count : 0;
             } else if (exited) {
                 break;
@@ -166,17 +172,23 @@ final class Commands {
     }
 
     /** A server that a successful command started would hang once its pipe was full, if nobody read. */
-    private static void copyOutputOfLeftovers(Child child, AttemptLog log) {
+    private static void copyOutputOfLeftovers(Child child, Mask.Output shown, AttemptLog log) {
         byte[] buffer = new byte[8192];
         try (Pipe.Input output = child.output()) {
-            Child heir =
-                    Child.start(List.of("/bin/sh", "-c", DRAIN, "sh", output.path()), Map.of(), Child.Errors.APART);
+            Child heir = Child.start(
+                    new Child.Launch(
+                            List.of("/bin/sh", "-c", DRAIN),
+                            Map.of(),
+                            Child.Errors.APART,
+                            List.of(output.descriptor())),
+                    0);
             heir.output().close();
             heir.errors().close();
             try {
                 for (int count = output.read(buffer); count > 0; count = output.read(buffer)) {
-                    log.append(buffer, count);
+                    log.append(shown.next(buffer, count));
                 }
+                log.append(shown.rest());
             } finally {
                 heir.input().close();
                 heir.awaitExitCode();

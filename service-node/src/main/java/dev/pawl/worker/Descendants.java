@@ -21,8 +21,10 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Kills children with all that they started. A process belongs to a child if it is in the child's session (which
- * {@code timeout} does not leave), if it has the child's mark in its environment (which {@code setsid} and a double
- * fork do not shed), or if its parent belongs.
+ * {@code timeout} does not leave), if it has the child's mark, or if its parent belongs. The mark is the
+ * soft limit on file locks, which Linux no longer enforces: every descendant inherits it, whatever becomes of its
+ * session, its environment and its parent, and anyone can read it. A cgroup would need rights that a node may lack, and
+ * a subreaper loses its orphans when it is killed.
  *
  * <p>None may see another die: a shell would run its next statement, and the reader of a pipe would take what it has
  * for the whole. So all are frozen before any is killed. Parents are frozen first, since a shell with job control also
@@ -31,8 +33,7 @@ import java.util.concurrent.locks.LockSupport;
  * <p>The watchdog runs this between a node's death and the takeover, so it has no lambdas: their first use is slow.
  */
 final class Descendants {
-    /** The environment variable that holds a child's mark. */
-    static final String MARK = "PAWL_LINEAGE";
+    private static final String MARK_LINE = "Max file locks";
 
     private static final long FIRST_PAUSE_NANOS = 1_000_000;
     private static final long LONGEST_PAUSE_NANOS = 500_000_000;
@@ -82,6 +83,14 @@ final class Descendants {
             pause = Math.min(pause * 2, LONGEST_PAUSE_NANOS);
         }
         return true;
+    }
+
+    /**
+     * When a process started, in ticks since boot: it tells a process from a later one with its id. 0 if there is none.
+     */
+    static long startTime(long pid) {
+        Optional<Status> process = status(directory(pid));
+        return process.isPresent() && process.get().alive() ? process.get().startTime() : 0;
     }
 
     /** Stops these, and those that they start meanwhile, until a search finds no other. Gives them all. */
@@ -145,10 +154,15 @@ final class Descendants {
         }
         Map<Long, List<Status>> byParent = new HashMap<>();
         Map<Long, Status> known = new HashMap<>();
-        for (Status process : youngerProcesses()) {
+        Status own = status(new File("/proc/self")).orElseThrow();
+        for (Status process : startedSince(own.startTime())) {
             byParent.putIfAbsent(process.parent(), new ArrayList<>());
             Objects.requireNonNull(byParent.get(process.parent())).add(process);
-            if (children.containsKey(process.session()) || children.containsValue(markOf(process.pid()))) {
+            // The node has the mark itself while it starts a child, and so may a helper that it starts just then.
+            boolean marked = process.pid() != own.pid()
+                    && process.parent() != own.pid()
+                    && children.containsValue(markOf(process.pid()));
+            if (marked || children.containsKey(process.session())) {
                 known.put(process.pid(), process);
             }
         }
@@ -171,8 +185,7 @@ final class Descendants {
     }
 
     /** No descendant of a child is older than the node, or than its watchdog. */
-    private static List<Status> youngerProcesses() {
-        long ownStart = status(new File("/proc/self")).orElseThrow().startTime();
+    private static List<Status> startedSince(long ownStart) {
         List<Status> processes = new ArrayList<>();
         for (String name : Objects.requireNonNull(new File("/proc").list())) {
             if (Character.isDigit(name.charAt(0))) {
@@ -209,14 +222,14 @@ final class Descendants {
     }
 
     private static String markOf(long pid) {
-        String environment = "\0".concat(read(new File(directory(pid), "environ")));
-        String prefix = "\0" + MARK + "=";
-        int start = environment.indexOf(prefix);
-        int end = environment.indexOf(0, start + 1);
-        return start < 0 || end < 0 ? "" : environment.substring(start + prefix.length(), end);
+        String limits = read(new File(directory(pid), "limits"));
+        int line = limits.indexOf(MARK_LINE);
+        return line < 0
+                ? ""
+                : limits.substring(line + MARK_LINE.length()).strip().split(" ", 2)[0];
     }
 
-    /** Empty if the process has gone, or is another user's. */
+    /** Empty if the process has gone. */
     private static String read(File file) {
         try (FileInputStream in = new FileInputStream(file)) {
             return new String(in.readAllBytes(), ISO_8859_1);

@@ -1,5 +1,6 @@
 package dev.pawl.worker;
 
+import dev.pawl.access.UserFiles;
 import dev.pawl.storage.Incarnations;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
@@ -12,9 +13,11 @@ import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
 import dev.pawl.wire.ToWorker;
-import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -52,6 +55,7 @@ final class Incarnation implements MasterLink.Party {
     private final Incarnations storage;
     private final Execution execution;
     private final Executor threads;
+    private final ScratchDirectory scratch;
     private final Lease lease;
     private final Runners runners;
     private final MasterLink link;
@@ -75,8 +79,10 @@ final class Incarnation implements MasterLink.Party {
         this.storage = storage;
         this.execution = execution;
         this.threads = threads;
-        this.lease = new Lease(name(), storage.tombstone(name()), settings.lease());
-        this.runners = new Runners(settings, lease, threads);
+        this.scratch = new ScratchDirectory(settings.scratch());
+        this.lease = new Lease(storage.tombstone(name()), scratch.path(), settings.lease());
+        this.runners = new Runners(settings, execution.areas(), lease, scratch, threads);
+        threads.execute(scratch::removeThoseOfDeadProcesses);
         this.link = new MasterLink(network, name(), this);
     }
 
@@ -110,6 +116,7 @@ final class Incarnation implements MasterLink.Party {
                 .addAllResults(
                         finished.values().stream().map(each -> each.result).toList())
                 .setLeaseMillis((int) settings.lease().toMillis())
+                .setStartedMillis(ManagementFactory.getRuntimeMXBean().getStartTime())
                 .setHeartbeat(heartbeat())
                 .build();
     }
@@ -162,6 +169,7 @@ final class Incarnation implements MasterLink.Party {
 
     /** The tombstone makes the master look for results, so they go first. May hang, with storage. */
     void bury(boolean noChildLeft) {
+        scratch.remove();
         unstored(Duration.ZERO).forEach(this::store);
         lease.dismissWatchdog(noChildLeft);
     }
@@ -242,8 +250,21 @@ final class Incarnation implements MasterLink.Party {
     }
 
     private void answer(Probe probe) {
-        boolean visible = new File(probe.getDirectory()).isDirectory();
-        link.send(FromWorker.newBuilder().setProbe(probe.toBuilder().setVisible(visible)));
+        Probe.Builder answer = probe.toBuilder();
+        UserFiles files = settings.userFiles();
+        if (!probe.getOsUser().isEmpty()) {
+            files.whyUnfit(probe.getOsUser()).ifPresent(answer::setObstacle);
+        }
+        try {
+            Path inside = Path.of(probe.getDirectory(), ".");
+            answer.setVisible(files.users()
+                    .find(probe.getOsUser())
+                    .call(() -> Files.readAttributes(inside, BasicFileAttributes.class)
+                            .isDirectory()));
+        } catch (IOException unseen) {
+            answer.setVisible(false);
+        }
+        link.send(FromWorker.newBuilder().setProbe(answer));
     }
 
     private synchronized List<Finished> unstored(Duration age) {

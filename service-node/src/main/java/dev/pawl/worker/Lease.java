@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,22 +41,27 @@ final class Lease {
             "-XX:-UsePerfData",
             "-XX:+DisableAttachMechanism");
 
-    private final String incarnation;
     private final Path tombstone;
     private final long durationNanos;
     private final Child watchdog;
     private final Map<Long, String> children = new ConcurrentHashMap<>();
-    private final AtomicLong marks = new AtomicLong();
+
     private final Object renewal = new Object();
     private volatile long deadline;
     private volatile boolean lapsed;
 
-    /** Starts the watchdog, and waits until it is ready. */
-    Lease(String incarnation, Path tombstone, Duration duration) throws IOException {
-        this.incarnation = incarnation;
+    /**
+     * Starts the watchdog, and waits until it is ready.
+     *
+     * @param scratch what the watchdog deletes when no child is left
+     */
+    Lease(Path tombstone, Path scratch, Duration duration) throws IOException {
         this.tombstone = tombstone;
         this.durationNanos = duration.toNanos();
-        this.watchdog = Child.start(watchdogCommand(tombstone), localeOfNode(), Child.Errors.WITH_OUTPUT);
+        this.watchdog = Child.start(
+                new Child.Launch(
+                        watchdogCommand(tombstone, scratch), localeOfNode(), Child.Errors.WITH_OUTPUT, List.of()),
+                0);
         int first = watchdog.output().read();
         if (first != Watchdog.READY) {
             watchdog.input().close();
@@ -91,12 +96,10 @@ final class Lease {
     }
 
     /** Starts a child that the watchdog knows. The child must do nothing until it gets its first input. */
-    Child start(List<String> command, Map<String, String> environment, Child.Errors errors) throws IOException {
-        String mark = incarnation + "." + marks.incrementAndGet();
-        Map<String, String> marked = new HashMap<>(environment);
-        marked.put(Descendants.MARK, mark);
-        Child child = Child.start(command, marked, errors);
-        children.put((long) child.pid(), mark);
+    Child start(Child.Launch launch) throws IOException {
+        long mark = ThreadLocalRandom.current().nextLong(1L << 40, 1L << 62);
+        Child child = Child.start(launch, mark);
+        children.put((long) child.pid(), Long.toString(mark));
         tell(Watchdog.ADD, child.pid() + " " + mark);
         if (!holds()) {
             child.input().close();
@@ -156,7 +159,7 @@ final class Lease {
         }
     }
 
-    private static List<String> watchdogCommand(Path tombstone) {
+    private static List<String> watchdogCommand(Path tombstone, Path scratch) {
         Posix.load();
         List<String> command = new ArrayList<>(List.of("/bin/sh", "-c", IGNORING_SIGNALS, "sh"));
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
@@ -165,7 +168,7 @@ final class Lease {
         Optional.ofNullable(System.getProperty("jnidispatch.path"))
                 .ifPresent(library -> command.add("-Djna.tmpdir=" + new File(library).getParent()));
         String classPath = codeOf(Watchdog.class) + File.pathSeparator + codeOf(Native.class);
-        command.addAll(List.of("-cp", classPath, Watchdog.class.getName(), tombstone.toString()));
+        command.addAll(List.of("-cp", classPath, Watchdog.class.getName(), tombstone.toString(), scratch.toString()));
         return command;
     }
 

@@ -1,6 +1,9 @@
 package dev.pawl.worker;
 
 import dev.pawl.wire.Mail;
+import jakarta.activation.DataHandler;
+import jakarta.activation.DataSource;
+import jakarta.activation.FileTypeMap;
 import jakarta.mail.Message;
 import jakarta.mail.MessagingException;
 import jakarta.mail.Session;
@@ -11,11 +14,15 @@ import jakarta.mail.internet.MimeBodyPart;
 import jakarta.mail.internet.MimeMessage;
 import jakarta.mail.internet.MimeMultipart;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import org.apache.commons.io.input.CloseShieldInputStream;
 
 /** Sends mail by SMTP. */
 final class Mailer {
@@ -23,10 +30,33 @@ final class Mailer {
     private static final long ATTACHMENT_LIMIT_BYTES = 50 << 20;
     private static final String CHARSET = "UTF-8";
 
+    /** A file that is already open, since only its folder's user may be able to open it. */
+    record Attachment(Path file, FileChannel content) implements DataSource {
+        @Override
+        public InputStream getInputStream() throws IOException {
+            return CloseShieldInputStream.wrap(Channels.newInputStream(content.position(0)));
+        }
+
+        @Override
+        public OutputStream getOutputStream() throws IOException {
+            throw new IOException("an attachment is only read");
+        }
+
+        @Override
+        public String getContentType() {
+            return FileTypeMap.getDefaultFileTypeMap().getContentType(getName());
+        }
+
+        @Override
+        public String getName() {
+            return file.toFile().getName().replaceAll("\\p{Cntrl}", "_");
+        }
+    }
+
     private Mailer() {}
 
     /** Returns a line for the log. */
-    static String send(MailSettings server, Mail mail, Path workDirectory) throws IOException {
+    static String send(MailSettings server, Mail mail, List<Attachment> attachments) throws IOException {
         try {
             MimeMessage message = new MimeMessage(Session.getInstance(properties(server)));
             message.setFrom(addresses(List.of(server.from()))[0]);
@@ -36,7 +66,7 @@ final class Mailer {
             if (mail.getAttachmentsCount() == 0) {
                 message.setText(mail.getBody(), CHARSET);
             } else {
-                message.setContent(parts(mail, workDirectory));
+                message.setContent(parts(mail, attachments));
             }
             if (server.user().isEmpty()) {
                 Transport.send(message);
@@ -76,24 +106,23 @@ final class Mailer {
         return addresses.toArray(InternetAddress[]::new);
     }
 
-    private static MimeMultipart parts(Mail mail, Path workDirectory) throws MessagingException, IOException {
+    private static MimeMultipart parts(Mail mail, List<Attachment> attachments) throws MessagingException, IOException {
         MimeBodyPart text = new MimeBodyPart();
         text.setText(mail.getBody(), CHARSET);
         MimeMultipart parts = new MimeMultipart(text);
         long bytes = 0;
-        for (String attachment : mail.getAttachmentsList()) {
-            Path file = workDirectory.resolve(attachment);
-            if (!Files.isRegularFile(file)) {
-                throw new IOException("the attachment " + file + " is not a file");
-            }
-            bytes += Files.size(file);
+        for (Attachment attachment : attachments) {
+            bytes += attachment.content().size();
             if (bytes > ATTACHMENT_LIMIT_BYTES) {
-                throw new IOException("with " + file + " the attachments are over the limit of 50 MiB; send a link");
+                throw new IOException(
+                        "with " + attachment.file() + " the attachments are over the limit of 50 MiB; send a link");
             }
             MimeBodyPart part = new MimeBodyPart();
-            // Base64, because any other encoding lets the line ends change on the way.
-            part.attachFile(file.toFile(), null, "base64");
-            part.setFileName(file.toFile().getName().replaceAll("\\p{Cntrl}", "_"));
+            part.setDataHandler(new DataHandler(attachment));
+            part.setFileName(attachment.getName());
+            part.setDisposition(MimeBodyPart.ATTACHMENT);
+            // Any other encoding lets the line ends change on the way.
+            part.setHeader("Content-Transfer-Encoding", "base64");
             parts.addBodyPart(part);
         }
         return parts;

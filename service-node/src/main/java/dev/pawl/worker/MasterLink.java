@@ -130,7 +130,9 @@ final class MasterLink {
     }
 
     private void connect(Member master) {
-        if (closed || !network.coordination().hasJoined(incarnation)) {
+        if (closed
+                || !network.coordination().isAdmitted()
+                || !network.coordination().hasJoined(incarnation)) {
             return;
         }
         Stream opened = new Stream(master);

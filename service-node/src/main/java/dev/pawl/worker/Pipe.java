@@ -25,9 +25,8 @@ final class Pipe {
             this.descriptor = descriptor;
         }
 
-        /** Where another process of this user can open the pipe. */
-        String path() {
-            return "/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor;
+        int descriptor() {
+            return descriptor;
         }
 
         /** Waits until a read would not block, and says whether that came about. */

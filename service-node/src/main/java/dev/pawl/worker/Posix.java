@@ -31,7 +31,9 @@ final class Posix {
     private static final short NEW_SESSION = 0x80;
     // Larger than any C library's posix_spawnattr_t, posix_spawn_file_actions_t or sigset_t.
     private static final int OPAQUE_BYTES = 1024;
-    private static final int FIRST_OTHER_DESCRIPTOR = 3;
+    private static final int LOCK_LIMIT = 10;
+    // The soft one and the hard one.
+    private static final long[] OWN_LOCK_LIMIT = new long[2];
     // A number that scripts do not choose for descriptors of their own.
     private static final int OWN_OUTPUT = 57;
 
@@ -43,6 +45,7 @@ final class Posix {
         System.getProperties().putIfAbsent("jna.platform.library.path", "");
         Native.register(Posix.class, NativeLibrary.getProcess());
         HAS_CLOSE_FROM = CloseFrom.register();
+        getrlimit(LOCK_LIMIT, OWN_LOCK_LIMIT);
         try (Memory signals = new Memory(OPAQUE_BYTES)) {
             posix_spawnattr_init(ATTRIBUTES);
             posix_spawnattr_setflags(ATTRIBUTES, (short) (DEFAULT_SIGNALS | SET_SIGNAL_MASK | NEW_SESSION));
@@ -68,12 +71,15 @@ final class Posix {
     }
 
     /**
-     * Starts a program as the leader of a new session, with these three descriptors, and gives its id.
+     * Starts a program as the leader of a new session, and gives its id.
      *
      * <p>If output and errors are one pipe, it also gets that pipe's reading end. Otherwise the node's death would kill
      * whichever process wrote next, by SIGPIPE, and its shell would go on until the watchdog had frozen it.
+     *
+     * @param descriptors become its own, from 0: input, output, errors, and any others
+     * @param mark for {@link Descendants}; 0 for none
      */
-    static int spawn(List<String> command, Map<String, String> environment, int input, int output, int errors)
+    static int spawn(List<String> command, Map<String, String> environment, List<Integer> descriptors, long mark)
             throws IOException {
         List<String> variables = environment.entrySet().stream()
                 .map(variable -> variable.getKey() + "=" + variable.getValue())
@@ -82,15 +88,21 @@ final class Posix {
                 Memory arguments = strings(command);
                 Memory assignments = strings(variables)) {
             posix_spawn_file_actions_init(actions);
-            posix_spawn_file_actions_adddup2(actions, input, 0);
-            posix_spawn_file_actions_adddup2(actions, output, 1);
-            posix_spawn_file_actions_adddup2(actions, errors, 2);
-            closeOthers(actions);
-            if (output == errors) {
+            for (int own = 0; own < descriptors.size(); own++) {
+                posix_spawn_file_actions_adddup2(actions, descriptors.get(own), own);
+            }
+            closeFrom(actions, descriptors.size());
+            if (descriptors.get(1).equals(descriptors.get(2))) {
                 posix_spawn_file_actions_addopen(actions, OWN_OUTPUT, "/proc/self/fd/1", READ_ONLY, 0);
             }
             int[] pid = new int[1];
-            int error = posix_spawnp(pid, arguments.getPointer(0), actions, ATTRIBUTES, arguments, assignments);
+            int error;
+            // A child inherits the limit of the whole process, and may be another user's before it could be given one.
+            synchronized (OWN_LOCK_LIMIT) {
+                setrlimit(LOCK_LIMIT, new long[] {mark == 0 ? OWN_LOCK_LIMIT[0] : mark, OWN_LOCK_LIMIT[1]});
+                error = posix_spawnp(pid, arguments.getPointer(0), actions, ATTRIBUTES, arguments, assignments);
+                setrlimit(LOCK_LIMIT, OWN_LOCK_LIMIT);
+            }
             posix_spawn_file_actions_destroy(actions);
             if (error != 0) {
                 throw failure("cannot start " + command.get(0), error);
@@ -104,13 +116,13 @@ final class Posix {
     }
 
     /** The JDK opens files and sockets without close-on-exec. */
-    private static void closeOthers(Pointer actions) {
+    private static void closeFrom(Pointer actions, int first) {
         if (HAS_CLOSE_FROM) {
-            CloseFrom.posix_spawn_file_actions_addclosefrom_np(actions, FIRST_OTHER_DESCRIPTOR);
+            CloseFrom.posix_spawn_file_actions_addclosefrom_np(actions, first);
             return;
         }
         for (String open : Objects.requireNonNull(new File("/proc/self/fd").list())) {
-            if (Integer.parseInt(open) >= FIRST_OTHER_DESCRIPTOR) {
+            if (Integer.parseInt(open) >= first) {
                 posix_spawn_file_actions_addclose(actions, Integer.parseInt(open));
             }
         }
@@ -152,6 +164,12 @@ final class Posix {
 
     /** A negative id is that of a process group. */
     static native int kill(int pid, int signal);
+
+    static native int fchmod(int descriptor, int mode);
+
+    private static native int getrlimit(int resource, long[] limits);
+
+    private static native int setrlimit(int resource, long[] limits);
 
     private static native int pipe2(int[] ends, int flags);
 

@@ -12,7 +12,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * The small process that outlives a node. When its input ends (the node died) or the lease runs out (the node is frozen
- * or cut off), it kills the node's children and, when none is left, writes the tombstone.
+ * or cut off), it kills the node's children and, when none is left, writes the tombstone and deletes their
+ * temporary files.
  *
  * <p>Its input is lines: {@code +PID MARK} and {@code -PID} for children, {@code =DEADLINE} for the lease, and
  * {@code ?TIME} from its own timer. The timer writes to the same pipe as the node, so whatever the node wrote before
@@ -34,8 +35,8 @@ final class Watchdog extends Thread {
     private volatile long deadline;
     private volatile boolean armed;
 
-    /** Takes the path of the tombstone. */
-    public static void main(String[] arguments) throws IOException {
+    /** Takes the paths of the tombstone and of the scratch directory. */
+    public static void main(String[] arguments) throws IOException, InterruptedException {
         // So that an operator who kills every process called "java" leaves this one to clear up.
         write("/proc/self/comm", "pawl-watchdog");
         Posix.load();
@@ -46,8 +47,12 @@ final class Watchdog extends Thread {
         System.out.flush();
         watchdog.listen();
         Descendants.kill(watchdog.children, Long.MAX_VALUE);
-        for (int tries = 1; !writeTombstone(arguments[0]) && tries < TOMBSTONE_TRIES; tries++) {
+        boolean written = writeTombstone(arguments[0]);
+        // It follows no link that another user's session has left.
+        new ProcessBuilder("/bin/rm", "-rf", arguments[1]).start().waitFor();
+        for (int tries = 1; !written && tries < TOMBSTONE_TRIES; tries++) {
             LockSupport.parkNanos(SECOND_NANOS);
+            written = writeTombstone(arguments[0]);
         }
         Runtime.getRuntime().halt(0);
     }

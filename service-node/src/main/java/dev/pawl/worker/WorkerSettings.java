@@ -1,11 +1,16 @@
 package dev.pawl.worker;
 
+import dev.pawl.access.OsUser;
+import dev.pawl.access.SecretValues;
+import dev.pawl.access.UserFiles;
+import dev.pawl.wire.Bounds;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.BiFunction;
 
 /**
  * What a node's settings say about running work.
@@ -13,11 +18,12 @@ import java.util.Set;
  * @param slots how many items the master may give this node at once
  * @param resources what tasks can ask for to be placed here
  * @param lease how long children may outlive the node's last sign of life
- * @param environment the node's environment without the node's own secrets; runners get all of it
+ * @param environment the node's environment without the node's own secrets; the runners of the node's own user get all
+ * of it
  * @param commandEnvironment the names in it that commands get too; a name may end in {@code *}
- * @param osUsers the users that an OS profile may name
- * @param runnerCommand starts a session runner
- * @param runnerScratch where a runner keeps its temporary files, in {@code pawl-runner-PID}
+ * @param runnerCommand starts a session runner on a storage, with a directory for its temporary files
+ * @param scratch a local directory, in which the worker makes one of its own
+ * @param freeSpaceReserve bytes of shared storage that logs leave free
  * @param runnerIdle how long a runner without work is kept
  * @param mail absent if the node cannot send mail
  */
@@ -27,9 +33,11 @@ public record WorkerSettings(
         Duration lease,
         Map<String, String> environment,
         List<String> commandEnvironment,
-        Set<String> osUsers,
-        List<String> runnerCommand,
-        Path runnerScratch,
+        UserFiles userFiles,
+        SecretValues secrets,
+        BiFunction<Path, Path, List<String>> runnerCommand,
+        Path scratch,
+        long freeSpaceReserve,
         Duration runnerIdle,
         Optional<MailSettings> mail) {
 
@@ -52,6 +60,23 @@ public record WorkerSettings(
             "NLS_LANG",
             "INFA_HOME",
             "INFA_DOMAINS_FILE");
+
+    /** What work gets that is not trusted with all of the node's environment. */
+    Map<String, String> environmentFor(OsUser user, Bounds bounds) {
+        Map<String, String> given = new HashMap<>(environment);
+        given.keySet().removeIf(name -> commandEnvironment.stream().noneMatch(allowed -> matches(allowed, name)));
+        if (!user.isOfNode()) {
+            bounds.getForeignVariablesList().forEach(given::remove);
+        }
+        given.putAll(user.environment());
+        return given;
+    }
+
+    private static boolean matches(String allowed, String name) {
+        return allowed.endsWith("*")
+                ? name.startsWith(allowed.substring(0, allowed.length() - 1))
+                : name.equals(allowed);
+    }
 
     @Override
     public String toString() {

@@ -253,6 +253,36 @@ class DefinitionsTest {
                 .doesNotContain("hunter2");
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{assign: {V: $$KEY}}",
+                "{email: {to: a@example.com, subject: $$KEY}}",
+                "{wait: {file: $$KEY}}",
+                "{session: {sources: {s: {file: $$KEY.csv}}, targets: [{file: o.csv}]}}",
+                "{session: {sources: {s: {file: i.csv}}, set: {V: SELECT $$KEY}, targets: [{file: o.csv}]}}"
+            })
+    void secretIsRefusedWhereItWouldBeStoredOrShown(String task) {
+        String workflow =
+                "workflow: w\nparameters: {KEY: {secret: %s}}\nvariables: {V: {type: string}}\ntasks:\n  a: %s";
+        assertThat(check(workflow.formatted(false, task)).faults()).isEmpty();
+        assertThat(check(workflow.formatted(true, task)).faults())
+                .singleElement()
+                .asString()
+                .contains("$$KEY is secret");
+    }
+
+    @Test
+    void secretHasNoDefault() {
+        assertThat(check("workflow: w\nparameters: {KEY: {secret: true, default: hunter2}}\ntasks: {a:"
+                                + " {command: date}}")
+                        .faults())
+                .singleElement()
+                .asString()
+                .contains("default of a secret")
+                .doesNotContain("hunter2");
+    }
+
     @Test
     void noDamageToAFileMakesTheReaderThrow() {
         Random random = new Random(1);

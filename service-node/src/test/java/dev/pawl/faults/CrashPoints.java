@@ -1,9 +1,6 @@
 package dev.pawl.faults;
 
 import dev.pawl.storage.DurableFiles;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -12,8 +9,9 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Named places where a test can stop a process. {@link Patches} says where they are.
@@ -35,7 +33,6 @@ public final class CrashPoints {
 
     private final Path directory;
 
-    
     public CrashPoints(Path directory) {
         this.directory = directory;
     }

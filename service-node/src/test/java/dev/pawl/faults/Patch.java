@@ -1,5 +1,9 @@
 package dev.pawl.faults;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.Opcodes;
@@ -13,15 +17,12 @@ import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
-import java.util.List;
-import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
 /**
- * A change at the first place where a method, or a lambda in it, makes a certain call.
+ * A change at the place where a method, or a lambda in it, makes a certain call.
  *
  * @param method as {@code storage.Journal#append}; with {@code *} for any method of the class
- * @param call as {@code DurableFiles.sync}
+ * @param call as {@code DurableFiles.sync}; with {@code @2} after it for the second of several
  */
 record Patch(String method, String call, BiConsumer<InsnList, MethodInsnNode> change) {
     private static final String CRASH_POINTS = Type.getInternalName(CrashPoints.class);
@@ -38,7 +39,10 @@ record Patch(String method, String call, BiConsumer<InsnList, MethodInsnNode> ch
     /** The call is made, and taken to have given this. */
     static Patch giving(String method, String call, Object constant) {
         return after(
-                method, call, new InsnNode(constant instanceof Long ? Opcodes.POP2 : Opcodes.POP), new LdcInsnNode(constant));
+                method,
+                call,
+                new InsnNode(constant instanceof Long ? Opcodes.POP2 : Opcodes.POP),
+                new LdcInsnNode(constant));
     }
 
     /** A call that gives nothing is not made. */
@@ -87,18 +91,23 @@ record Patch(String method, String call, BiConsumer<InsnList, MethodInsnNode> ch
     byte[] apply(byte[] original) {
         ClassNode type = new ClassNode();
         new ClassReader(original).accept(type, 0);
+        String[] wanted = call.split("@");
+        List<Runnable> places = new ArrayList<>();
         for (MethodNode candidate : type.methods.stream().filter(this::isMeant).toList()) {
             for (AbstractInsnNode step : candidate.instructions) {
                 if (step instanceof MethodInsnNode made
-                        && (made.owner.replaceAll(".*[/$]", "") + "." + made.name).equals(call)) {
-                    change.accept(candidate.instructions, made);
-                    ClassWriter patched = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-                    type.accept(patched);
-                    return patched.toByteArray();
+                        && (made.owner.replaceAll(".*[/$]", "") + "." + made.name).equals(wanted[0])) {
+                    places.add(() -> change.accept(candidate.instructions, made));
                 }
             }
         }
-        throw new AssertionError(method + " does not call " + call + "; bring Patches up to date");
+        if (places.isEmpty() || (wanted.length == 1 && places.size() > 1)) {
+            throw new AssertionError(method + " has " + places.size() + " calls of " + call + "; mend Patches");
+        }
+        places.get(wanted.length == 1 ? 0 : Integer.parseInt(wanted[1]) - 1).run();
+        ClassWriter patched = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+        type.accept(patched);
+        return patched.toByteArray();
     }
 
     private boolean isMeant(MethodNode candidate) {

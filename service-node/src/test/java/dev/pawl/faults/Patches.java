@@ -32,11 +32,11 @@ final class Patches {
             after("session.Spooler#*", "Outage.rideOut", reach("spool.after-seal")),
             before("session.target.Loader#*", "Loader.<init>", reach("load.after-fence")),
             after("session.LegTables#*", "Transaction.truncate", reach("load.after-truncate")),
-            after("session.LegLoad#*", "Tally.written", reach("load.after-batch")),
+            after("session.LegLoad$Try#writeRows", "Tally.written", reach("load.after-batch")),
             after("session.target.Loader#tryOnce", "Checkpoint.save", reach("load.before-commit")),
             after("session.target.Loader#commit", "Outage.rideOut", reach("load.after-commit")),
             before("session.target.FileTarget#publish", "LockedFile.of", reach("file.before-rename")),
-            after("session.target.FileTarget#publish", "LockedFile.close", reach("file.after-rename")),
+            after("session.target.FileTarget#publish", "LockedFile.close@1", reach("file.after-rename")),
             after("session.LoadEnd#tidy", "LoadEnd.archive", reach("epilogue.after-archive")),
             before("session.LoadEnd#end", "Load.attemptDirectories", reach("epilogue.before-remove")),
             after("session.realtime.ChangeStart#*", "Observer.wrote", reach("realtime.in-snapshot")),
@@ -51,18 +51,46 @@ final class Patches {
                     reachOnceAfter(COMMITTED, "realtime.before-acknowledge")));
 
     static final Map<String, List<Patch>> PROTECTIONS = Map.ofEntries(
-            entry("journal-fence", List.of(giving("storage.Journal#checkFence", "DurableFiles.exists", 0))),
+            entry("journal-fence", List.of(giving("storage.Journal#checkFence", "DurableFiles.exists@1", 0))),
             entry(
                     "lease",
                     List.of(
-                            giving("worker.Lease#<init>", "Duration.toNanos", Duration.ofDays(1).toNanos()),
+                            giving(
+                                    "worker.Lease#<init>",
+                                    "Duration.toNanos",
+                                    Duration.ofDays(1).toNanos()),
                             giving("master.Liveness#inquire", "WorkerState.getLeaseMillis", -1000))),
             entry(
                     "target-fence",
                     List.of(
                             skipping("session.target.Fence#raise", "Dialect.takeOver"),
                             giving("session.target.Fence#advance", "RecoveryTable.update", 1),
-                            giving("session.target.Fence#checkNotOvertaken", "Row.token", 0L))),
+                            giving("session.target.Fence#checkNotOvertaken", "Row.token@1", 0L))),
+            entry("private-paths", List.of(giving("access.Reach#checkNotOfNode", "Reach.isWithin", 0))),
+            entry("password-files", List.of(giving("access.Reach#check", "Reach.isWithin", 0))),
+            entry(
+                    "confinement",
+                    List.of(
+                            giving("access.Reach#check", "Stream.noneMatch", 0),
+                            giving("session.target.TargetPaths#of", "Instructions.include", 0))),
+            entry(
+                    "os-users",
+                    List.of(
+                            giving("access.OsUsers#find", "String.equals", 1),
+                            giving("access.OsUsers#<init>", "BigInteger.signum", 0),
+                            skipping("master.Deployer#checkNodes", "Deployer.judge"))),
+            entry(
+                    "deploy-rights",
+                    List.of(
+                            skipping("master.Deployer#validate", "Deployment.checkRights"),
+                            giving("master.Deployment#unapproved", "Rights.developsEverywhere", 1))),
+            entry(
+                    "profile-rights",
+                    List.of(
+                            skipping("engine.Rights#osUserFor", "Rights.checkMayUse"),
+                            skipping("gateway.Api#begin", "Principal.checkMayRunAs"))),
+            entry("secret-values", List.of(giving("engine.Inputs#bind", "Variable.secret@1", 0))),
+            entry("audit-first", List.of(skipping("gateway.Audit#writePending", "Audit.append"))),
             entry("ignore-list", List.of(giving("session.realtime.QueueFeed#isIgnored", "IgnoreList.contains", 0))));
 
     private Patches() {}

@@ -25,7 +25,8 @@ class PatchesTest {
         try (Stream<Path> files = Files.walk(Path.of("src/main"))) {
             assertThat(files.filter(Files::isRegularFile).toList())
                     .isNotEmpty()
-                    .allSatisfy(file -> assertThat(file).content().doesNotContain("PAWL_TEST", "pawl.test", "CrashPoint"));
+                    .allSatisfy(
+                            file -> assertThat(file).content().doesNotContain("PAWL_TEST", "pawl.test", "CrashPoint"));
         }
     }
 }

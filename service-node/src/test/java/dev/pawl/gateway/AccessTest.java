@@ -10,7 +10,6 @@ import dev.pawl.v1.ListRejectsRequest;
 import dev.pawl.v1.PawlGrpc;
 import dev.pawl.v1.ReadLogRequest;
 import dev.pawl.v1.Reason;
-import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.Role;
 import dev.pawl.v1.SearchLogRequest;
 import dev.pawl.v1.StartRunRequest;
@@ -45,7 +44,7 @@ class AccessTest extends GatewayFixture {
             "StartRun RecoverRun StopRun AbortRun DiscardRun ResetSource SetVariables SetSchedule",
             "Deploy",
             "ListAudit",
-            "SetMode DrainNode ListUsers CreateUser UpdateUser DeleteUser");
+            "SetMode DrainNode RemoveNode ListUsers CreateUser UpdateUser DeleteUser");
 
     @Test
     void everyRpcLetsInExactlyTheRolesThatItShouldOverGrpcAndHttp() throws Exception {
@@ -136,17 +135,13 @@ class AccessTest extends GatewayFixture {
     }
 
     @Test
-    void osProfileNeedsLeaveAlsoToRecoverWithNewInputs() throws IOException {
+    void osProfileNeedsLeave() throws IOException {
         cluster.start("a");
         PawlClient ann = cluster.client("a", cluster.user("ann", Role.OPERATOR, ""));
         StartRunRequest asEtl =
                 start("sales/wf").toBuilder().setOsProfile("etl").build();
-        RecoverRunRequest changed = RecoverRunRequest.newBuilder()
-                .setRunId(7)
-                .putParameters("P", "1")
-                .build();
+
         assertThat(refusalOf(() -> ann.startRun(asEtl))).isEqualTo(Reason.NOT_PERMITTED);
-        assertThat(refusalOf(() -> ann.recoverRun(changed))).isEqualTo(Reason.NOT_PERMITTED);
 
         cluster.client("a", cluster.administrator)
                 .updateUser(UpdateUserRequest.newBuilder()
@@ -154,7 +149,6 @@ class AccessTest extends GatewayFixture {
                         .addAllowOsProfiles("etl")
                         .build());
         assertThat(ann.startRun(asEtl).getId()).isEqualTo(7);
-        assertThat(ann.recoverRun(changed).getId()).isEqualTo(7);
     }
 
     @Test

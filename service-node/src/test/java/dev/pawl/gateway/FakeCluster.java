@@ -79,7 +79,7 @@ final class FakeCluster implements AutoCloseable {
                 storage,
                 new Election(() -> leader, listeners::add),
                 peers,
-                new Gateway.LocalMaster(calls, new GridGrpc.GridImplBase() {}),
+                new Gateway.LocalMaster(calls, List.of(new GridGrpc.GridImplBase() {})),
                 new Gateway.Metrics(new SimpleMeterRegistry(), () -> "metrics"),
                 () -> Instant.now().plus(clockAhead));
         gateway.start();

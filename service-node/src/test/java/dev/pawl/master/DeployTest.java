@@ -163,7 +163,7 @@ class DeployTest {
         DeployResponse response = deploy(operator, request("test", KEEP).putFiles("connections.yaml", """
                 connections:
                   a: {url: 'jdbc:x:y', dialect: oracle, user: u, password-env: P, properties: {k: v}, on-connect: x}
-                  b: {factory: g, jndi: {k: w}, retry-period: 1s, recovery-prefix: X_}
+                  b: {factory: g, password-command: c, jndi: {k: w}, retry-period: 1s, recovery-prefix: X_}
                 """));
 
         assertThat(response.getChangesList())

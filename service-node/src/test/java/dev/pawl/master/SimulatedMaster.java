@@ -1,9 +1,12 @@
 package dev.pawl.master;
 
+import dev.pawl.access.UserPath;
 import dev.pawl.definition.Fault;
+import dev.pawl.engine.Shelf;
 import dev.pawl.storage.History;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.Member;
 import dev.pawl.wire.Result;
@@ -60,7 +63,7 @@ final class SimulatedMaster implements Outside {
         this.onDurable = onDurable;
         master = new Master(
                 Member.newBuilder().setName("node1").build(),
-                new Master.Inheritance(epoch, List.copyOf(world.journal), Map.of()),
+                new Master.Inheritance(epoch, List.copyOf(world.journal)::forEach, Map.of()),
                 settings,
                 folders,
                 this,
@@ -84,7 +87,7 @@ final class SimulatedMaster implements Outside {
 
     void die() {
         alive = false;
-        master.loop().close();
+        master.loop().close("this node is not the master");
     }
 
     /** Its state as records, if the journal holds all that it decided. */
@@ -121,6 +124,16 @@ final class SimulatedMaster implements Outside {
         if (epoch != world.epoch) {
             throw new IOException("epoch " + world.epoch + " is claimed");
         }
+    }
+
+    @Override
+    public Shelf shelf() {
+        return world.shelf;
+    }
+
+    @Override
+    public ZooKeeperState zooKeeper() {
+        return ZooKeeperState.getDefaultInstance();
     }
 
     @Override
@@ -173,7 +186,8 @@ final class SimulatedMaster implements Outside {
     }
 
     @Override
-    public byte[] read(String file, int mostBytes) throws IOException {
+    public byte[] read(UserPath asked, int mostBytes) throws IOException {
+        String file = asked.path();
         if (!world.files.containsKey(file)) {
             throw new NoSuchFileException(file);
         }
@@ -181,8 +195,8 @@ final class SimulatedMaster implements Outside {
     }
 
     @Override
-    public List<String> matching(String pattern, int most) {
-        PathMatcher glob = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+    public List<String> matching(UserPath pattern, int most) {
+        PathMatcher glob = FileSystems.getDefault().getPathMatcher("glob:" + pattern.path());
         return world.files.keySet().stream()
                 .filter(file -> glob.matches(Path.of(file)))
                 .sorted()
@@ -191,9 +205,9 @@ final class SimulatedMaster implements Outside {
     }
 
     @Override
-    public void delete(String file) throws IOException {
+    public void delete(UserPath file) throws IOException {
         checkFence();
-        world.files.remove(file);
+        world.files.remove(file.path());
     }
 
     @Override

@@ -18,6 +18,8 @@ import java.util.TreeMap;
 
 /** What outlives masters in a simulation: virtual time, shared storage, ZooKeeper's members and the users' files. */
 final class SimulatedWorld {
+    final SimulatedShelf shelf = new SimulatedShelf();
+
     private record Event(long due, long order, Runnable action) {}
 
     final Random random;

@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.SUCCEEDED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.Message;
+import dev.pawl.access.SecretValues;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.EngineSettings;
 import dev.pawl.engine.TaskKey;
@@ -49,9 +50,10 @@ final class Simulator {
     boolean leased = true;
     boolean safeModeOnFailover;
     MasterSettings.Policy placement = MasterSettings.Policy.LOAD_AWARE;
+    long memory = 1L << 30;
     int failovers;
 
-    private final FolderCache folders;
+    private FolderCache folders;
     private final List<SimulatedMaster> thawed = new ArrayList<>();
     private SimulatedMaster master;
 
@@ -87,7 +89,7 @@ final class Simulator {
     /** The cluster stops, and starts with no folder read and its journal as an earlier release would have left it. */
     void restartWith(UnaryOperator<Entry> stored) {
         master.die();
-        folders.keep(Set.of());
+        folders = new FolderCache(world.folders::get);
         world.journal.replaceAll(stored);
         master = elect();
     }
@@ -186,7 +188,12 @@ final class Simulator {
 
     private void replaceMaster() {
         master.durableState().ifPresent(state -> {
-            List<Entry> replayed = new Engine(world.journal, folders, settings().engine()).snapshot();
+            List<Entry> replayed = new Engine(
+                            world.journal::forEach,
+                            folders,
+                            world.shelf,
+                            settings().engine())
+                    .snapshot();
             assertThat(Set.copyOf(replayed).equals(Set.copyOf(state)))
                     .as("replay gives the state that the master had")
                     .isTrue();
@@ -202,7 +209,14 @@ final class Simulator {
 
     private MasterSettings settings() {
         return new MasterSettings(
-                new EngineSettings("pawl", ZoneOffset.UTC, Duration.ofDays(14), safeModeOnFailover, true),
+                new EngineSettings(
+                        "pawl",
+                        ZoneOffset.UTC,
+                        Duration.ofDays(14),
+                        safeModeOnFailover,
+                        true,
+                        new SecretValues("simulated"),
+                        memory),
                 "local",
                 placement,
                 Duration.ofSeconds(5));

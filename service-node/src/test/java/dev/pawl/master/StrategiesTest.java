@@ -193,6 +193,25 @@ class StrategiesTest {
     }
 
     @Scenario
+    void finishedPartitionShowsAsSucceededWhileAnotherLoads(Operator operator) {
+        operator.deploy("tasks: {partitioned: {INSERT}}");
+        operator.holds("partitioned/2");
+        long id = operator.start();
+        operator.cluster.until("two have loaded", () -> operator.work.rows.containsValue(2 * ROWS + ROWS_PER_COMMIT));
+        Run run = operator.until(
+                id,
+                "two to end",
+                each -> task(each, "partitioned").getAttemptsList().stream()
+                                .filter(attempt -> attempt.getPartition() > 0 && attempt.getStatus() == SUCCEEDED)
+                                .count()
+                        == 2);
+        assertThat(task(run, "partitioned").getAttemptsList())
+                .filteredOn(attempt -> attempt.getPartition() == 2)
+                .allMatch(attempt -> !attempt.hasEndTime())
+                .isNotEmpty();
+    }
+
+    @Scenario
     void failedPartitionStopsTheOthersAndAllResume(Operator operator) {
         operator.deploy("tasks: {partitioned: {INSERT}}");
         operator.holds("partitioned");

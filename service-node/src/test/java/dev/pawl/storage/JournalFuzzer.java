@@ -42,7 +42,10 @@ public final class JournalFuzzer {
                 .limit(input[3] < 0 ? content.capacity() : Math.min(content.capacity(), at + input[3]));
         List<ByteBuffer> read = new ArrayList<>();
         try {
-            Frames.readAll(FILE, content, (payload, offset) -> read.add(payload));
+            Frames.readAll(
+                    FILE,
+                    new java.io.ByteArrayInputStream(content.array(), 0, content.limit()),
+                    (payload, offset) -> read.add(payload));
         } catch (StorageException e) {
             assertThat(e).hasMessageContaining("damaged at offset");
         }

@@ -38,7 +38,7 @@ class JournalTest {
 
     private Journal takeOver() throws IOException {
         Journal journal = Journal.claim(storage, "test");
-        journal.begin(journal.read());
+        journal.begin(Journal.peek(storage));
         return journal;
     }
 
@@ -50,7 +50,7 @@ class JournalTest {
         }
         try (Journal second = takeOver()) {
             assertThat(second.epoch()).isEqualTo(2);
-            assertThat(second.read())
+            assertThat(Journal.peek(storage))
                     .isEqualTo(entries(LongStream.range(0, 2502).toArray()));
         }
         assertThat(root.resolve("journal").toFile().list()).containsExactly(JournalFile.name(2, 1));
@@ -72,8 +72,10 @@ class JournalTest {
         try (Journal deposed = Journal.claim(storage, "unfenced")) {
             deposed.begin(List.of());
             takeOver().close();
-Files.delete(storage.root().resolve("epochs/2"));
-deposed.append(entries(1)); } assertThat(Journal.peek(storage)).isEmpty();
+            Files.delete(storage.root().resolve("epochs/2"));
+            deposed.append(entries(1));
+        }
+        assertThat(Journal.peek(storage)).isEmpty();
     }
 
     @Test

@@ -63,7 +63,7 @@ class CommandsTest extends WorkerFixture {
     @Test
     void abortLeavesNoDescendant() {
         master.dispatch(command(1, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
 
         master.signal(1, Signal.Kind.KILL);
 

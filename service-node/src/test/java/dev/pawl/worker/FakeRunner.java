@@ -17,7 +17,7 @@ final class FakeRunner {
 
     public static void main(String[] arguments) throws IOException {
         long pid = ProcessHandle.current().pid();
-        Files.createDirectories(Path.of(arguments[0], "pawl-runner-" + pid));
+        Files.createDirectories(Path.of(arguments[0], "spilled-by-" + pid));
         for (ToRunner message = next(); message != null; message = next()) {
             Dispatch dispatch = message.getDispatch();
             Result.Builder result =

@@ -18,7 +18,7 @@ class LeaseTest extends WorkerFixture {
     void killedNodeLeavesNoDescendantAndThenATombstone() throws Exception {
         Process node = process(LONG, "");
         master.dispatch(command(1, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
         List<ProcessHandle> children = node.children().toList();
 
         node.destroyForcibly();
@@ -33,7 +33,7 @@ class LeaseTest extends WorkerFixture {
         Process node = process(SHORT, "");
         String first = master.incarnation();
         master.dispatch(command(1, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
 
         signal("STOP", node.pid());
         await().until(() -> storage.incarnations().isDead(first));
@@ -74,7 +74,7 @@ class LeaseTest extends WorkerFixture {
         assertThat(master.run(command(1, OUTLASTS_THE_LEASE)).getStatus()).isEqualTo(Status.SUCCEEDED);
         master.send(ToWorker.newBuilder().setAcknowledged(1));
         master.dispatch(command(2, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
         zooKeeper.close();
 
         await().until(() -> pids.stream().noneMatch(WorkerFixture::isRunning));
@@ -90,7 +90,7 @@ class LeaseTest extends WorkerFixture {
         node(Duration.ofSeconds(5));
         String first = master.incarnation();
         master.dispatch(command(1, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
 
         storage.incarnations().revoke(first);
 
@@ -104,7 +104,7 @@ class LeaseTest extends WorkerFixture {
         node(LONG);
         String first = master.incarnation();
         master.dispatch(command(1, UNRULY));
-        List<Long> pids = awaitPids(6);
+        List<Long> pids = awaitPids(7);
 
         ProcessHandle.current()
                 .children()

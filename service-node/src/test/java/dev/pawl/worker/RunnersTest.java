@@ -9,7 +9,10 @@ import dev.pawl.wire.FromWorker;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -17,14 +20,14 @@ class RunnersTest extends WorkerFixture {
     @Test
     void runnerStartedAheadOfNeedIsUsedAgainAndAgainAndReplacedIfItDies() throws IOException {
         node(LONG).worker.warmUp();
-        await().until(() -> DurableFiles.list(home).toString().contains("pawl-runner-"));
-        String warm = DurableFiles.list(home).toString();
+        await().until(() -> scratch().contains("spilled-by-"));
+        String warm = scratch();
 
         Result first = master.run(session(1, "quick"));
         master.dispatch(session(2, "batch"));
         master.signal(2, Signal.Kind.STOP);
 
-        assertThat(warm).contains("pawl-runner-" + pid(first));
+        assertThat(warm).contains("spilled-by-" + pid(first));
         assertThat(first.getProgress().getPhase()).as("a connection's password").isEqualTo("hush");
         assertThat(master.result(2).getStatus()).isEqualTo(Status.STOPPED);
         assertThat(pid(master.result(2))).isEqualTo(pid(first));
@@ -73,7 +76,44 @@ class RunnersTest extends WorkerFixture {
         assertThat(result.getStatus()).isEqualTo(Status.ABORTED);
         assertThat(result.getTouchedTargetsList()).containsExactly(2);
         assertThat(isRunning(pid(result))).isFalse();
-        assertThat(home.resolve("pawl-runner-" + pid(result))).doesNotExist();
+        assertThat(scratch()).doesNotContain("spilled-by-");
+    }
+
+    @Test
+    void killedNodeLeavesNoTemporaryFiles() throws Exception {
+        Process node = process(LONG, "");
+        master.dispatch(session(1, "batch"));
+        await().until(() -> scratch().contains("spilled-by-"));
+
+        node.destroyForcibly();
+
+        await().until(() -> DurableFiles.list(home).stream()
+                .noneMatch(path -> path.toString().contains("pawl-runner-")));
+    }
+
+    @Test
+    void nodeRemovesWhatADeadHostLeftButNotWhatALiveProcessUses() throws IOException {
+        long own = ProcessHandle.current().pid();
+        Path earlierBoot = Files.createDirectories(home.resolve("pawl-runner-" + own + "-1-abc/1"))
+                .getParent();
+        Path live = Files.createDirectory(home.resolve("pawl-runner-" + own));
+
+        node(LONG);
+
+        await().until(() -> Files.notExists(earlierBoot));
+        assertThat(live).exists();
+    }
+
+    private String scratch() throws IOException {
+        List<Path> found = new ArrayList<>();
+        for (Path directory : DurableFiles.list(home)) {
+            if (directory.toString().contains("pawl-runner-")) {
+                for (Path runner : DurableFiles.list(directory)) {
+                    found.addAll(DurableFiles.list(runner));
+                }
+            }
+        }
+        return found.toString();
     }
 
     private static long pid(Result result) {

@@ -3,8 +3,8 @@ package dev.pawl.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.coordination.TestZooKeeper;
-import dev.pawl.storage.Storage;
 import dev.pawl.faults.Tampering;
+import dev.pawl.storage.Storage;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.Work;
@@ -28,7 +28,7 @@ abstract class WorkerFixture {
     /** Longer than any wait, for tests in which the lease should play no part. */
     static final Duration LONG = Duration.ofMinutes(5);
 
-    /** Six processes, each hiding in another way. They write their ids to the file "pids". */
+    /** Seven processes, each hiding in another way. They write their ids to the file "pids". */
     static final String UNRULY = """
             trap '' TERM; stay='echo $$ >> pids; exec sleep 300'
             sh -c "$stay" &
@@ -36,6 +36,7 @@ abstract class WorkerFixture {
             (setsid sh -c "$stay" &)
             (env -i /bin/sh -c "$stay" &)
             env -i setsid /bin/sh -c "$stay" &
+            env -i setsid -f /bin/sh -c "$stay"
             echo $$ >> pids; wait""";
 
     @TempDir
@@ -79,11 +80,11 @@ abstract class WorkerFixture {
     /** A node that the test can kill and freeze. */
     Process process(Duration lease, String protectionsOff) throws IOException {
         List<String> command = java(WorkerNode.class, home.toString(), zooKeeper.address(), lease.toString());
-command.addAll(1, new Tampering().without(protectionsOff).options(home));
-ProcessBuilder builder = new ProcessBuilder(command)
+        command.addAll(1, new Tampering().without(protectionsOff).options(home));
+        ProcessBuilder builder = new ProcessBuilder(command)
                 .redirectErrorStream(true)
                 .redirectOutput(home.resolve("node.log").toFile());
-        
+
         Process node = builder.start();
         closing(() -> {
             node.destroyForcibly().waitFor();

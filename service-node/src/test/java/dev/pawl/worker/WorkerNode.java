@@ -1,5 +1,8 @@
 package dev.pawl.worker;
 
+import dev.pawl.access.OsUsers;
+import dev.pawl.access.SecretValues;
+import dev.pawl.access.UserFiles;
 import dev.pawl.coordination.Coordination;
 import dev.pawl.coordination.ZooKeeperSettings;
 import dev.pawl.storage.Storage;
@@ -20,6 +23,8 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** A node that is only a worker: in the test's JVM, or as a process that the test can kill and freeze. */
 final class WorkerNode implements AutoCloseable {
+    static final SecretValues SECRETS = new SecretValues("the secret");
+
     final MeterRegistry meters = new SimpleMeterRegistry();
     final Worker worker;
 
@@ -36,9 +41,14 @@ final class WorkerNode implements AutoCloseable {
                 lease,
                 environment,
                 List.of("PATH", "SITE_*"),
-                Set.of("nobody", "no-such-user"),
-                WorkerFixture.java(FakeRunner.class, home.toString()),
+                new UserFiles(
+                        new OsUsers(Set.of("nobody", "no-such-user"), "w"),
+                        List.of(home.resolve("storage")),
+                        List.of()),
+                SECRETS,
+                (storage, scratch) -> WorkerFixture.java(FakeRunner.class, scratch.toString()),
                 home,
+                0,
                 runnerIdle,
                 mail);
         coordination =

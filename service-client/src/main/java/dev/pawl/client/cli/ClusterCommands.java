@@ -5,8 +5,11 @@ import dev.pawl.v1.Cluster;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Node;
+import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.SetModeRequest;
+import dev.pawl.v1.ZooKeeperState;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,30 +22,56 @@ final class ClusterCommands {
     private static String describe(Cluster cluster) {
         Table table = new Table("NODE", "ROLE", "STATE", "ADDRESS", "TASKS", "LOAD", "RESOURCES");
         for (Node node : cluster.getNodesList()) {
-            String state = node.getDraining() ? "draining" : "up";
+
             table.add(
                     node.getName(),
                     node.getMaster() ? "master" : "worker",
-                    node.getConnected() ? state : "silent",
+                    state(node),
                     node.getAddress(),
-                    node.getRunningTasks() + "/" + node.getSlots(),
-                    String.format(Locale.ROOT, "%.2f", node.getLoad()),
+                    node.getDown() ? "" : node.getRunningTasks() + "/" + node.getSlots(),
+                    node.getDown() ? "" : String.format(Locale.ROOT, "%.2f", node.getLoad()),
                     String.join(",", node.getResourcesList()));
         }
         return table + "\nMode " + mode(cluster) + "; epoch " + cluster.getEpoch() + " since "
                 + Times.text(cluster.getMasterSince()) + "; active runs: " + cluster.getActiveRuns()
-                + "; queued tasks: " + cluster.getQueuedTasks();
+                + "; queued tasks: " + cluster.getQueuedTasks() + "\n" + describe(cluster.getZookeeper());
+    }
+
+    private static String state(Node node) {
+        if (node.getDown()) {
+            return "down since " + Times.text(node.getSince()) + (node.getDraining() ? ", drained" : "");
+        }
+        return !node.getConnected() ? "silent" : node.getDraining() ? "draining" : "up";
+    }
+
+    private static String describe(ZooKeeperState zooKeeper) {
+        return "ZooKeeper: "
+                + (zooKeeper.getConnected()
+                        ? "connected"
+                        : "NOT connected, so no other master can be elected and no node can join")
+                + zooKeeper.getServersList().stream()
+                        .map(server -> "; " + server.getAddress() + " " + server.getState())
+                        .collect(Collectors.joining());
     }
 
     private static String mode(Cluster cluster) {
         return cluster.getMode().name().toLowerCase(Locale.ROOT);
     }
 
-    @Command(description = "List the nodes.")
+    @Command(description = "List the nodes, also those that are down, and ZooKeeper's servers.")
     static final class Nodes extends RemoteCommand {
+        @Option(
+                names = "--remove",
+                paramLabel = "NODE",
+                description = "Forget a node that is down and will not return.")
+        private @Nullable String removed;
+
         @Override
         int run(PawlClient client) {
-            Cluster cluster = client.getCluster();
+            Cluster cluster = removed == null
+                    ? client.getCluster()
+                    : client.removeNode(
+                            RemoveNodeRequest.newBuilder().setNode(removed).build());
             return show(cluster, () -> describe(cluster));
         }
     }
@@ -70,9 +99,7 @@ final class ClusterCommands {
         }
     }
 
-    @Command(
-            description =
-                    "Place no more work on a node, and return when it is idle. A restart of the node ends the drain.")
+    @Command(description = "Place no more work on a node, and return when it is idle. It stays drained until --undo.")
     static final class Drain extends RemoteCommand {
         @Parameters(paramLabel = "NODE")
         private String name = "";

@@ -44,6 +44,26 @@ final class DeployCommand extends RemoteCommand {
     @Option(names = "--own-connections", description = "Go back to the folder's own connections.yaml.")
     private boolean ownConnections;
 
+    @Option(
+            names = "--os-user",
+            paramLabel = "USER",
+            description = "Do all the folder's work as this user of the hosts. For administrators. Later deployments"
+                    + " keep it.")
+    private @Nullable String osUser;
+
+    @Option(names = "--no-os-user", description = "Go back to the nodes' own user.")
+    private boolean noOsUser;
+
+    @Option(
+            names = "--directory",
+            paramLabel = "DIR",
+            description = "Where operators' values may lead, beside the work directory. Repeat it for each. Later"
+                    + " deployments keep them.")
+    private List<Path> directories = new ArrayList<>();
+
+    @Option(names = "--no-directories", description = "Go back to the work directory alone.")
+    private boolean noDirectories;
+
     @Option(names = "--dry-run", description = "Check everything, show what would change, and store nothing.")
     private boolean dryRun;
 
@@ -62,11 +82,33 @@ final class DeployCommand extends RemoteCommand {
         if (connections != null) {
             LocalFiles.replaceConnections(request, connections);
         }
+        setBounds(request);
         DeployResponse response = client.deploy(request.build());
         response.getFaultsList().forEach(fault -> output.note(describe(fault)));
         boolean sound = response.getFaultsList().stream().allMatch(Fault::getWarning);
         output.print(response, () -> report(response, sound));
         return sound ? Pawl.DONE : Pawl.REFUSED;
+    }
+
+    private void setBounds(DeployRequest.Builder request) {
+        if ((osUser != null && noOsUser) || (!directories.isEmpty() && noDirectories)) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    "give "
+                            + (osUser != null && noOsUser
+                                    ? "--os-user or --no-os-user"
+                                    : "--directory or --no-directories")
+                            + ", not both");
+        }
+        if (osUser != null || noOsUser) {
+            request.setOsUser(osUser == null ? "" : osUser);
+        }
+        if (!directories.isEmpty() || noDirectories) {
+            request.getDirectoriesBuilder()
+                    .addAllPaths(directories.stream()
+                            .map(path -> path.toAbsolutePath().normalize().toString())
+                            .toList());
+        }
     }
 
     private static Origin origin(String option, @Nullable Path given, boolean own) {
@@ -95,6 +137,16 @@ final class DeployCommand extends RemoteCommand {
         if (response.getKeptWorkDir()) {
             lines.add("The work directory stays " + response.getWorkDir() + ". To use the folder's own, add"
                     + " --own-work-dir.");
+        }
+        if (!response.getOsUser().isEmpty()) {
+            lines.add("Its work is done as " + response.getOsUser() + "."
+                    + (response.getVariablesCount() == 0
+                            ? ""
+                            : " Its developers can read the nodes' variables "
+                                    + String.join(", ", response.getVariablesList()) + "."));
+        }
+        if (response.getDirectoriesCount() > 0) {
+            lines.add("Operators' values may also lead into " + String.join(", ", response.getDirectoriesList()) + ".");
         }
         return String.join("\n", lines);
     }

@@ -86,6 +86,8 @@ public final class Pawl {
     private static CommandLine parser(String name, Class<?> command) {
         // Picocli would otherwise look for converters of SQL and time types by reflection.
         System.setProperty("picocli.converters.excludes", "java.sql.*");
+        // Its warnings quote values, which may be secret.
+        CommandLine.tracer().setLevel(CommandLine.TraceLevel.OFF);
         CommandLine line = new CommandLine(command).setCommandName(name);
         addHelp(line);
         return line.setExpandAtFiles(false)

@@ -10,8 +10,10 @@ import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -20,7 +22,10 @@ import java.util.stream.Stream;
 /** Waits for a run and shows it: its tasks, the cause of a failure or a wait, and what to type next. */
 public final class RunPrinter {
     private static final int LIVE_POLL_MILLIS = 250;
-    private static final int MOST_CULPRITS = 5;
+    /** Further failed tasks get one line for each cause. */
+    private static final int MOST_IN_FULL = 5;
+
+    private static final int LONGEST_LINE = 200;
 
     private final PawlClient client;
     private final Output output;
@@ -98,21 +103,33 @@ public final class RunPrinter {
                 .append(run.getStartedBy().isEmpty() ? "its schedule" : run.getStartedBy())
                 .append(run.getFailoversCount() == 0 ? "" : "; failovers: " + run.getFailoversCount())
                 .append(run.getRecoveriesCount() == 0 ? "" : "; recoveries: " + run.getRecoveriesCount())
+                .append(parameters(run))
                 .append("\n\n")
                 .append(tasks(run))
                 .append(rows(run));
-        List<Task> culprits = culprits(run).limit(MOST_CULPRITS).toList();
+        List<Task> culprits = culprits(run).toList();
         if (!run.getError().isEmpty()
                 && culprits.stream()
                         .noneMatch(task ->
                                 !task.getError().isEmpty() && run.getError().contains(task.getError()))) {
             text.append('\n').append(indented(run.getError())).append('\n');
         }
-        for (Task task : culprits) {
+        for (Task task : culprits.subList(0, Math.min(culprits.size(), MOST_IN_FULL))) {
             text.append('\n').append(task.getPath()).append(' ').append(task.getStatus());
             text.append(task.getError().isEmpty() ? "" : ": " + indented(task.getError()))
                     .append('\n');
         }
+        if (culprits.size() > MOST_IN_FULL) {
+            text.append("\n").append(culprits.size() - MOST_IN_FULL).append(" more:\n");
+        }
+        culprits.stream()
+                .skip(MOST_IN_FULL)
+                .collect(Collectors.groupingBy(
+                        task -> task.getStatus() + (task.getError().isEmpty() ? "" : ": " + brief(task.getError())),
+                        LinkedHashMap::new,
+                        Collectors.mapping(Task::getPath, Collectors.toList())))
+                .forEach((cause, paths) -> text.append("  " + paths.get(0)
+                        + (paths.size() > 1 ? " and " + (paths.size() - 1) + " others " : " ") + cause + "\n"));
         run.getWarningsList()
                 .forEach(warning -> text.append("\nWarning: ")
                         .append(wording.apply(warning))
@@ -123,6 +140,23 @@ public final class RunPrinter {
             steps.forEach(step -> text.append("  ").append(step).append('\n'));
         }
         return text.toString();
+    }
+
+    private static String parameters(Run run) {
+        return run.getParametersCount() == 0
+                ? ""
+                : new TreeMap<>(run.getParametersMap())
+                        .entrySet().stream()
+                                .map(parameter -> parameter.getKey() + "=" + brief(parameter.getValue()))
+                                .collect(Collectors.joining(", ", "\nParameters: ", ""));
+    }
+
+    /** The start and the end, which for a command's output is the cause. */
+    private static String brief(String text) {
+        String line = Table.oneLine(text);
+        return line.length() <= LONGEST_LINE
+                ? line
+                : line.substring(0, LONGEST_LINE / 2) + " ... " + line.substring(line.length() - LONGEST_LINE / 2);
     }
 
     private static String indented(String error) {

@@ -109,7 +109,12 @@ final class Details {
         screen.field("Integration Service version", "Pawl " + PawlClient.version());
         screen.field("Data movement mode", "UNICODE");
         screen.field("Operating mode", Screen.capitalised(cluster.getMode().name()));
-        screen.field("Nodes", cluster.getNodesList().stream().map(Node::getName).collect(Collectors.joining(", ")));
+        screen.field(
+                "Nodes",
+                cluster.getNodesList().stream()
+                        .filter(node -> !node.getDown())
+                        .map(Node::getName)
+                        .collect(Collectors.joining(", ")));
         header(cluster);
     }
 

@@ -1,20 +1,22 @@
 package dev.pawl.session.context;
 
+import dev.pawl.access.Reach;
 import dev.pawl.definition.Connection;
 import dev.pawl.definition.Folder;
 import dev.pawl.definition.Layout;
 import dev.pawl.definition.Place;
+import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.Template;
 import dev.pawl.session.rows.DataType;
 import dev.pawl.session.rows.DatePattern;
 import dev.pawl.session.rows.Field;
 import dev.pawl.session.rows.SessionException;
 import dev.pawl.session.rows.TextStyle;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.pawl.wire.Bounds;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +26,63 @@ import org.jspecify.annotations.Nullable;
  * @param zone of the times that name none
  */
 public record Context(
-        Folder folder, Path workDirectory, Values values, ZoneId zone, Settings settings, Supervisor supervisor) {
+        Folder folder,
+        Path workDirectory,
+        Values values,
+        ZoneId zone,
+        Settings settings,
+        Supervisor supervisor,
+        Reach reach,
+        Passwords passwords) {
+    /** For work that a person starts with their own rights. */
+    public Context(
+            Folder folder, Path workDirectory, Values values, ZoneId zone, Settings settings, Supervisor supervisor) {
+        this(
+                folder,
+                workDirectory,
+                values,
+                zone,
+                settings,
+                supervisor,
+                new Reach(workDirectory, Bounds.getDefaultInstance()),
+                Map.of());
+    }
+
+    /** @param variables of the node's environment, for passwords */
+    public Context(
+            Folder folder,
+            Path workDirectory,
+            Values values,
+            ZoneId zone,
+            Settings settings,
+            Supervisor supervisor,
+            Reach reach,
+            Map<String, String> variables) {
+        this(
+                folder,
+                workDirectory,
+                values,
+                zone,
+                settings,
+                supervisor,
+                reach,
+                new Passwords(workDirectory, reach, variables));
+    }
+
     public void log(String line) {
         supervisor.log(line);
     }
 
+    /** @throws dev.pawl.access.OutOfReach if it leads where this session may not go */
     public Path path(Template path) {
-        return workDirectory.resolve(path.render(values)).normalize();
+        Path whole = workDirectory.resolve(path.render(values)).normalize();
+        reach.check(whole, isConfined(path));
+        return whole;
+    }
+
+    /** Whether a caller who may not deploy the folder has a say in it. */
+    public boolean isConfined(Template path) {
+        return ConfinedReads.occurIn(values, path::render);
     }
 
     /** A path as the user would write it. */
@@ -43,23 +95,9 @@ public record Context(
                 .orElseThrow(() -> new SessionException("connections.yaml has no connection " + name));
     }
 
-    /** Read anew at each use, so that a changed password counts. It must reach no log and no message. */
+    /** It must reach no log and no message. */
     public @Nullable String password(Connection connection) {
-        String variable = connection.passwordEnv();
-        if (variable != null && System.getenv(variable) == null) {
-            throw new SessionException("%s: the password of %s is to be in %s, which the node's environment lacks"
-                    .formatted(connection.place(), connection.name(), variable));
-        }
-        String file = connection.passwordFile();
-        if (file == null) {
-            return variable == null ? null : System.getenv(variable);
-        }
-        try {
-            return Files.readString(workDirectory.resolve(file)).replaceFirst("[\r\n]+$", "");
-        } catch (IOException e) {
-            throw new SessionException("%s: the password of %s cannot be read: %s"
-                    .formatted(connection.place(), connection.name(), FileErrors.describe(e)));
-        }
+        return passwords.of(connection);
     }
 
     public TextStyle style(Layout layout) {

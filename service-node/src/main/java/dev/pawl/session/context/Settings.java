@@ -1,10 +1,13 @@
 package dev.pawl.session.context;
 
 import dev.pawl.storage.DurableFiles;
+import dev.pawl.storage.LentFiles;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +22,16 @@ import org.jspecify.annotations.Nullable;
  */
 public record Settings(long mappingMemory, long freeSpaceReserve, Path scratch, ClassLoader drivers) {
     private static final String PREFIX = "pawl.runner.";
+
+    /** Makes a directory in the scratch directory, which only this process and its node can enter. */
+    public Path scratchFor(String name) throws IOException {
+        if (LentFiles.isBorrowed(scratch)) {
+            return LentFiles.share(LentFiles.share(scratch).resolve(name));
+        }
+        return Files.createDirectories(
+                scratch.resolve(name),
+                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
 
     /** From the system properties that start with {@code pawl.runner.}. */
     public static Settings ofProcess() throws IOException {
@@ -37,7 +50,7 @@ public record Settings(long mappingMemory, long freeSpaceReserve, Path scratch, 
         return new Settings(
                 Long.getLong(PREFIX + "mapping-memory", 400L << 20),
                 Long.getLong(PREFIX + "free-space-reserve", 256L << 20),
-                Path.of(System.getProperty(PREFIX + "scratch", System.getProperty("java.io.tmpdir")))
+                Path.of(System.getProperty("java.io.tmpdir"))
                         .resolve("pawl-runner-" + ProcessHandle.current().pid()),
                 new URLClassLoader(jars.toArray(URL[]::new), Settings.class.getClassLoader()));
     }

@@ -23,6 +23,15 @@ public interface Supervisor {
         return () -> {};
     }
 
+    /**
+     * Holds an abort back for a moment, so that a commit and the report of it are not parted. Gives what lets it go.
+     *
+     * @throws SessionException if the attempt has been aborted
+     */
+    default Runnable holdAbort() {
+        return () -> {};
+    }
+
     /** For the places where stopping loses no committed work. */
     default void checkStop() {
         if (isStopping()) {

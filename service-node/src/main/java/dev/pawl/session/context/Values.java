@@ -42,6 +42,42 @@ public final class Values implements Scope {
     }
 
     @Override
+    public boolean isConfined(String name) {
+        return variables.getOrDefault(name, Binding.getDefaultInstance()).getConfined();
+    }
+
+    @Override
+    public boolean isInstanceConfined() {
+        return builtIns.getOrDefault(BuiltIn.INSTANCE_NAME.key(), Binding.getDefaultInstance())
+                .getConfined();
+    }
+
+    /** Whether such a caller has given the run any text. */
+    public boolean hasConfined() {
+        return isInstanceConfined() || variables.values().stream().anyMatch(Binding::getConfined);
+    }
+
+    /** Whether the SQL names a value from a caller who may not deploy the folder. */
+    public boolean isConfinedSql(String sql) {
+        return Sql.PART
+                .matcher(sql)
+                .results()
+                .anyMatch(part -> part.group(1) != null
+                        ? isConfined(part.group(1))
+                        : isInstanceConfined() && BuiltIn.INSTANCE_NAME.key().equalsIgnoreCase(part.group(2)));
+    }
+
+    /** Whether such a value becomes part of the SQL itself. */
+    public boolean pastesConfined(String sql) {
+        return Sql.PART
+                .matcher(sql)
+                .results()
+                .anyMatch(part -> part.group(1) != null
+                        && isConfined(part.group(1))
+                        && variable(part.group(1)).type() == ValueType.SQL);
+    }
+
+    @Override
     public Value builtIn(BuiltIn builtIn) {
         if (builtIn == BuiltIn.NOW && !builtIns.containsKey(builtIn.key())) {
             return builtIn(BuiltIn.SESSION_START_TIME);

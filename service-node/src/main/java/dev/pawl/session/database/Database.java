@@ -95,6 +95,11 @@ public final class Database implements AutoCloseable {
         return isPooled() ? new HashSet<>() : held;
     }
 
+    /** Refuses a user's SQL that would open a file out of the session's reach. */
+    public void checkFiles(Sql sql) {
+        dialect.wordsBeforeFile().ifPresent(words -> FilesInSql.check(sql, words, context));
+    }
+
     /** Runs a user's SQL in the current transaction. */
     public void execute(Query sql) throws SQLException {
         run(sql);
@@ -229,6 +234,7 @@ public final class Database implements AutoCloseable {
         dialect.configure(open, context);
         for (Sql sql : definition.onConnect()) {
             try {
+                checkFiles(sql);
                 Query query = Query.of(sql.text());
                 if (pooled && new ConnectionEffects(query).leavesMore(this)) {
                     throw new SQLException("behind a pooler, it can only make settings with constant values");

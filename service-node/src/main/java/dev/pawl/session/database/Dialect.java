@@ -86,6 +86,11 @@ public class Dialect {
     /** Behind a pooler it is called in each transaction, and otherwise once, outside any. */
     void configure(Connection connection, Context context) throws SQLException {}
 
+    /** Finds the words after which a statement names a file of this host, where a statement can. */
+    Optional<Pattern> wordsBeforeFile() {
+        return Optional.empty();
+    }
+
     /** After a user's SQL, puts back the settings that keep values exact and commits durable. */
     void keepSafe(Connection connection, Context context) throws SQLException {
         configure(connection, context);

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.mariadb.jdbc.Driver;
@@ -348,5 +349,10 @@ final class MariaDbDialect extends Dialect {
                 throw e;
             }
         }
+    }
+
+    @Override
+    Optional<Pattern> wordsBeforeFile() {
+        return Optional.of(Pattern.compile("(?is)\\blocal\\b.*?\\binfile\\b"));
     }
 }

@@ -1,5 +1,7 @@
 package dev.pawl.session.database;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.pawl.expression.Value;
 import dev.pawl.expression.ValueType;
 import dev.pawl.session.context.Context;
@@ -9,6 +11,7 @@ import dev.pawl.session.rows.ValueReader;
 import dev.pawl.session.rows.ValueWriter;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -27,6 +30,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 
@@ -34,6 +38,11 @@ import org.sqlite.JDBC;
 final class SqliteDialect extends Dialect {
     private static final String PREFIX = "jdbc:sqlite:";
     private static final Duration BUSY_TIMEOUT = Duration.ofSeconds(3);
+    /** The last two are the driver's own statements. */
+    private static final Pattern BEFORE_FILE =
+            Pattern.compile("(?is)\\battach\\b(?:\\s+database\\b)?|\\bvacuum\\b.*?\\binto\\b|\\bload_extension\\b"
+                    + "|\\A\\s*backup\\b.*?\\bto\\b|\\A\\s*restore\\b.*?\\bfrom\\b");
+
     private static final int READ_WRITE = 2;
     private static final int CREATE = 4;
     private static final int BUSY = 5;
@@ -80,11 +89,19 @@ final class SqliteDialect extends Dialect {
             throw new SQLException("a database in memory ends with its connection; name a file");
         }
         Path file = context.workDirectory().resolve(name.substring(scheme.length()));
+        String plain = file.toString().replaceFirst("\\?.*", "");
+        context.reach()
+                .check(Path.of(scheme.isEmpty() ? plain : URLDecoder.decode(plain.replace("+", "%2B"), UTF_8)), false);
         boolean creating = (Integer.parseInt(properties.getProperty("open_mode")) & CREATE) != 0;
-        if (!creating && !Files.exists(Path.of(file.toString().replaceFirst("\\?.*", "")))) {
+        if (!creating && !Files.exists(Path.of(plain))) {
             throw new SQLException("there is no file " + file + "; make the database, or give its target create: true");
         }
         return JDBC.createConnection(PREFIX + scheme + file, properties);
+    }
+
+    @Override
+    Optional<Pattern> wordsBeforeFile() {
+        return Optional.of(BEFORE_FILE);
     }
 
     @Override

@@ -12,9 +12,7 @@ import dev.pawl.storage.DurableFiles;
 import dev.pawl.v1.Status;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -120,11 +118,10 @@ public final class Engine implements Closeable {
     Engine(Settings settings, long memory, ZoneId zone, BooleanSupplier stopping) throws IOException {
         Future<DuckDBConnection> spare = SPARE.getAndSet(null);
         connection = spare != null ? Tasks.await(spare) : connect();
-        Files.createDirectories(
-                settings.scratch(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+
         watch = WATCH.scheduleWithFixedDelay(
                 () -> cancelIf(stopping), WATCH_MILLIS, WATCH_MILLIS, TimeUnit.MILLISECONDS);
-        scratch = settings.scratch().resolve(Long.toString(NUMBERS.incrementAndGet()));
+        scratch = settings.scratchFor(Long.toString(NUMBERS.incrementAndGet()));
         threads = threads(memory);
         execute(
                 "the mapping's engine",

@@ -358,7 +358,7 @@ final class ChangeFeed implements Feed {
                     return true;
                 });
             }
-            
+
             for (Sink sink : sinks) {
                 sink.vouch();
             }

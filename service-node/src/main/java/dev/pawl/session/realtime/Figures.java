@@ -17,6 +17,7 @@ final class Figures implements Feed.Observer {
     private final List<Sink> sinks;
     private final Mapper mapper;
     private long commits;
+    private String lastPhase = "";
     private String checkpoint = "";
     private List<Long> positions = List.of();
     private long lagMillis;
@@ -25,6 +26,15 @@ final class Figures implements Feed.Observer {
         this.mapper = mapper;
         this.attempt = attempt;
         this.sinks = sinks;
+    }
+
+    /** Gives what reports a commit, and then lets an abort go ahead. */
+    Runnable holdAbort() {
+        Runnable release = attempt.context().supervisor().holdAbort();
+        return () -> {
+            wrote(lastPhase);
+            release.run();
+        };
     }
 
     long commits() {
@@ -55,6 +65,7 @@ final class Figures implements Feed.Observer {
 
     @Override
     public void wrote(String phase) {
+        lastPhase = phase;
         Sink slowest = sinks.get(sinks.size() - 1);
         Progress.Builder progress = Progress.newBuilder()
                 .setPhase(phase)

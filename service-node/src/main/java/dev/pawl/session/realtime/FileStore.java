@@ -36,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  * meanwhile, and a frozen holder has to be waited for, since nothing could stop its write.
  */
 final class FileStore implements Store {
+    private static final String SCRATCH = "appends";
+
     private final Context context;
     private final Target.File target;
     private final Path file;
@@ -51,7 +53,8 @@ final class FileStore implements Store {
         this.target = target;
         this.file = context.path(target.path());
         this.stateFile = stateFile;
-        this.pending = DurableFiles.stagingName(context.settings().scratch().resolve("rows"));
+        this.pending = DurableFiles.stagingName(
+                context.settings().scratch().resolve(SCRATCH).resolve("rows"));
     }
 
     @Override
@@ -81,6 +84,7 @@ final class FileStore implements Store {
         }
         locked = FileTargetState.parseFrom(Files.readAllBytes(stateFile));
         if (!locked.getGrowingFile().isEmpty() && Files.exists(Path.of(locked.getGrowingFile()))) {
+            context.reach().check(Path.of(locked.getGrowingFile()), false);
             try (LockedFile grown = LockedFile.of(context, Path.of(locked.getGrowingFile()))) {
                 grown.undoAppend(stateFile);
             }
@@ -109,7 +113,7 @@ final class FileStore implements Store {
 
     @Override
     public void write(List<Output> outputs) throws IOException {
-        Path scratch = Files.createDirectories(context.settings().scratch()).resolve("lines");
+        Path scratch = context.settings().scratchFor(SCRATCH).resolve("lines");
         for (Output output : outputs) {
             if (output.rows() > 0) {
                 FileLines lines = FileLines.of(

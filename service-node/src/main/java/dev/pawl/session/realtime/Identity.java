@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import dev.pawl.storage.Storage;
+import dev.pawl.storage.UserAreas;
 import dev.pawl.wire.Dispatch;
 import java.nio.file.Path;
 
@@ -18,17 +19,13 @@ record Identity(String key, String description, Path directory) {
     private static final int KEY_DIGITS = 20;
 
     static Identity of(Storage storage, Dispatch dispatch) {
-        String key = digest(String.join(
-                "\n",
-                storage.clusterId(),
-                dispatch.getFolder(),
-                dispatch.getWorkflow(),
-                dispatch.getInstance(),
-                dispatch.getTask()));
+        String key = UserAreas.realTimeKey(storage, dispatch);
+        String other = dispatch.getWork().getSession().getTask();
         String instance = dispatch.getInstance().isEmpty() ? "" : "[" + dispatch.getInstance() + "]";
         return new Identity(
                 key,
-                dispatch.getFolder() + "/" + dispatch.getWorkflow() + instance + " " + dispatch.getTask(),
+                dispatch.getFolder() + "/" + dispatch.getWorkflow() + instance + " "
+                        + (other.isEmpty() ? dispatch.getTask() : other),
                 storage.realTimeDirectory().resolve(key));
     }
 

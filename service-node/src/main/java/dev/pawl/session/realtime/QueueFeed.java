@@ -113,7 +113,7 @@ final class QueueFeed implements Feed {
             }
             if (!batch.ids().isEmpty() || System.nanoTime() - lastCommit > IDLE_COMMIT.toNanos()) {
                 commit(batch, false);
-                
+
                 for (Sink sink : sinks) {
                     sink.vouch();
                 }
@@ -227,7 +227,7 @@ final class QueueFeed implements Feed {
     }
 
     private boolean isIgnored(Sink sink, String id) {
-        return ignoreList(sink).contains(id) ;
+        return ignoreList(sink).contains(id);
     }
 
     private boolean isHeldBack() {

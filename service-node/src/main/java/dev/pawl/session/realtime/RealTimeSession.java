@@ -14,7 +14,6 @@ import dev.pawl.session.target.RecoveryTable;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Result;
-import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.Stage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -53,12 +52,7 @@ public final class RealTimeSession {
         this.context = attempt.context();
         this.session = attempt.session();
         this.dispatch = attempt.dispatch();
-        SessionWork work = dispatch.getWork().getSession();
-        this.identity = Identity.of(
-                attempt.storage(),
-                work.getTask().isEmpty()
-                        ? dispatch
-                        : dispatch.toBuilder().setTask(work.getTask()).build());
+        this.identity = Identity.of(attempt.storage(), dispatch);
         this.sources = session.sources().stream()
                 .filter(source -> source.kind() == Source.Kind.QUEUE || source.kind() == Source.Kind.CHANGES)
                 .toList();
@@ -218,7 +212,8 @@ public final class RealTimeSession {
                     mapper,
                     new PendingRejects(attempt, name, identity.directory(), figures::rejectedBySession),
                     dispatch.getPartition(),
-                    sinks.size() == groups.size() - 1));
+                    sinks.size() == groups.size() - 1,
+                    figures::holdAbort));
         });
     }
 

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** Targets that commit together, with their open transaction: its rows, its counts and its rejects. */
 final class Sink {
@@ -25,6 +26,7 @@ final class Sink {
     private final Mapper mapper;
     private final PendingRejects rejects;
     private final int partition;
+    private final Supplier<Runnable> holdAbort;
     /** The last sink to commit is the one that keeps what no sink could use, so that it is kept once. */
     private final boolean last;
 
@@ -42,7 +44,9 @@ final class Sink {
             Mapper mapper,
             PendingRejects rejects,
             int partition,
-            boolean last) {
+            boolean last,
+            Supplier<Runnable> holdAbort) {
+        this.holdAbort = holdAbort;
         this.store = store;
         this.ledger = ledger;
         this.targets = targets;
@@ -155,9 +159,14 @@ final class Sink {
             return false;
         }
         rejects.publish(reader.getCommits());
-        store.commit(next.build());
-        state = next.build();
-        forget();
+        Runnable report = holdAbort.get();
+        try {
+            store.commit(next.build());
+            state = next.build();
+            forget();
+        } finally {
+            report.run();
+        }
         return true;
     }
 

@@ -32,6 +32,8 @@ public final class SourceFiles {
             FileRules.ofPlace(place.render(context.values())).ifPresent(fault -> {
                 throw new SessionException(source.place() + ": " + fault);
             });
+            // An archive that is out of reach must be refused before anything is loaded.
+            context.path(place);
         }
         Path path = context.path(source.path());
         if (Files.isDirectory(path)) {
@@ -39,6 +41,9 @@ public final class SourceFiles {
                     .formatted(source.place(), path));
         }
         List<Path> files = source.list() ? listed(context, source, path) : matching(path);
+        // An earlier task may have written any value of the run into a list.
+        boolean confined = source.list() ? context.values().hasConfined() : context.isConfined(source.path());
+        files.forEach(file -> context.reach().check(source.list() ? file : path, file, confined));
         if (files.isEmpty() && !source.allowEmpty()) {
             throw new SessionException("%s: source %s finds no file %s %s; if that is normal, set allow-empty: true"
                     .formatted(source.place(), source.name(), source.list() ? "in" : "at", path));
@@ -78,7 +83,13 @@ public final class SourceFiles {
             while (lines.next() && files.size() <= MAX_FILES) {
                 if (!lines.isBlankFrom(0)) {
                     String name = lines.text().strip();
-                    files.add(Stream.of(context.workDirectory().resolve(name), list.resolveSibling(name))
+                    Path first = context.workDirectory().resolve(name);
+                    if (!Files.isRegularFile(list.resolveSibling(name))) {
+                        // Or the message below would tell what is missing out of reach.
+                        context.reach()
+                                .check(first.normalize(), context.values().hasConfined());
+                    }
+                    files.add(Stream.of(first, list.resolveSibling(name))
                             .filter(Files::isRegularFile)
                             .findFirst()
                             .orElseThrow(() -> new SessionException(

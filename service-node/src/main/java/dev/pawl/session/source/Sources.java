@@ -47,6 +47,7 @@ public final class Sources {
 
     public static Query query(Database database, Source.Database source) throws SQLException {
         if (source.query() != null) {
+            database.checkFiles(source.query());
             return Query.of(source.query().text(), database.context());
         }
         String table =

@@ -44,17 +44,23 @@ public final class SpoolWriter implements Closeable {
         this.reserve = reserve;
     }
 
+    /** Fails a session that would leave the journal less than the reserve. */
+    public static void checkRoom(Path directory, long bytes, long reserve) {
+        if (!DurableFiles.hasRoom(directory, bytes, reserve)
+                && directory.toFile().isDirectory()) {
+            throw new SessionException(
+                    ("shared storage is down to %d MiB, and %d MiB are kept free for the journal (free-space-reserve);"
+                                    + " make room, or discard runs that will not be recovered")
+                            .formatted(directory.toFile().getUsableSpace() >> 20, reserve >> 20));
+        }
+    }
+
     public void write(Batch batch) throws IOException {
         if (batch.size() == 0) {
             return;
         }
         ByteBuffer bytes = codec.encode(batch);
-        long free = directory.toFile().getUsableSpace();
-        if (free - bytes.remaining() < reserve && directory.toFile().isDirectory()) {
-            throw new SessionException(("shared storage is down to %d MiB, and %d MiB are kept free for the journal;"
-                            + " make room, or discard runs that will not be recovered")
-                    .formatted(free >> 20, reserve >> 20));
-        }
+        checkRoom(directory, bytes.remaining(), reserve);
         if (chunk == null || chunk.position() >= CHUNK_BYTES) {
             endChunk();
             Path file = SpoolReader.chunk(directory, target, chunks++);

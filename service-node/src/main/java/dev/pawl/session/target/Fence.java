@@ -40,7 +40,6 @@ public final class Fence {
             1);
 
     private static final String NO_LOAD = "(ended)";
-    
 
     private final Database database;
     private final Claim claim;
@@ -148,7 +147,7 @@ public final class Fence {
                 + " WHERE TARGET_KEY = ? AND FENCE_TOKEN = ? AND LOAD_ID = ? AND CHECK_POINT = ?";
         int matched = RecoveryTable.update(
                 database.connection(), sql, position + 1, key, claim.token(), claim.load(), position);
-        if (matched != 1 ) {
+        if (matched != 1) {
             checkNotOvertaken();
             throw changed();
         }
@@ -166,7 +165,7 @@ public final class Fence {
 
     private Optional<Row> checkNotOvertaken() throws SQLException {
         Optional<Row> row = find();
-        if (row.isPresent() && row.get().token() > claim.token() ) {
+        if (row.isPresent() && row.get().token() > claim.token()) {
             throw new SessionException(
                     Status.TERMINATED,
                     "a later attempt has taken %s over: its token in %s is %d, and this attempt's is %d"

@@ -3,7 +3,9 @@ package dev.pawl.session.target;
 import com.google.common.hash.Hashing;
 import com.google.common.io.Closer;
 import dev.pawl.session.context.Context;
+import dev.pawl.session.rows.SessionException;
 import dev.pawl.storage.DurableFiles;
+import dev.pawl.storage.LentFiles;
 import dev.pawl.wire.FileTargetState;
 import java.io.Closeable;
 import java.io.IOException;
@@ -134,7 +136,14 @@ public final class LockedFile implements Closeable {
     private void undoNamedAppend() throws IOException {
         ByteBuffer named = ByteBuffer.allocate(LONGEST_PATH);
         if (channel.read(named, 0) > 0) {
-            undoAppend(Path.of(StandardCharsets.UTF_8.decode(named.flip()).toString()));
+            Path stateFile = Path.of(StandardCharsets.UTF_8.decode(named.flip()).toString());
+            if (!Files.isRegularFile(stateFile) && (LentFiles.isBorrowed(stateFile) || !Files.notExists(stateFile))) {
+                throw new SessionException(
+                        "a real-time session of another OS user was interrupted while it added rows to " + file
+                                + "; recover it first. If it is gone for good, check the file's end and delete "
+                                + marker);
+            }
+            undoAppend(stateFile);
         }
     }
 

@@ -32,7 +32,6 @@ import java.util.stream.Stream;
  */
 public final class SharedTables {
     private static final String NO_LOAD = "(table)";
-    
 
     private final Database database;
     private final Claim claim;
@@ -82,7 +81,7 @@ public final class SharedTables {
         for (String table : loaded) {
             Row row = row(table);
             long seen = row.seen() < 0 && loadedUnnoted.contains(table) ? 0 : row.seen();
-            if (seen >= 0 && seen != row.emptied() ) {
+            if (seen >= 0 && seen != row.emptied()) {
                 throw new SessionException(("%s was emptied by %s after this load had begun to commit to it, so those"
                                 + " rows are gone. To load all rows, recover with --restart-task and --force; to load"
                                 + " only the rest, with --force")
@@ -135,7 +134,7 @@ public final class SharedTables {
     /** For a session that keeps its own note of the count. */
     public Emptyings emptyings(String table) throws SQLException {
         Row row = row(table);
-        return new Emptyings( row.emptied(), row.by());
+        return new Emptyings(row.emptied(), row.by());
     }
 
     /** The last key that any load's sequence gave in the table. */
@@ -149,7 +148,7 @@ public final class SharedTables {
 
     /** An update is the lock that every database has. All loads take them in one order. */
     private void hold() throws SQLException {
-        for (String key :  new TreeSet<>(keys.values())) {
+        for (String key : new TreeSet<>(keys.values())) {
             database.dialect().lockRow(database.connection(), Fence.TABLE.name(database), key);
             String lock = "UPDATE " + Fence.TABLE.name(database) + " SET PARTITION_ID = 0 WHERE TARGET_KEY = ?";
             RecoveryTable.update(database.connection(), lock, key);

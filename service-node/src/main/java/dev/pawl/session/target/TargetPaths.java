@@ -19,6 +19,11 @@ final class TargetPaths {
             throw new SessionException(target.place() + ": " + faults.get(0));
         }
         Path file = context.path(target.path());
+        if (context.isConfined(target.path()) && new Instructions(context).include(file)) {
+            throw new SessionException(target.place() + ": " + written
+                    + " is a script, a file list or a parameter file, which no value from a user who may"
+                    + " not deploy the folder can make a session write");
+        }
         Path directory = file.getParent();
         if (directory == null || Files.isDirectory(directory) || target.create()) {
             return file;

@@ -99,6 +99,7 @@ public final class Transaction {
 
     /** Runs a part of one. */
     public void execute(Sql sql, Query part) {
+        database.checkFiles(sql);
         flush();
         try {
             database.execute(part);

@@ -1,16 +1,15 @@
-package dev.pawl.deploy;
+package dev.pawl.harness;
 
-import dev.pawl.harness.Command;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
 /** What deploy/package makes, built once for all tests. */
-record Distribution(Path archive, Path clientArchive) {
+public record Distribution(Path archive, Path clientArchive) {
     private static Distribution built;
 
-    static synchronized Distribution get() throws IOException {
+    public static synchronized Distribution get() throws IOException {
         if (built == null) {
             Path out = Command.CHECKOUT.resolve("integration-tests/target/distribution");
             List<String> archives = Command.of(Command.CHECKOUT.resolve("deploy/package"), out)
@@ -25,7 +24,7 @@ record Distribution(Path archive, Path clientArchive) {
         return built;
     }
 
-    Path unpacked() {
+    public Path unpacked() {
         return Path.of(archive.toString().replace(".tar.gz", ""));
     }
 }

@@ -1,0 +1,17 @@
+package dev.pawl.campaign;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+class EnduranceTest {
+    /** Their tasks would take the heap several times over. */
+    @Test
+    void failedRunsDoNotFillASmallHeap() throws IOException {
+        Endurance.failRuns(300, "128m");
+    }
+
+    @Test
+    void noEndOfASessionLeavesTemporaryFiles() throws IOException {
+        Endurance.leaveNoScratch(4);
+    }
+}
