@@ -25,9 +25,11 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The tag of the tests that only "integration-tests/run" with its option for all of them runs. -->
+    <left-out>long</left-out>
     <antlr.version>4.13.2</antlr.version>
     <arrow.version>19.0.0</arrow.version>
-    <asm.version>9.10.1</asm.version>
+    <artemis.version>2.57.0</artemis.version>
     <grpc.version>1.85.1</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
   </properties>
@@ -71,6 +73,51 @@
         <artifactId>checker-qual</artifactId>
         <version>3.55.1</version>
         <scope>compile</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.13.2</version>
+      </dependency>
+      <dependency>
+        <groupId>org.snakeyaml</groupId>
+        <artifactId>snakeyaml-engine</artifactId>
+        <version>3.2</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
+        <version>2.21.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.h2database</groupId>
+        <artifactId>h2</artifactId>
+        <version>2.4.240</version>
+      </dependency>
+      <dependency>
+        <groupId>com.icegreen</groupId>
+        <artifactId>greenmail-junit5</artifactId>
+        <version>2.1.13</version>
+      </dependency>
+      <dependency>
+        <groupId>org.ow2.asm</groupId>
+        <artifactId>asm-tree</artifactId>
+        <version>9.10.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.artemis</groupId>
+        <artifactId>artemis-server</artifactId>
+        <version>${artemis.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-compress</artifactId>
+        <version>1.28.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -134,6 +181,7 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
+            <excludedGroups>${left-out}</excludedGroups>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
           </configuration>
         </plugin>
@@ -202,6 +250,7 @@
                 <includes>
                   <include>src/*/java/**/*.java</include>
                   <include>peers/*/src/**/*.java</include>
+                  <include>docs/*/src/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.103.0</version>
@@ -233,6 +282,7 @@
                 <directory>src/main/java</directory>
                 <directory>src/test/java</directory>
                 <directory>peers</directory>
+                <directory>docs</directory>
               </sourceDirectories>
               <includeResources>false</includeResources>
               <includeTestResources>false</includeTestResources>

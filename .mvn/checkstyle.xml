@@ -20,7 +20,7 @@
     <module name="StringLiteralEquality"/>
     <module name="MethodLength"><property name="max" value="70"/></module>
     <module name="TypeName"><property name="format" value="^(?!.*(Util|Utils|Impl|Manager)$)[A-Z][A-Za-z0-9]*$"/></module>
-    <module name="PackageName"><property name="format" value="^dev\.pawl(\.(?!util|common|impl)[a-z][a-z0-9]*)*$"/></module>
+    <module name="PackageName"><property name="format" value="^(dev\.pawl|com\.example)(\.(?!util|common|impl)[a-z][a-z0-9]*)*$"/></module>
     <module name="TodoComment"><property name="format" value="TODO|FIXME"/></module>
   </module>
 </module>

@@ -32,7 +32,8 @@ exclusively() {
 
 changed_since_build() {
   [ ! -f "$node_jar" ] || [ -f "$checkout/target/building" ] ||
-    [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml "$checkout"/service-*/src/main \
+    [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml "$checkout"/service-[ac]*/src/main \
+      "$checkout"/service-node/*/pom.xml "$checkout"/service-node/*/src/main \
       -newer "$node_jar" -print -quit)" ]
 }
 
@@ -41,11 +42,12 @@ build() {
   command -v mvn >/dev/null || fail 'Pawl must be built first, which needs Maven; install it'
   echo 'Building Pawl. The first build downloads its libraries.'
   : >"$checkout/target/building"
-  if [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml -newer "$node_jar" 2>/dev/null)" ]; then
+  if [ -n "$(find "$checkout/pom.xml" "$checkout"/service-*/pom.xml "$checkout"/service-node/*/pom.xml \
+    -newer "$node_jar" 2>/dev/null)" ]; then
     # A library's old version would stay on the class path beside its new one.
-    rm -rf "$checkout"/service-*/target/lib
+    rm -rf "$checkout"/service-*/target/lib "$checkout"/service-node/*/target/lib
   fi
-  if ! (cd "$checkout" && mvn -B -Dquick -DskipTests -Dmaven.test.skip -pl service-node -am package) \
+  if ! (cd "$checkout" && mvn -B -Dquick -DskipTests -Dmaven.test.skip -pl service-node/app -am package) \
     >"$checkout/target/build.log" 2>&1; then
     tail -n 30 "$checkout/target/build.log"
     fail "the build failed; its whole output is in $checkout/target/build.log"
@@ -56,17 +58,22 @@ build() {
 
 if [ -d "$home/lib" ]; then
   client_jar=$home/lib/client/pawl-service-client.jar
-  node_jar=$home/lib/node/pawl-service-node.jar
+  node_jar=$home/lib/node/pawl-app.jar
   client_path="$home/lib/client/*"
   node_path="$home/lib/node/*:$client_path"
+  runner_path="$home/lib/runner/*:$node_path"
   archives=${PAWL_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-/nonexistent}/.cache}/pawl}
 else
   checkout=${home%/*}
   client_jar=$checkout/service-client/target/pawl-service-client.jar
-  node_jar=$checkout/service-node/target/pawl-service-node.jar
+  node_jar=$checkout/service-node/app/target/pawl-app.jar
   own_jars=$client_jar:$checkout/service-api/target/pawl-service-api.jar
   client_path="$own_jars:$checkout/service-client/target/lib/*"
-  node_path="$node_jar:$own_jars:$checkout/service-node/target/lib/*"
+  for module in app cluster connectors model powercenter runtime spi storage; do
+    own_jars=$own_jars:$checkout/service-node/$module/target/pawl-$module.jar
+  done
+  node_path="$own_jars:$checkout/service-node/app/target/lib/*"
+  runner_path="$own_jars:$checkout/service-node/runtime/target/lib/*:$checkout/service-node/app/target/lib/*"
   archives=${PAWL_CACHE_DIR:-$checkout/target/archives}
   if changed_since_build; then
     mkdir -p "$checkout/target"
@@ -81,10 +88,11 @@ has_node() {
 # Lists, in the file $1, the classes that a run and its client load.
 list_classes() {
   "$java" $every_jvm $short_lived $for_arrow "-XX:DumpLoadedClassList=$1" "-Dpawl.launcher=$launcher" \
-    -cp "$node_path" dev.pawl.app.Rehearsal
+    -cp "$runner_path" dev.pawl.app.Rehearsal
 }
 
-# Sets $archive to the name of the class-data archive for the class path $1, client or node. It halves a JVM's start.
+# Sets $archive to the name of the class-data archive for the class path $1, client, node or runner. It halves a
+# JVM's start.
 name_archive() {
   installation=$(echo "$home $java" | cksum)
   installation=${installation%% *}
@@ -108,27 +116,37 @@ launch() {
   shared=
   [ ! -s "$archive" ] || shared=-XX:SharedArchiveFile=$archive
   exec "$java" $every_jvm $options ${shared:+"$shared"} ${PAWL_JAVA_OPTS:-} \
-    "-Djava.io.tmpdir=${TMPDIR:-/tmp}" "-Dpawl.archive=$archive" "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
+    "-Djava.io.tmpdir=${TMPDIR:-/tmp}" "-Dpawl.launcher=$home/bin/pawl" -cp "$class_path" "$@"
 }
 
 launch_client() {
   launch client "$client_path" "$short_lived" "$@"
 }
 
-launch_node() {
-  has_node || fail "this is the client-only archive; \"pawl $2\" needs the full one"
-  options="$1 $for_arrow"
-  shift
-  launch node "$node_path" "$options" dev.pawl.app.Main "$@"
+# Starts Pawl with the class path named $1, which is $2, and the options $3.
+launch_full() {
+  has_node || fail "this is the client-only archive; \"pawl $4\" needs the full one"
+  name=$1
+  class_path=$2
+  options="$3 $for_arrow"
+  shift 3
+  name_archive runner
+  launch "$name" "$class_path" "$options" "-Dpawl.runner-class-path=$runner_path" "-Dpawl.runner-archive=$archive" \
+    dev.pawl.app.Main "$@"
 }
 
+# A node's class path has no driver and no DuckDB: sessions have processes of their own.
 launch_local() {
-  launch_node "$short_lived" "$@"
+  launch_full node "$node_path" "$short_lived" "$@"
+}
+
+launch_with_drivers() {
+  launch_full runner "$runner_path" "$short_lived" "$@"
 }
 
 launch_server() {
   # A small young generation keeps pauses far below the lease, and an idle node small.
   server='-Xms64m -Xmn32m -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr'
   # Gives back the memory that compiling has used. Java before 17.0.9 lacks the option.
-  launch_node "$server -XX:+IgnoreUnrecognizedVMOptions -XX:TrimNativeHeapInterval=2000" "$@"
+  launch_full node "$node_path" "$server -XX:+IgnoreUnrecognizedVMOptions -XX:TrimNativeHeapInterval=2000" "$@"
 }

@@ -1,6 +1,7 @@
 package dev.pawl.benchmark;
 
 import dev.pawl.harness.TestCluster;
+import dev.pawl.ids.Epoch;
 import dev.pawl.storage.History;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
@@ -24,7 +25,7 @@ public final class HistoryBenchmark {
             History history = cluster.start(1).storage().history();
             for (long first = 1; first <= RUNS; first += BATCH) {
                 history.append(
-                        0,
+                        new Epoch(0),
                         LongStream.range(first, first + BATCH)
                                 .mapToObj(HistoryBenchmark::run)
                                 .toList());

@@ -5,6 +5,7 @@ import dev.pawl.client.Login;
 import dev.pawl.client.PawlClient;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.TestCluster;
+import dev.pawl.ids.RunId;
 import dev.pawl.operator.Chromium;
 import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.Grant;
@@ -77,7 +78,8 @@ public final class InterfaceBenchmark {
         Run run = cluster.client().await(cluster.startRun("bench/wf_wide"));
         Path log = cluster.storage()
                 .logs()
-                .pathForAppending(run.getId(), run.getTasks(0).getAttempts(0).getLogId());
+                .pathForAppending(
+                        new RunId(run.getId()), run.getTasks(0).getAttempts(0).getLogId());
         byte[] megabyte =
                 ("INFO " + "loaded a row ".repeat(7) + "ok.\n").repeat(10_000).getBytes(StandardCharsets.UTF_8);
         try (OutputStream output = Files.newOutputStream(log, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {

@@ -1,12 +1,12 @@
 package dev.pawl.benchmark;
 
+import dev.pawl.harness.Artemis;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.realtime.Artemis;
-import dev.pawl.realtime.Runners;
-import dev.pawl.realtime.Runners.Attempt;
-import dev.pawl.realtime.Runners.Workflow;
+import dev.pawl.session.realtime.FeedRunners;
+import dev.pawl.session.realtime.FeedRunners.Attempt;
+import dev.pawl.session.realtime.FeedRunners.Workflow;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
@@ -47,7 +47,7 @@ public final class RealTimeBenchmark {
     private static final String ORDERS =
             "CREATE TABLE orders (id bigint PRIMARY KEY, customer integer, amount float8, status text, note text)";
 
-    private final Runners runners;
+    private final FeedRunners runners;
     private final Artemis broker;
     private final Map<String, List<Double>> rates = new LinkedHashMap<>();
 
@@ -55,14 +55,14 @@ public final class RealTimeBenchmark {
         void send(int number) throws Exception;
     }
 
-    private RealTimeBenchmark(Runners runners, Artemis broker) {
+    private RealTimeBenchmark(FeedRunners runners, Artemis broker) {
         this.runners = runners;
         this.broker = broker;
     }
 
     public static void main(String[] arguments) throws Exception {
         List<String> parts = arguments.length == 0 ? List.of("changes", "queue", "latency") : List.of(arguments);
-        try (Runners runners = new Runners("", List.of());
+        try (FeedRunners runners = new FeedRunners("", List.of());
                 Artemis broker = new Artemis()) {
             RealTimeBenchmark benchmark = new RealTimeBenchmark(runners, broker);
             if (parts.contains("changes")) {

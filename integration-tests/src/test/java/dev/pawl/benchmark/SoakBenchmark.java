@@ -57,7 +57,8 @@ public final class SoakBenchmark {
     private static long takeoverMillis(TestCluster cluster) throws IOException {
         long began = System.nanoTime();
         try (Journal claim = Journal.claim(cluster.storage(), "the benchmark")) {
-            assertThat(cluster.client().getCluster().getEpoch()).isGreaterThan(claim.epoch());
+            assertThat(cluster.client().getCluster().getEpoch())
+                    .isGreaterThan(claim.epoch().value());
         }
         return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
     }

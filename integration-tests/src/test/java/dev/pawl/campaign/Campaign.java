@@ -1,9 +1,9 @@
 package dev.pawl.campaign;
 
 import dev.pawl.faults.Tampering;
+import dev.pawl.harness.Artemis;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.realtime.Artemis;
 import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,7 +26,7 @@ public final class Campaign implements Callable<Integer> {
     private long seed = 1;
 
     @Option(names = "--kinds", split = ",", description = "The kinds to choose from.")
-    private List<Faults.Kind> kinds = List.of(Faults.Kind.values());
+    private List<FaultInjector.Kind> kinds = List.of(FaultInjector.Kind.values());
 
     @Option(names = "--lasting", description = "A length for every fault, such as PT14S.")
     private Optional<Duration> lasting = Optional.empty();
@@ -56,7 +56,7 @@ public final class Campaign implements Callable<Integer> {
             site.startNodes();
             TestDatabase database = postgres.newDatabase();
             Traffic traffic = new Traffic(site, database, broker, directory.resolve("work"));
-            Faults faults = new Faults(site, postgres, seed);
+            FaultInjector faults = new FaultInjector(site, postgres, seed);
             traffic.start();
             while (faults.done().size() < count) {
                 faults.inject(kinds, lasting, inPairs);

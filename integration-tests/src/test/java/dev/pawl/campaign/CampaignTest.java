@@ -9,9 +9,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A short campaign. The long one has a command of its own: integration-tests/campaign. */
+@Tag("long")
 class CampaignTest {
     private static String campaign(Object... options) {
         return inNamespaces(Campaign.class, options);
@@ -38,8 +40,8 @@ class CampaignTest {
 
     @Test
     void faultsOfEveryKindInPairsBreakNoPromiseOnGluster() {
-        assertThat(campaign("--faults", Faults.Kind.values().length, "--pairs", "--storage", "GLUSTER"))
-                .contains(Stream.of(Faults.Kind.values()).map(Enum::name).toList())
+        assertThat(campaign("--faults", FaultInjector.Kind.values().length, "--pairs", "--storage", "GLUSTER"))
+                .contains(Stream.of(FaultInjector.Kind.values()).map(Enum::name).toList())
                 .contains("; 0 breaches");
     }
 

@@ -18,7 +18,7 @@ import java.util.Map;
 /** Times out and aborts commands of several statements, in turns, while every core is busy. */
 final class Kills {
     private static final Path DOOMED =
-            Command.CHECKOUT.resolve("service-node/src/test/resources/dev/pawl/worker/doomed.txt");
+            Command.CHECKOUT.resolve("service-node/cluster/src/test/resources/dev/pawl/worker/doomed.txt");
     private static final String WORKFLOW = """
             workflow: %s
             parameters:

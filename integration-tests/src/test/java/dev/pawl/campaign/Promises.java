@@ -4,7 +4,7 @@ import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static dev.pawl.v1.Status.TERMINATED;
 
-import dev.pawl.campaign.Faults.Fault;
+import dev.pawl.campaign.FaultInjector.Fault;
 import dev.pawl.campaign.Traffic.Told;
 import dev.pawl.client.PawlClient;
 import dev.pawl.harness.TestDatabase;
@@ -126,7 +126,7 @@ final class Promises {
                     .anyMatch(fault -> !end.isBefore(fault.from())
                             && end.isBefore(fault.until().plus(AFTERMATH))
                             && (fault.nodes().contains(attempt.getNode())
-                                    || (fault.kind() == Faults.Kind.FILL_STORAGE
+                                    || (fault.kind() == FaultInjector.Kind.FILL_STORAGE
                                             && task.getType().equals("session"))));
             if (attempt.getStatus() == TERMINATED && !explained) {
                 breach(

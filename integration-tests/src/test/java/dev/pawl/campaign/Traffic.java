@@ -3,9 +3,9 @@ package dev.pawl.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.client.PawlClient;
+import dev.pawl.harness.Artemis;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.realtime.Artemis;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.EndRunRequest;

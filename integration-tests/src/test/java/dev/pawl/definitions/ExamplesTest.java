@@ -2,11 +2,12 @@ package dev.pawl.definitions;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.client.YamlFiles;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
-import dev.pawl.definition.FolderFiles;
-import dev.pawl.definition.Workflow;
+import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.harness.Command;
+import dev.pawl.spi.registry.Connectors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +34,7 @@ class ExamplesTest {
                 Files.list(EXAMPLES).filter(Files::isDirectory).sorted()) {
             for (Path folder : folders.toList()) {
                 if (read(folder).connections().values().stream()
-                        .allMatch(each -> each.isDatabase() && each.url().startsWith("jdbc:sqlite:"))) {
+                        .allMatch(each -> each.isDatabase() && each.address().startsWith("jdbc:sqlite:"))) {
                     names.add(folder.getFileName().toString());
                 }
             }
@@ -42,7 +43,8 @@ class ExamplesTest {
     }
 
     private static Folder read(Path folder) throws IOException {
-        return Definitions.read("example", FolderFiles.ofDirectory(folder)).folder();
+        return Definitions.read("example", YamlFiles.ofDirectory(folder), Connectors.builtIn())
+                .folder();
     }
 
     private Path copy(String name) {
@@ -54,7 +56,7 @@ class ExamplesTest {
     @MethodSource("withNoServer")
     void everyWorkflowEndsAsItsCommentSays(String name) throws IOException {
         Path folder = copy(name);
-        for (Workflow workflow : read(folder).workflows().values()) {
+        for (WorkflowDefinition workflow : read(folder).workflows().values()) {
             Path file = folder.resolve(workflow.place().file());
             Matcher ends = Pattern.compile("# Ends ([A-Z]+)").matcher(Files.readString(file));
 

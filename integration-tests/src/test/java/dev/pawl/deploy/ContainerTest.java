@@ -7,9 +7,11 @@ import dev.pawl.harness.Distribution;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class ContainerTest {
     @Test
     void loadIsExactAfterTheMastersContainerIsKilled(@TempDir Path directory) throws Exception {

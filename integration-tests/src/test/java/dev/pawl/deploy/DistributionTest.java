@@ -12,9 +12,11 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class DistributionTest {
     @TempDir
     Path directory;
@@ -58,7 +60,7 @@ class DistributionTest {
         assertThat(bin.resolveSibling("lib/classes.list"))
                 .as("the rehearsal reached its end")
                 .content()
-                .contains("dev/pawl/app/DemoData");
+                .contains("dev/pawl/app/local/DemoData");
         assertThat(Files.size(archive)).isLessThan(25 << 20);
         assertThat(asOrdinaryUser(linked, "version").run().succeeded().out()).contains("Pawl");
         assertThat(asOrdinaryUser(bin.resolve("pawl"), "--help")

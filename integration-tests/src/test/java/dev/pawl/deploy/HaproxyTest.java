@@ -3,7 +3,7 @@ package dev.pawl.deploy;
 import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.app.Ports;
+import dev.pawl.access.Ports;
 import dev.pawl.client.DomainsFile;
 import dev.pawl.client.Transport;
 import dev.pawl.harness.Command;

@@ -3,6 +3,7 @@ package dev.pawl.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
+import dev.pawl.ids.RunId;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
@@ -30,7 +31,7 @@ class StoredFormatsTest {
         Command.of("tar", "-xzf", archive).in(folder).run().succeeded();
         Run finished = Storage.open(folder.resolve("home/wf/storage"))
                 .history()
-                .find(1)
+                .find(new RunId(1))
                 .orElseThrow();
         assertThat(finished.getStatus()).isEqualTo(Status.SUCCEEDED);
         assertThat(finished.getTasks(1).getRowsCommitted()).isEqualTo(2);

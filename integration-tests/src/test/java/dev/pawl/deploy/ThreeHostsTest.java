@@ -19,10 +19,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The installation of docs/install.md: pawl init, TLS, a ZooKeeper on each host, and keepalived's floating address. */
+@Tag("long")
 class ThreeHostsTest {
     private static final List<Integer> HOSTS = List.of(1, 2, 3);
     private static final int SCHEDULER = 4;

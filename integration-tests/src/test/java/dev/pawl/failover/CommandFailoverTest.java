@@ -28,6 +28,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -86,6 +87,7 @@ class CommandFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void commandRunsOnceThroughAnOutageOfZooKeeperWhichComesBackEmpty() throws Exception {
         Chain chain = Chain.deploy(CLUSTER, "");
         long id = CLUSTER.startRun(chain.workflow());

@@ -9,6 +9,7 @@ import dev.pawl.faults.CrashPoints.Action;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.ids.RunId;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class LoadFailoverTest {
     private static final long ROWS = 50_000;
     private static final String AFTER_BATCH = "load.after-batch";
+    private static final String AFTER_FAILURE = "session.after-failure";
     private static final String AFTER_COMMIT = "load.after-commit";
 
     @RegisterExtension
@@ -59,10 +61,16 @@ class LoadFailoverTest {
     void attemptOnAMachineThatWakesUpAfterItWasReplacedChangesNothing() throws IOException {
         // Without the lease nothing kills the first attempt, as when a whole machine is paused.
         cluster.tampering().without("lease");
+        cluster.arm(AFTER_FAILURE, 1, Action.PAUSE);
         long id = wakeUpBesideTheSuccessor();
+
+        // Its node writes its log, and so must wake up too.
+        cluster.thaw(cluster.awaitPaused(AFTER_FAILURE));
         Path log = cluster.storage()
                 .logs()
-                .path(id, cluster.client().getRun(id).getTasks(0).getAttempts(0).getLogId());
+                .path(
+                        new RunId(id),
+                        cluster.client().getRun(id).getTasks(0).getAttempts(0).getLogId());
         await("the first attempt to be shut out")
                 .until(() -> Files.readString(log).contains("a later attempt has taken"));
         cluster.release(AFTER_COMMIT);

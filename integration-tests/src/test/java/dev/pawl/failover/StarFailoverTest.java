@@ -16,10 +16,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The manual's star schema, with its node killed at every crash point that is not a real-time session's. */
+@Tag("long")
 class StarFailoverTest {
     private static final Path EXAMPLE = Command.CHECKOUT.resolve("docs/examples/star");
 

@@ -1,6 +1,7 @@
 package dev.pawl.harness;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -11,7 +12,11 @@ public record Distribution(Path archive, Path clientArchive) {
 
     public static synchronized Distribution get() throws IOException {
         if (built == null) {
-            Path out = Command.CHECKOUT.resolve("integration-tests/target/distribution");
+            // The tests run in several JVMs at once.
+            Path out = Files.createTempDirectory(Command.CHECKOUT.resolve("integration-tests/target"), "distribution");
+            Runtime.getRuntime()
+                    .addShutdownHook(
+                            new Thread(() -> Command.of("rm", "-rf", out).run()));
             List<String> archives = Command.of(Command.CHECKOUT.resolve("deploy/package"), out)
                     .within(Duration.ofMinutes(5))
                     .run()

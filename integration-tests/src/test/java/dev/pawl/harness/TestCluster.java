@@ -4,8 +4,8 @@ import static dev.pawl.harness.Command.perform;
 import static dev.pawl.harness.Command.unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.app.LocalCluster;
-import dev.pawl.app.LocalProcess;
+import dev.pawl.app.local.LocalCluster;
+import dev.pawl.app.local.LocalProcess;
 import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;

@@ -7,8 +7,8 @@ import static dev.pawl.operator.Chromium.region;
 
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
+import dev.pawl.api.Statuses;
 import dev.pawl.client.Login;
-import dev.pawl.client.Statuses;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.DrainNodeRequest;

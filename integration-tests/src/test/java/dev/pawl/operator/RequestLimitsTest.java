@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.net.HostAndPort;
 import com.google.protobuf.ByteString;
-import dev.pawl.client.Refusal;
+import dev.pawl.api.Refusal;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.CreateTokenRequest;
 import dev.pawl.v1.ListAuditRequest;

@@ -5,11 +5,13 @@ import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.util.Timestamps;
+import dev.pawl.harness.Artemis;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.ids.RunId;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
@@ -19,11 +21,13 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A queue session on a cluster with default timeouts, whose nodes are killed and frozen under it. */
+@Tag("long")
 class QueueFailoverTest {
     private static final int MESSAGES = 100_000;
     private static final List<String> POINTS =
@@ -68,7 +72,7 @@ class QueueFailoverTest {
             assertThat(arrived.stream().mapToInt(Integer::parseInt).sorted().toArray())
                     .isEqualTo(IntStream.rangeClosed(1, MESSAGES).toArray());
             assertThat(run.getTasks(0).getAttemptsList())
-                    .map(attempt -> CLUSTER.storage().logs().read(id, attempt.getLogId(), 0, 1 << 20))
+                    .map(attempt -> CLUSTER.storage().logs().read(new RunId(id), attempt.getLogId(), 0, 1 << 20))
                     .map(log -> log.bytes().toStringUtf8())
                     .as("the logs of attempts that met a written message again")
                     .anyMatch(log -> log.contains("Dropped"));

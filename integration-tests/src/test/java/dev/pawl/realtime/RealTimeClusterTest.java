@@ -4,6 +4,7 @@ import static dev.pawl.faults.CrashPoints.Action.PAUSE;
 import static dev.pawl.harness.TestCluster.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.harness.Artemis;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestCluster;

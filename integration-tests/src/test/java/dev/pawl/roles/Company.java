@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.icegreen.greenmail.util.GreenMail;
 import com.icegreen.greenmail.util.ServerSetupTest;
+import dev.pawl.api.Refusal;
 import dev.pawl.client.Login;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
-import dev.pawl.client.Refusal;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.CreateUserRequest;

@@ -10,6 +10,7 @@ import dev.pawl.harness.Command;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.TestDatabase;
+import dev.pawl.ids.RunId;
 import dev.pawl.storage.Backup;
 import dev.pawl.storage.Rejects;
 import dev.pawl.storage.Storage;
@@ -198,7 +199,7 @@ tasks: {a: {session: {targets: [{connection: db, pre-sql: LOAD DATA LOCAL INFILE
 
         for (Storage each : List.of(storage, Storage.open(restored))) {
             assertThat(new Rejects(new UserAreas(each).of(SALES_USER))
-                            .read(runId, "", "", 10)
+                            .read(new RunId(runId), "", "", 10)
                             .rows())
                     .hasSize(1);
         }

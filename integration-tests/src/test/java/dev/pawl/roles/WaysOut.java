@@ -11,6 +11,7 @@ import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Unreachable;
 import dev.pawl.harness.Command;
+import dev.pawl.ids.RunId;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.ParameterFile;
@@ -243,7 +244,9 @@ abstract class WaysOut {
         Path log = company.cluster
                 .storage()
                 .logs()
-                .path(payroll.getId(), payroll.getTasks(0).getAttempts(0).getLogId());
+                .path(
+                        new RunId(payroll.getId()),
+                        payroll.getTasks(0).getAttempts(0).getLogId());
         Path vault = company.privateFile("pay", "vault", PAY_USER, "vault-of-pay");
 
         tried(command("cat " + company.secretFile()), company.secret(), DENIED);

@@ -1,5 +1,6 @@
 package dev.pawl.client;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,5 +1,6 @@
 package dev.pawl.client;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.v1.Reason;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -46,7 +47,7 @@ final class Failover implements AutoCloseable {
     private final List<Address> addresses;
     private final Patience patience;
     private final Consumer<String> notices;
-    private final Map<Address, Link> links = new HashMap<>();
+    private final Map<Address, AddressChannel> links = new HashMap<>();
     private final Map<Address, Long> foundSilent = new HashMap<>();
     private final EventLoopGroup network;
     private int current;
@@ -70,7 +71,7 @@ final class Failover implements AutoCloseable {
         Outage outage = new Outage(atMost);
         while (true) {
             Address address = currentAddress();
-            Link link = link(address);
+            AddressChannel link = link(address);
             long sent = System.nanoTime();
             try {
                 A answer = link.call(method, request, outage.silence());
@@ -144,14 +145,14 @@ final class Failover implements AutoCloseable {
         return addresses.get(current);
     }
 
-    private synchronized Link link(Address address) {
+    private synchronized AddressChannel link(Address address) {
         if (closed) {
             throw new CancellationException("the client was closed");
         }
-        return links.computeIfAbsent(address, key -> new Link(key, profile, network));
+        return links.computeIfAbsent(address, key -> new AddressChannel(key, profile, network));
     }
 
-    private synchronized void moveOn(Address address, Link link, Status failure, boolean stay) {
+    private synchronized void moveOn(Address address, AddressChannel link, Status failure, boolean stay) {
         if (failure.getCode() == Status.Code.DEADLINE_EXCEEDED) {
             foundSilent.put(address, System.nanoTime());
         }
@@ -177,7 +178,7 @@ final class Failover implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        links.values().forEach(Link::close);
+        links.values().forEach(AddressChannel::close);
         // The JVM delays its exit by 300 ms for a thread that is in native code, as gRPC's shared ones would be.
         network.shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly(1, TimeUnit.SECONDS);
     }
@@ -213,7 +214,7 @@ final class Failover implements AutoCloseable {
          * A node that held the call and then gave it back has seen its master replaced, and is about to know the new
          * one. The next address may be the old master's, which would cost seconds of silence.
          */
-        boolean isWorthStaying(Link link, Status status, long sent) {
+        boolean isWorthStaying(AddressChannel link, Status status, long sent) {
             boolean answered = link.isConnected() && status.getCode() == Status.Code.UNAVAILABLE;
             if (answered && since(sent).compareTo(LOYALTY) > 0) {
                 stayUntil = System.nanoTime() + LOYALTY.toNanos();

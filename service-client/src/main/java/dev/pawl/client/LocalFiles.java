@@ -1,18 +1,15 @@
 package dev.pawl.client;
 
 import com.google.protobuf.ByteString;
+import dev.pawl.api.Refusal;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.Origin;
 import dev.pawl.v1.ParameterFile;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
-import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 
 /** Reads the files on the client's machine that requests carry. */
 public final class LocalFiles {
@@ -44,36 +41,26 @@ public final class LocalFiles {
         DeployRequest.Builder request = DeployRequest.newBuilder()
                 .setFolder(String.valueOf(absolute.getFileName()))
                 .setWorkDir(absolute.toString());
-        try (Stream<Path> entries = Files.list(directory)) {
-            for (Path file : entries.filter(Files::isRegularFile).sorted().toList()) {
-                String name = String.valueOf(file.getFileName());
-                if (name.matches("(?i)[^.].*\\.ya?ml")) {
-                    request.putFiles(name, yaml(file));
-                }
-            }
+        try {
+            return request.putAllFiles(YamlFiles.ofDirectory(directory));
         } catch (IOException e) {
-            throw Refusal.unreadable(directory, e);
+            throw new Refusal(Reason.BAD_REQUEST, String.valueOf(e.getMessage()));
         }
-        return request;
     }
 
     /** Takes a folder's connections from another file, such as one for production. Later deployments keep them. */
     public static void replaceConnections(DeployRequest.Builder request, Path file) {
         List.copyOf(request.getFilesMap().keySet()).stream()
-                .filter(name -> name.matches("(?i)connections\\.ya?ml"))
+                .filter(YamlFiles::isConnections)
                 .forEach(request::removeFiles);
         request.putFiles(CONNECTIONS, yaml(file)).setConnectionsOrigin(Origin.GIVEN);
     }
 
-    /** YAML is UTF-8, or what its byte order mark says. */
     private static String yaml(Path file) {
-        try (InputStream input = Files.newInputStream(file)) {
-            checkSize(file);
-            StringWriter text = new StringWriter();
-            new YamlUnicodeReader(input).transferTo(text);
-            return text.toString();
+        try {
+            return YamlFiles.text(file);
         } catch (IOException e) {
-            throw Refusal.unreadable(file, e);
+            throw new Refusal(Reason.BAD_REQUEST, String.valueOf(e.getMessage()));
         }
     }
 

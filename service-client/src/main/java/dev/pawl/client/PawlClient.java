@@ -1,5 +1,7 @@
 package dev.pawl.client;
 
+import dev.pawl.api.Refusal;
+import dev.pawl.api.Statuses;
 import dev.pawl.v1.Call;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.CreateTokenRequest;

@@ -15,6 +15,7 @@ final class Catalogue {
               demo        Kill a cluster's master during a load, and see the exact result
               run         Run one workflow file, with no cluster
               validate    Check workflow files
+              schema      Print the JSON Schema of those files
               preview     Show the rows that a session would write
               import      Convert PowerCenter exports
               cluster     Start or end a local cluster

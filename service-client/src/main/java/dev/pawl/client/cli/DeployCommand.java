@@ -1,8 +1,8 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.client.LocalFiles;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Refusal;
 import dev.pawl.v1.Change;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;

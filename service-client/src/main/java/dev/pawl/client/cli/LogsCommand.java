@@ -1,9 +1,9 @@
 package dev.pawl.client.cli;
 
 import com.google.gson.stream.JsonWriter;
-import dev.pawl.client.Attempts;
+import dev.pawl.api.Statuses;
+import dev.pawl.client.AttemptNames;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.LogMatches;
 import dev.pawl.v1.LogPage;
@@ -126,7 +126,7 @@ final class LogsCommand extends RunCommands.OfRun {
             writeJson(owner, attempt, text);
         } else {
             if (lastShown != attempt.getLogId()) {
-                System.out.println((midLine ? "\n" : "") + Attempts.heading(owner, attempt));
+                System.out.println((midLine ? "\n" : "") + AttemptNames.heading(owner, attempt));
             }
             System.out.writeBytes(text.getBytes(StandardCharsets.UTF_8));
         }

@@ -1,8 +1,8 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.client.Json;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Refusal;
 import dev.pawl.client.Unreachable;
 import dev.pawl.v1.Reason;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.pawl.client.cli;
 
-import dev.pawl.client.Refusal;
+import dev.pawl.api.Refusal;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import java.util.ArrayList;

@@ -1,11 +1,12 @@
 package dev.pawl.client.cli;
 
 import com.google.protobuf.Message;
+import dev.pawl.api.NextSteps;
+import dev.pawl.api.Refusal;
 import dev.pawl.client.Login;
 import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
-import dev.pawl.client.Refusal;
 import dev.pawl.client.Transport;
 import dev.pawl.v1.Reason;
 import java.io.IOException;

@@ -1,7 +1,8 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.NextSteps;
+import dev.pawl.api.Statuses;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.RecoverRunRequest;

@@ -1,8 +1,9 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.RowCounts;
+import dev.pawl.api.Statuses;
+import dev.pawl.api.UsersText;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.RowCounts;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SourceRows;
@@ -12,7 +13,6 @@ import dev.pawl.v1.WaitRunRequest;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -62,7 +62,7 @@ public final class RunPrinter {
         if (!output.isLive()) {
             return client.await(request.build(), run -> {});
         }
-        try (Progress progress = new Progress(System.out)) {
+        try (LiveLines progress = new LiveLines(System.out)) {
             return client.await(request.setTimeoutMillis(LIVE_POLL_MILLIS).build(), progress::show);
         }
     }
@@ -73,26 +73,15 @@ public final class RunPrinter {
 
     /** Shows a run's warnings as it starts, while there is time to stop it. */
     public static void warn(Run run, Output output) {
-        run.getWarningsList().forEach(warning -> output.note("Warning: " + Table.oneLine(warning)));
+        run.getWarningsList().forEach(warning -> output.note("Warning: " + UsersText.oneLine(warning)));
     }
 
     static String headline(Run run) {
-        String instance = run.getInstance().isEmpty() ? "" : " [" + Table.oneLine(run.getInstance()) + "]";
+        String instance = run.getInstance().isEmpty() ? "" : " [" + UsersText.oneLine(run.getInstance()) + "]";
         return "Run " + run.getId() + " of " + run.getWorkflow() + instance + ": " + run.getStatus()
                 + (run.getDiscarded() ? ", discarded" : "")
                 + (Statuses.hasEnded(run.getStatus()) ? " after " : " for ")
                 + Times.between(run.getStartTime(), run.getEndTime());
-    }
-
-    /** The tasks that went wrong themselves, not through a task inside them. */
-    static Stream<Task> culprits(Run run) {
-        List<Task> bad = run.getTasksList().stream()
-                .filter(task -> run.getStatus() != Status.SUCCEEDED && Statuses.endedBadly(task.getStatus()))
-                .toList();
-        Set<String> parents = bad.stream()
-                .map(task -> task.getPath().substring(0, task.getPath().lastIndexOf('.') + 1))
-                .collect(Collectors.toSet());
-        return bad.stream().filter(task -> !parents.contains(task.getPath() + "."));
     }
 
     private String report(Run run) {
@@ -107,7 +96,7 @@ public final class RunPrinter {
                 .append("\n\n")
                 .append(tasks(run))
                 .append(rows(run));
-        List<Task> culprits = culprits(run).toList();
+        List<Task> culprits = Statuses.culprits(run).toList();
         if (!run.getError().isEmpty()
                 && culprits.stream()
                         .noneMatch(task ->
@@ -153,14 +142,14 @@ public final class RunPrinter {
 
     /** The start and the end, which for a command's output is the cause. */
     private static String brief(String text) {
-        String line = Table.oneLine(text);
+        String line = UsersText.oneLine(text);
         return line.length() <= LONGEST_LINE
                 ? line
                 : line.substring(0, LONGEST_LINE / 2) + " ... " + line.substring(line.length() - LONGEST_LINE / 2);
     }
 
     private static String indented(String error) {
-        return error.lines().map(Table::oneLine).collect(Collectors.joining("\n  "));
+        return error.lines().map(UsersText::oneLine).collect(Collectors.joining("\n  "));
     }
 
     /** Each source and target of each session that has begun. */

@@ -1,8 +1,8 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.Refusal;
+import dev.pawl.api.Statuses;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Refusal;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListRunsResponse;
 import dev.pawl.v1.Reason;

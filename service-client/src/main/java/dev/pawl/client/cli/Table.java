@@ -1,12 +1,13 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.UsersText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 
 /** Text in columns. A column with nothing in it is left out. */
-final class Table {
+public final class Table {
     private final List<List<String>> rows = new ArrayList<>();
 
     Table(String... headings) {
@@ -14,12 +15,9 @@ final class Table {
     }
 
     void add(Object... cells) {
-        rows.add(Arrays.stream(cells).map(cell -> oneLine(cell.toString())).toList());
-    }
-
-    /** Users' text must neither break the layout nor steer the terminal. */
-    static String oneLine(String text) {
-        return text.replaceAll("\\p{Cc}+", " ");
+        rows.add(Arrays.stream(cells)
+                .map(cell -> UsersText.oneLine(cell.toString()))
+                .toList());
     }
 
     static String count(long number) {

@@ -2,7 +2,7 @@ package dev.pawl.client.cli;
 
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.Timestamps;
-import dev.pawl.client.Refusal;
+import dev.pawl.api.Refusal;
 import dev.pawl.v1.Reason;
 import java.time.Duration;
 import java.time.Instant;

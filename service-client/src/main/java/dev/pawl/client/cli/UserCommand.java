@@ -1,7 +1,7 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Refusal;
 import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.DeleteUserRequest;
 import dev.pawl.v1.Grant;

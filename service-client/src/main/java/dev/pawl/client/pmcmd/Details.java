@@ -1,9 +1,9 @@
 package dev.pawl.client.pmcmd;
 
 import com.google.protobuf.util.Timestamps;
+import dev.pawl.api.RowCounts;
+import dev.pawl.api.Statuses;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.RowCounts;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListWorkflowsRequest;
@@ -23,30 +23,30 @@ final class Details {
     private static final String SESSION = "session";
     private static final int PAGE = 1000;
 
-    private final Connection connection;
+    private final FoundService connection;
     private final PawlClient client;
     private final Screen screen;
 
-    Details(Connection connection, Screen screen) {
+    Details(FoundService connection, Screen screen) {
         this.connection = connection;
         this.client = connection.client();
         this.screen = screen;
     }
 
-    void workflow(Target target) {
+    void workflow(NamedWorkflow target) {
         Optional<Run> run = target.last("").map(last -> client.getRun(last.getId()));
         Workflow workflow = target.workflow();
         header();
         run.ifPresentOrElse(this::run, () -> idle(workflow));
     }
 
-    void task(Target target) {
+    void task(NamedWorkflow target) {
         Run run = runOfTask(target);
         header();
         task(run, taskOf(run, target));
     }
 
-    void statistics(Target target) {
+    void statistics(NamedWorkflow target) {
         Run run = runOfTask(target);
         Task task = taskOf(run, target);
         if (!task.getType().equals(SESSION)) {
@@ -212,17 +212,17 @@ final class Details {
         screen.time("End time", task.getEndTime());
     }
 
-    private Run runOfTask(Target target) {
+    private Run runOfTask(NamedWorkflow target) {
         return target.last(target.task())
                 .map(last -> client.getRun(last.getId()))
                 .orElseThrow(() -> noData(target));
     }
 
-    private static Task taskOf(Run run, Target target) {
+    private static Task taskOf(Run run, NamedWorkflow target) {
         return Statuses.task(run, target.task()).orElseThrow(() -> noData(target));
     }
 
-    private static Exit.Failure noData(Target target) {
+    private static Exit.Failure noData(NamedWorkflow target) {
         return Exit.NO_DATA.because("Task [" + target.command.name() + "] has not run.");
     }
 

@@ -1,7 +1,7 @@
 package dev.pawl.client.pmcmd;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Refusal;
 import dev.pawl.client.Unreachable;
 import dev.pawl.v1.Reason;
 import java.io.BufferedReader;
@@ -22,7 +22,7 @@ public final class Pmcmd {
     private final Screen screen;
 
     // What the interactive commands set.
-    private @Nullable Connection connection;
+    private @Nullable FoundService connection;
     private String folder = "";
     private @Nullable Boolean waitMode;
 
@@ -125,7 +125,7 @@ public final class Pmcmd {
                 if (connection != null && Flag.CONNECTION.stream().noneMatch(command::has)) {
                     return ask(connection, command);
                 }
-                try (Connection own = connect(command)) {
+                try (FoundService own = connect(command)) {
                     Exit exit = ask(own, command);
                     screen.line("Disconnecting from Integration Service");
                     return exit;
@@ -135,9 +135,9 @@ public final class Pmcmd {
         return Exit.DONE;
     }
 
-    private Exit ask(Connection service, Invocation command) {
+    private Exit ask(FoundService service, Invocation command) {
         Details details = new Details(service, screen);
-        Supplier<Target> target = () -> new Target(service.client(), command, folder);
+        Supplier<NamedWorkflow> target = () -> new NamedWorkflow(service.client(), command, folder);
         switch (command.verb()) {
             case PINGSERVICE -> ping(service);
             case GETSERVICEDETAILS -> details.service(command);
@@ -156,7 +156,7 @@ public final class Pmcmd {
     private Exit steer(Steering steering, Invocation command) {
         return switch (command.verb()) {
             case STARTWORKFLOW, STARTTASK ->
-                steering.start(waits(command, false), Connection.variable(environment, "PAWL_REQUEST_ID"));
+                steering.start(waits(command, false), FoundService.variable(environment, "PAWL_REQUEST_ID"));
             case RECOVERWORKFLOW -> steering.recover(waits(command, false));
             case STOPWORKFLOW, STOPTASK -> steering.end(false, waits(command, true));
             case ABORTWORKFLOW, ABORTTASK -> steering.end(true, waits(command, true));
@@ -172,15 +172,15 @@ public final class Pmcmd {
                 || (!command.has(Flag.NO_WAIT) && Objects.requireNonNullElse(waitMode, byDefault));
     }
 
-    private void ping(Connection service) {
+    private void ping(FoundService service) {
         if (!service.service().getReady()) {
             throw Exit.UNREACHABLE.because("Node [" + service.service().getNode() + "] answers, and has no master.");
         }
         screen.line("Integration Service is alive.");
     }
 
-    private Connection connect(Invocation command) {
-        Connection opened = Connection.open(command, environment, screen);
+    private FoundService connect(Invocation command) {
+        FoundService opened = FoundService.open(command, environment, screen);
         screen.line("Connected to Integration Service: [" + opened.service().getService() + "].");
         return opened;
     }

@@ -46,7 +46,7 @@ final class Screen {
     Screen(PrintStream out, Map<String, String> environment) {
         this.out = out;
         this.dates =
-                dates(Connection.variable(environment, "INFATOOL_DATEFORMAT").orElse(DEFAULT_DATES));
+                dates(FoundService.variable(environment, "INFATOOL_DATEFORMAT").orElse(DEFAULT_DATES));
     }
 
     /** Always one line, so that a task's error cannot pass for a line with a label. */

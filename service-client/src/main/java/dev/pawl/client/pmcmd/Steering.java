@@ -1,8 +1,8 @@
 package dev.pawl.client.pmcmd;
 
+import dev.pawl.api.Statuses;
 import dev.pawl.client.LocalFiles;
 import dev.pawl.client.PawlClient;
-import dev.pawl.client.Statuses;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.ParameterFile;
 import dev.pawl.v1.RecoverRunRequest;
@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The commands that start, recover, end or wait for a workflow or one task of it. */
 final class Steering {
-    private final Target target;
+    private final NamedWorkflow target;
     private final PawlClient client;
     private final Invocation command;
     private final Screen screen;
@@ -28,7 +28,7 @@ final class Steering {
     /** Such as {@code workflow [wf_load]}. */
     private final String subject;
 
-    Steering(Target target, Screen screen) {
+    Steering(NamedWorkflow target, Screen screen) {
         this.target = target;
         this.client = target.client;
         this.command = target.command;

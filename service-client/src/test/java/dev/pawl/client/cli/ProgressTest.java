@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class ProgressTest {
     @Test
     void showsRowsRateAndTimeLeft() {
-        Progress progress = new Progress(new PrintStream(OutputStream.nullOutputStream()));
+        LiveLines progress = new LiveLines(new PrintStream(OutputStream.nullOutputStream()));
         progress.lines(loading(100_000), 0);
         assertThat(progress.lines(loading(300_000), Duration.ofSeconds(2).toNanos()))
                 .last()

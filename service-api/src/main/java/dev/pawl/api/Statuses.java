@@ -1,0 +1,54 @@
+package dev.pawl.api;
+
+import dev.pawl.v1.Run;
+import dev.pawl.v1.Status;
+import dev.pawl.v1.Task;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the statuses of runs and tasks mean to someone who waits for them. */
+public final class Statuses {
+    /** Those of a run that has begun and not ended. */
+    public static final List<Status> ACTIVE = List.of(
+            Status.WAITING, Status.RUNNING, Status.SUSPENDING, Status.SUSPENDED, Status.STOPPING, Status.ABORTING);
+
+    private static final List<Status> BAD_ENDS =
+            List.of(Status.FAILED, Status.STOPPED, Status.ABORTED, Status.TERMINATED);
+
+    private Statuses() {}
+
+    public static boolean hasEnded(Status status) {
+        return status == Status.SUCCEEDED || status == Status.DISABLED || endedBadly(status);
+    }
+
+    public static boolean endedBadly(Status status) {
+        return BAD_ENDS.contains(status);
+    }
+
+    public static Optional<Task> task(Run run, String path) {
+        return run.getTasksList().stream()
+                .filter(task -> task.getPath().equals(path))
+                .findFirst();
+    }
+
+    /** The status of the task, or of the run when the path is empty. */
+    public static Status of(Run run, String path) {
+        return path.isEmpty()
+                ? run.getStatus()
+                : task(run, path).map(Task::getStatus).orElse(Status.NOTSTARTED);
+    }
+
+    /** The tasks that went wrong themselves, not through a task inside them. */
+    public static Stream<Task> culprits(Run run) {
+        List<Task> bad = run.getTasksList().stream()
+                .filter(task -> run.getStatus() != Status.SUCCEEDED && endedBadly(task.getStatus()))
+                .toList();
+        Set<String> parents = bad.stream()
+                .map(task -> task.getPath().substring(0, task.getPath().lastIndexOf('.') + 1))
+                .collect(Collectors.toSet());
+        return bad.stream().filter(task -> !parents.contains(task.getPath() + "."));
+    }
+}

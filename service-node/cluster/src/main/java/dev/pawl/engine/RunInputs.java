@@ -1,0 +1,227 @@
+package dev.pawl.engine;
+
+import dev.pawl.access.SecretValues;
+import dev.pawl.api.Refusal;
+import dev.pawl.definition.ParameterLines;
+import dev.pawl.definition.TaskDefinition;
+import dev.pawl.definition.UnusedLines;
+import dev.pawl.definition.Variable;
+import dev.pawl.definition.WorkflowDefinition;
+import dev.pawl.spi.rows.ExpressionException;
+import dev.pawl.spi.rows.Value;
+import dev.pawl.v1.Reason;
+import dev.pawl.wire.Binding;
+import dev.pawl.wire.Bindings;
+import dev.pawl.wire.Caller;
+import dev.pawl.wire.RunState;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
+ * wins: the request, the parameter file, the saved value, the default.
+ *
+ * @param confined the request is from a caller who may not deploy the folder
+ */
+record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean confined) {
+    RunInputs(DecisionLog decisions, Deployments.Deployed deployed, Caller caller) {
+        this(decisions, deployed, !new Rights(caller, deployed.folder()).mayDeploy());
+    }
+    /** @param complete whether every required parameter must have a value */
+    RunState.Builder forStart(String instance, Map<String, String> given, Optional<NamedFile> file, boolean complete) {
+        List<Binding> saved = saved(instance);
+        RunState.Builder run =
+                RunState.newBuilder().addAllSavedAtStart(saved).setInstanceConfined(confined && !instance.isEmpty());
+        fill(run, new RunValues(saved), given, file);
+        if (complete) {
+            checkComplete(run);
+        }
+        return run;
+    }
+
+    /** Cannot be refused, whatever has been saved. */
+    RunState.Builder defaults() {
+        RunState.Builder run = RunState.newBuilder();
+        fill(run, new RunValues(List.of()), Map.of(), Optional.empty());
+        return run;
+    }
+
+    /** The run keeps its values, but for those that the person passes and those that a new definition adds. */
+    RunState.Builder forRecovery(RunState original, Map<String, String> given, Optional<NamedFile> file) {
+        RunState.Builder run = original.toBuilder().clearParameters().clearVariables();
+        fill(run, new RunValues(original.getParametersList()).putAll(original.getVariablesList()), given, file);
+        checkComplete(run);
+        return run;
+    }
+
+    /** The persistent variables that an instance's next run starts with. */
+    List<Binding> saved(String instance) {
+        RunValues saved =
+                new RunValues(decisions.state().savedVariables(new State.Instance(deployed.name(), instance)));
+        return deployed.workflow().variables().stream()
+                .filter(Variable::persistent)
+                .map(variable -> saved.find(variable.name())
+                        .orElseGet(() ->
+                                RunValues.binding(variable.name(), Objects.requireNonNull(variable.defaultValue()))))
+                .toList();
+    }
+
+    /** Those of the values that a user typed which are of variables. */
+    List<Binding> variablesIn(Map<String, String> typed) {
+        return typed.entrySet().stream()
+                .map(each -> given(each.getKey(), each.getValue()))
+                .filter(this::isOfVariable)
+                .toList();
+    }
+
+    /** A value that a user typed. */
+    Binding given(String name, String text) {
+        Variable variable = deployed.workflow()
+                .variable(name.replaceFirst("^\\$+", ""))
+                .orElseThrow(() -> new Refusal(
+                        Reason.BAD_REQUEST,
+                        deployed.name() + " has no parameter or variable " + name + "; it has "
+                                + (deployed.workflow().declared().isEmpty()
+                                        ? "none"
+                                        : String.join(
+                                                ", ",
+                                                deployed.workflow().declared().keySet()))));
+        EngineLimits.check("the value of " + name, text, Value.MAX_TEXT_LENGTH);
+        if (text.indexOf('\0') >= 0) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    "the value of " + name + " holds a NUL character, which no command can be given");
+        }
+        if (variable.secret() && text.equals(SecretValues.HIDDEN)) {
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    name + " is secret, and " + text + " only stands for its value; give the value itself");
+        }
+        return bind(variable, "", confined, () -> variable.type().parse(text));
+    }
+
+    private void fill(RunState.Builder run, RunValues values, Map<String, String> given, Optional<NamedFile> file) {
+        WorkflowDefinition workflow = deployed.workflow();
+        String folder = deployed.folder().getName();
+        List<Binding> typed = given.entrySet().stream()
+                .map(each -> given(each.getKey(), each.getValue()))
+                .toList();
+        RunValues overrides = new RunValues(typed);
+        if (!overrides.list().containsAll(typed)) {
+            throw new Refusal(Reason.BAD_REQUEST, "a name is given two values, in two spellings: " + given.keySet());
+        }
+        file.ifPresent(read -> {
+            new UnusedLines(read.name(), read.content(), folder, workflow)
+                            .warnings(
+                                    decisions.settings().service(),
+                                    name -> new Deployments(decisions)
+                                            .find(name)
+                                            .isPresent())
+                            .stream()
+                            .map(EngineLimits::shorten)
+                            .filter(warning -> !run.getWarningsList().contains(warning))
+                            .forEach(run::addWarnings);
+            List<Binding> ofRun = bind(
+                    read,
+                    read.content().forWorkflow(decisions.settings().service(), folder, workflow.name()),
+                    overrides);
+            values.putAll(ofRun);
+            noteGiven(run, ofRun);
+            for (TaskDefinition task : workflow.allTasks()) {
+                List<Binding> own = bind(read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
+                if (!own.isEmpty()) {
+                    noteGiven(run, own);
+                    run.putTaskValues(
+                            task.path(), Bindings.newBuilder().addAllValues(own).build());
+                }
+            }
+        });
+        values.putAll(typed);
+        noteGiven(run, typed);
+        Map.copyOf(run.getTaskValuesMap())
+                .forEach((path, own) -> run.putTaskValues(
+                        path,
+                        Bindings.newBuilder()
+                                .addAllValues(own.getValuesList().stream()
+                                        .filter(each ->
+                                                overrides.find(each.getName()).isEmpty())
+                                        .toList())
+                                .build()));
+        for (Variable variable : workflow.declared().values()) {
+            values.find(variable.name())
+                    .map(held -> held.getSecret()
+                            ? held
+                            : bind(
+                                    variable,
+                                    "its earlier value: ",
+                                    held.getConfined(),
+                                    () -> RunValues.value(held).to(variable.type())))
+                    .or(() -> Optional.ofNullable(variable.defaultValue())
+                            .map(value -> RunValues.binding(variable.name(), value)))
+                    .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
+        }
+    }
+
+    private boolean isOfVariable(Binding value) {
+        return deployed.workflow()
+                .variable(value.getName())
+                .filter(Variable::parameter)
+                .isEmpty();
+    }
+
+    private void noteGiven(RunState.Builder run, List<Binding> values) {
+        values.stream()
+                .filter(this::isOfVariable)
+                .filter(each -> !run.getGivenList().contains(each))
+                .forEach(run::addGiven);
+    }
+
+    /** A file serves many workflows, so names that this one does not declare are no error. */
+    private List<Binding> bind(NamedFile file, Map<String, ParameterLines.Entry> entries, RunValues overrides) {
+        return entries.values().stream()
+                .filter(entry -> overrides.find(entry.name()).isEmpty())
+                .flatMap(entry -> deployed.workflow().variable(entry.name()).stream()
+                        .map(variable -> bind(
+                                variable,
+                                file.name() + ":" + entry.line() + ": ",
+                                file.confined(),
+                                () -> entry.as(variable.type()))))
+                .toList();
+    }
+
+    private Binding bind(Variable variable, String where, boolean fromOutside, Supplier<Value> source) {
+        try {
+            Value value = source.get();
+            Binding binding = RunValues.confined(
+                    RunValues.binding(variable.name(), value), fromOutside && !value.equals(variable.defaultValue()));
+            return variable.secret() ? decisions.settings().secrets().encrypt(binding) : binding;
+        } catch (ExpressionException e) {
+            String why = variable.secret()
+                    ? "its value is not of type " + variable.type().key()
+                    : e.getMessage();
+            throw new Refusal(Reason.BAD_REQUEST, variable.name() + ": " + where + why);
+        }
+    }
+
+    private void checkComplete(RunState.Builder run) {
+        RunValues known = new RunValues(run.getParametersList());
+        run.getTaskValuesMap().values().forEach(own -> known.putAll(own.getValuesList()));
+        List<String> missing = deployed.workflow().parameters().stream()
+                .map(Variable::name)
+                .filter(name -> known.find(name).isEmpty())
+                .toList();
+        if (!missing.isEmpty()) {
+            throw new Refusal(
+                    Reason.PARAMETER_MISSING,
+                    deployed.name() + " needs a value for " + String.join(", ", missing) + "; give it with --param "
+                            + missing.get(0) + "=VALUE, or in a parameter file"
+                            + run.getWarningsList().stream()
+                                    .map("\nWarning: "::concat)
+                                    .collect(Collectors.joining()));
+        }
+    }
+}

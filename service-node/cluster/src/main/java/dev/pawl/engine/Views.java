@@ -1,0 +1,289 @@
+package dev.pawl.engine;
+
+import static dev.pawl.v1.Status.DISABLED;
+import static dev.pawl.v1.Status.NOTSTARTED;
+import static dev.pawl.v1.Status.RUNNING;
+import static dev.pawl.v1.Status.SUSPENDED;
+import static dev.pawl.v1.Status.SUSPENDING;
+import static dev.pawl.v1.Status.WAITING;
+
+import com.google.protobuf.Timestamp;
+import com.google.protobuf.util.Timestamps;
+import dev.pawl.definition.Body;
+import dev.pawl.definition.Schedule;
+import dev.pawl.definition.TaskDefinition;
+import dev.pawl.definition.Variable;
+import dev.pawl.definition.WorkflowDefinition;
+import dev.pawl.ids.FenceToken;
+import dev.pawl.ids.RunId;
+import dev.pawl.spi.rows.Value;
+import dev.pawl.v1.Attempt;
+import dev.pawl.v1.Parameter;
+import dev.pawl.v1.Run;
+import dev.pawl.v1.Status;
+import dev.pawl.v1.Variables;
+import dev.pawl.v1.WaitRunRequest;
+import dev.pawl.wire.AttemptState;
+import dev.pawl.wire.Item;
+import dev.pawl.wire.Progress;
+import dev.pawl.wire.RunState;
+import dev.pawl.wire.TaskState;
+import dev.pawl.wire.Wait;
+import dev.pawl.wire.WorkflowState;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The state as the public API shows it. Reading changes nothing. */
+public final class Views {
+    /** What only the master's memory knows. */
+    public interface Live {
+        /** The latest progress of an item that is running. */
+        Optional<Progress> progress(FenceToken token);
+
+        /** Why work with these needs has no node, in words. */
+        String obstacle(ReadyItem.Needs needs);
+    }
+
+    static final String LOST_TASKS =
+            "the file with the results of its tasks is missing or damaged (in shelved/ on the shared"
+                    + " storage), so they show as not started";
+
+    private final DecisionLog decisions;
+    private final Live live;
+
+    Views(DecisionLog decisions, Live live) {
+        this.decisions = decisions;
+        this.live = live;
+    }
+
+    public boolean isSafeMode() {
+        return decisions.state().cluster().getSafeMode();
+    }
+
+    public int openRuns() {
+        return decisions.state().openRuns();
+    }
+
+    /** The runs in memory with a lower number, newest first and without their tasks. */
+    public Stream<Run> runsBefore(RunId id) {
+        return decisions.state().runs().headMap(id, false).descendingMap().values().stream()
+                .map(run -> summary(run).build());
+    }
+
+    /** The folder of a run that is in memory. */
+    public Optional<String> folderOf(RunId id) {
+        return decisions.state().findRun(id).map(run -> run.state().getFolder().getName());
+    }
+
+    /** A run that is in memory, with the tasks at and below a path; with all of them for the empty path. */
+    public Optional<Run> run(RunId id, String path) {
+        return decisions.state().findRun(id).map(run -> {
+            WorkflowDefinition workflow = decisions.workflow(run);
+            Run.Builder view = summary(run)
+                    .putAllParameters(RunValues.texts(run.state().getParametersList()))
+                    .putAllVariables(RunValues.texts(run.state().getVariablesList()));
+            addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
+            if (run.hasLostTasks()) {
+                view.addWarnings(LOST_TASKS);
+            }
+            MarkStanding standing = new MarkStanding(decisions, run);
+            standing.apart().forEach(apart -> view.addWarnings(standing.explain(apart)));
+            if (run.hasChores()) {
+                run.tasks().stream()
+                        .filter(task -> LiveRun.isChore(task.getPath())
+                                && !task.getError().isEmpty())
+                        .forEach(chore -> view.addWarnings(FollowUpWork.describe(chore)
+                                + " failed, and will be tried again: " + chore.getError()));
+            }
+            return view.build();
+        });
+    }
+
+    /** Whether a wait for the run, or for its task, is over. So is any wait for a run that has left memory. */
+    public boolean hasEnded(WaitRunRequest request) {
+        return decisions
+                .state()
+                .findRun(new RunId(request.getRunId()))
+                .map(run -> {
+                    Predicate<Status> isOver = status -> !StatusGroups.isActive(status)
+                            && status != NOTSTARTED
+                            && !(status == SUSPENDED && request.getThroughSuspension());
+                    if (isOver.test(run.status()) || request.getTask().isEmpty()) {
+                        return isOver.test(run.status());
+                    }
+                    TaskState task = run.task(Links.named(decisions.workflow(run), request.getTask())
+                            .path());
+                    return isOver.test(task.getSuspends() ? SUSPENDED : task.getStatus());
+                })
+                .orElse(true);
+    }
+
+    public boolean hasChores(RunId id) {
+        return decisions.state().findRun(id).filter(LiveRun::hasChores).isPresent();
+    }
+
+    public List<dev.pawl.v1.Workflow> workflows(Predicate<String> folders) {
+        return decisions.state().folders().stream()
+                .filter(folder -> folders.test(folder.getName()))
+                .flatMap(folder -> new Deployments(decisions).in(folder).stream())
+                .map(deployed -> summary(deployed).build())
+                .toList();
+    }
+
+    public dev.pawl.v1.Workflow workflow(String name) {
+        Deployments.Deployed deployed = new Deployments(decisions).get(name);
+        dev.pawl.v1.Workflow.Builder view = summary(deployed);
+        deployed.workflow().allTasks().forEach(task -> view.addTasks(outline(task)));
+        return view.build();
+    }
+
+    public Variables variables(String workflow, String instance) {
+        RunInputs inputs = new RunInputs(decisions, new Deployments(decisions).get(workflow), false);
+        return Variables.newBuilder()
+                .putAllValues(RunValues.texts(inputs.saved(instance)))
+                .build();
+    }
+
+    private dev.pawl.v1.Workflow.Builder summary(Deployments.Deployed deployed) {
+        WorkflowState state = decisions.state().workflow(deployed.name());
+        dev.pawl.v1.Workflow.Builder view = dev.pawl.v1.Workflow.newBuilder()
+                .setName(deployed.name())
+                .setFolderVersion(deployed.folder().getVersion())
+                .setConcurrent(deployed.workflow().concurrent().key())
+                .setLastRunId(state.getLastRunId())
+                .setLastStatus(decisions
+                        .state()
+                        .findRun(new RunId(state.getLastRunId()))
+                        .map(LiveRun::status)
+                        .orElse(state.getLastStatus()));
+        Schedule schedule = deployed.workflow().schedule();
+        if (schedule != null) {
+            view.setSchedule(schedule.describe()).setScheduleOn(Schedules.isOn(state, schedule));
+            time(state.getNextFireMillis(), view::setNextFireTime);
+        }
+        for (Variable parameter : deployed.workflow().parameters()) {
+            Parameter.Builder each = view.addParametersBuilder()
+                    .setName(parameter.name())
+                    .setType(parameter.type().key())
+                    .setSecret(parameter.secret());
+            Optional.ofNullable(parameter.defaultValue()).map(Value::asText).ifPresent(each::setDefaultValue);
+        }
+        return view;
+    }
+
+    private Run.Builder summary(LiveRun run) {
+        RunState state = run.state();
+        TaskState root = run.root();
+        Status status = run.status();
+        Run.Builder view = Run.newBuilder()
+                .setId(run.id().value())
+                .setWorkflow(run.workflowName())
+                .setInstance(state.getInstance())
+                .setStatus(status)
+                .setError(
+                        status == WAITING
+                                ? "it was interrupted, and the cluster is in safe mode; it goes on after: pawl"
+                                        + " mode normal"
+                                : root.getError())
+                .setStartedBy(state.getStartedBy())
+                .setFolderVersion(state.getFolder().getVersion())
+                .setRecoverable(!state.getClosed() && (!StatusGroups.isActive(status) || status == SUSPENDING))
+                .setDiscarded(state.getDiscarded())
+                .setOsProfile(state.getOsProfile())
+                .setOsUser(state.getOsUser())
+                .setOnlyTask(state.getOnlyTask())
+                .addAllWarnings(state.getWarningsList());
+        time(root.getStartMillis(), view::setStartTime);
+        time(root.getEndMillis(), view::setEndTime);
+        state.getFailoversList().forEach(millis -> time(millis, view::addFailovers));
+        state.getRecoveriesList().forEach(millis -> time(millis, view::addRecoveries));
+        return view;
+    }
+
+    private void addTasks(Run.Builder view, LiveRun run, List<TaskDefinition> tasks) {
+        for (TaskDefinition task : tasks) {
+            view.addTasks(task(task, run));
+            task.body().children().forEach(list -> addTasks(view, run, list.all()));
+        }
+    }
+
+    private static dev.pawl.v1.Task.Builder outline(TaskDefinition task) {
+        dev.pawl.v1.Task.Builder view = dev.pawl.v1.Task.newBuilder()
+                .setPath(task.path())
+                .setType(task.kind().key())
+                .setStatus(task.disabled() ? DISABLED : NOTSTARTED);
+        task.after().stream()
+                .map(link -> RunAdvance.pathIn(task.parentPath(), link.from()))
+                .distinct()
+                .forEach(view::addAfter);
+        return view;
+    }
+
+    private dev.pawl.v1.Task.Builder task(TaskDefinition task, LiveRun run) {
+        TaskState state = run.task(task.path());
+        dev.pawl.v1.Task.Builder view = outline(task)
+                .setStatus(state.getStatus())
+                .setError(state.getError())
+                .setErrorCode(state.getErrorCode());
+        time(state.getStartMillis(), view::setStartTime);
+        time(state.getEndMillis(), view::setEndTime);
+        for (AttemptState attempt : state.getAttemptsList()) {
+            Attempt.Builder each = view.addAttemptsBuilder()
+                    .setNumber(attempt.getNumber())
+                    .setPartition(attempt.getPartition())
+                    .setNode(attempt.getNode())
+                    .setStatus(attempt.getStatus())
+                    .setError(attempt.getError())
+                    .setLogId(attempt.getLogId());
+            time(attempt.getStartMillis(), each::setStartTime);
+            time(attempt.getEndMillis(), each::setEndTime);
+        }
+        state.getItemsList().forEach(item -> addRows(view, item));
+        if (StatusGroups.isUnsuccessful(state.getStatus()) && !run.state().getClosed()) {
+            view.setKeepsSpool(Planner.keepsSpool(task, state))
+                    .addAllRestartRepeats(TaskWork.repeatedByRestart(run, decisions.workflow(run), task));
+        }
+        return state.getStatus() == WAITING ? view.setWaitingFor(waitingFor(task, state, run)) : view;
+    }
+
+    private void addRows(dev.pawl.v1.Task.Builder view, Item item) {
+        boolean running = item.getStatus() == RUNNING;
+        Progress progress = running
+                ? live.progress(new FenceToken(item.getToken())).orElse(item.getProgress())
+                : item.getProgress();
+        SessionCounts.add(view, progress);
+        if (running) {
+            view.setPhase(progress.getPhase()).setLagMillis(Math.max(view.getLagMillis(), progress.getLagMillis()));
+        }
+        if (!progress.getCheckpoint().isEmpty()) {
+            view.setCheckpoint(progress.getCheckpoint());
+        }
+    }
+
+    private String waitingFor(TaskDefinition task, TaskState state, LiveRun run) {
+        Wait wait = state.getWait();
+        return switch (wait.getKindCase()) {
+            case TIMER_MILLIS -> "its timer, until " + Instant.ofEpochMilli(wait.getTimerMillis());
+            case RETRY_MILLIS ->
+                "retry " + state.getRetries() + " of " + task.retries() + ", at "
+                        + Instant.ofEpochMilli(wait.getRetryMillis());
+            case FILE -> "the file " + wait.getFile();
+            case FILE_TO_DELETE -> "the deletion of " + wait.getFileToDelete();
+            case OFFER -> wait.getOffer();
+            case KIND_NOT_SET ->
+                run.state().getHeld()
+                        ? "the end of safe mode"
+                        : live.obstacle(new ReadyItem.Needs(state.getResourcesList(), task.kind() != Body.Kind.EMAIL));
+        };
+    }
+
+    private static void time(long millis, Consumer<Timestamp> setter) {
+        if (millis != 0) {
+            setter.accept(Timestamps.fromMillis(millis));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package dev.pawl.gateway;
+
+import com.google.common.base.Ascii;
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import com.google.protobuf.util.JsonFormat;
+import dev.pawl.api.Refusal;
+import dev.pawl.ids.RunId;
+import dev.pawl.v1.Reason;
+import dev.pawl.v1.Run;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Everything that the HTTP port serves. */
+record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
+    private static final int MOST_VALUES = 100_000;
+    private static final String API = "/api/v1/";
+    private static final Pattern LOGS = Pattern.compile(API + "runs/(\\d{1,18})/logs(?:/(\\d{1,18}))?");
+
+    /** Throws only when an answer breaks off, so that the server drops the connection and the caller can tell. */
+    void serve(HttpCall call) throws IOException {
+        try {
+            switch (call.method()) {
+                case "GET", "HEAD" -> get(call);
+                case "POST" -> post(call);
+                default -> notAllowed(call, "GET, HEAD, POST");
+            }
+        } catch (IOException | RuntimeException e) {
+            if (call.hasBegunAnswer()) {
+                throw e;
+            }
+            call.fail(e);
+        }
+    }
+
+    private void get(HttpCall call) throws IOException {
+        Matcher logs = LOGS.matcher(call.path());
+        if (logs.matches() && call.method().equals("GET")) {
+            download(call, logs);
+            return;
+        }
+        switch (call.path()) {
+            case "/healthz" -> call.send(200, HttpCall.TEXT, "ok\n");
+            case "/readyz" -> {
+                boolean ready = readiness.isReady();
+                call.send(ready ? 200 : 503, HttpCall.TEXT, ready ? "ready\n" : "not ready\n");
+            }
+            case "/metrics" -> {
+                // Labels name no folder, so a user with no role will do for Prometheus.
+                logins.authenticate(call);
+                call.send(200, "text/plain; version=0.0.4; charset=utf-8", metrics.get());
+            }
+            default -> {
+                if (call.path().startsWith(API)) {
+                    notAllowed(call, "POST");
+                } else {
+                    MonitorFiles.serve(call);
+                }
+            }
+        }
+    }
+
+    private void post(HttpCall call) throws IOException {
+        HttpLogins.refuseCrossSite(call);
+        switch (call.path()) {
+            case "/login" -> logins.logIn(call);
+            case "/logout" -> logins.logOut(call);
+            default -> bridge(call);
+        }
+    }
+
+    private void bridge(HttpCall call) throws IOException {
+        Rpc rpc = Rpc.find(call.path().startsWith(API) ? call.path().substring(API.length()) : "")
+                .orElseThrow(() -> new Refusal(
+                        Reason.NOT_FOUND, "there is no such call; their paths are like " + API + "StartRun"));
+        Message.Builder request = rpc.newRequest();
+        if (rpc.rule().scope() == AccessRule.Scope.OPEN) {
+            call.answer(api.call(Principal.NOBODY, rpc, request.build()));
+            return;
+        }
+        Principal principal = logins.authenticate(call);
+        String body = call.body();
+        checkValueCount(body);
+        try {
+            JsonFormat.parser().merge(body.isBlank() ? "{}" : body, request);
+        } catch (InvalidProtocolBufferException e) {
+            String why = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+            throw new Refusal(
+                    Reason.BAD_REQUEST,
+                    "the body is not a " + request.getDescriptorForType().getName() + " in JSON: "
+                            + Ascii.truncate(why.replaceFirst("^[\\w.]+Exception: ", ""), 300, "..."));
+        }
+        call.answer(api.call(principal, rpc, request.build()));
+    }
+
+    private void download(HttpCall call, Matcher path) throws IOException {
+        Run run = files.run(
+                logins.authenticate(call).authorise(Rpc.named("ReadLog")), new RunId(Long.parseLong(path.group(1))));
+        String logId = path.group(2);
+        OutputStream output = call.download("run-" + run.getId() + (logId == null ? "" : "-" + logId) + ".log");
+        if (logId == null) {
+            files.copyLogs(run, output);
+        } else {
+            files.copyLog(run, Long.parseLong(logId), output);
+        }
+        output.close();
+    }
+
+    private static void notAllowed(HttpCall call, String methods) {
+        call.setHeader("Allow", methods);
+        call.error(405, Reason.BAD_REQUEST.name(), "use " + methods);
+    }
+
+    /** The parser makes a tree, in which each value takes a hundred bytes however short it is. */
+    private static void checkValueCount(String body) {
+        int values = 0;
+        boolean inText = false;
+        for (int at = 0; at < body.length(); at++) {
+            char character = body.charAt(at);
+            inText ^= character == '"';
+            at += character == '\\' ? 1 : 0;
+            if (!inText && character == ',' && ++values > MOST_VALUES) {
+                throw new Refusal(Reason.LIMIT_EXCEEDED, "a request has at most " + MOST_VALUES + " values");
+            }
+        }
+    }
+}

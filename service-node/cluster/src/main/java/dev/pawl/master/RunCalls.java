@@ -1,0 +1,217 @@
+package dev.pawl.master;
+
+import static dev.pawl.v1.Status.SUSPENDED;
+
+import com.google.common.base.Throwables;
+import dev.pawl.access.UserPath;
+import dev.pawl.api.Refusal;
+import dev.pawl.engine.Engine;
+import dev.pawl.engine.NamedFile;
+import dev.pawl.engine.StatusGroups;
+import dev.pawl.engine.Views;
+import dev.pawl.ids.RunId;
+import dev.pawl.storage.History;
+import dev.pawl.v1.EndRunRequest;
+import dev.pawl.v1.GetRunRequest;
+import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.v1.ListRunsResponse;
+import dev.pawl.v1.Reason;
+import dev.pawl.v1.RecoverRunRequest;
+import dev.pawl.v1.RecoveryPlan;
+import dev.pawl.v1.ResetSourceRequest;
+import dev.pawl.v1.Run;
+import dev.pawl.v1.StartRunRequest;
+import dev.pawl.v1.Status;
+import dev.pawl.v1.WaitRunRequest;
+import dev.pawl.wire.Caller;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+
+/** The calls about runs. A run is in memory or in the history, and moves only that way, so memory is asked first. */
+record RunCalls(
+        Loop loop, Engine engine, Views views, Waiters waiters, ParameterFiles files, MasterEnvironment environment) {
+    private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
+    private static final Duration CLEAN_UP_WAIT = Duration.ofSeconds(5);
+
+    /**
+     * A start that has happened, or the parameter file that it needs first.
+     *
+     * @param repeated it will only be answered with its earlier run
+     */
+    private record Start(
+            Optional<RunId> runId, Optional<UserPath> parameterFile, boolean repeated, Consumer<Run> check) {}
+
+    CompletableFuture<Run> start(Caller caller, StartRunRequest request) {
+        Callers.check(caller, request.getWorkflow());
+        Supplier<Start> inOneTurn = () -> {
+            Optional<UserPath> file = engine.parameterFileFor(caller, request);
+            boolean repeated = file.isPresent() && engine.isRepeated(request);
+            Consumer<Run> check = engine.checkOfOldId(request);
+            return new Start(
+                    file.isPresent() ? Optional.empty() : Optional.of(engine.start(caller, request, Optional.empty())),
+                    file,
+                    repeated,
+                    check);
+        };
+        return loop.ask(
+                        inOneTurn,
+                        start -> answer(caller, request, start).thenApply(run -> {
+                            start.check().accept(run);
+                            return run;
+                        }))
+                .thenCompose(Function.identity());
+    }
+
+    private CompletableFuture<Run> answer(Caller caller, StartRunRequest request, Start start) {
+        if (start.runId().isPresent()) {
+            return view(caller, start.runId().get(), "");
+        }
+        return files.read(start.parameterFile(), request.getParameterFile())
+                .exceptionallyCompose(error -> start.repeated()
+                                && Throwables.getRootCause(error) instanceof Refusal refusal
+                                && refusal.reason() == Reason.PARAMETER_FILE_MISSING
+                        ? CompletableFuture.completedFuture(Optional.empty())
+                        : CompletableFuture.failedFuture(error))
+                .thenCompose(file -> decide(caller, () -> engine.start(caller, request, file)));
+    }
+
+    CompletableFuture<Run> reset(Caller caller, ResetSourceRequest request) {
+        Callers.check(caller, request.getWorkflow());
+        return decide(caller, () -> engine.reset(caller, request));
+    }
+
+    CompletableFuture<Run> recover(Caller caller, RecoverRunRequest request) {
+        return parameterFile(caller, request)
+                .thenCompose(file ->
+                        change(caller, new RunId(request.getRunId()), () -> engine.recover(caller, request, file)));
+    }
+
+    CompletableFuture<RecoveryPlan> plan(Caller caller, RecoverRunRequest request) {
+        return parameterFile(caller, request)
+                .thenCompose(file -> loop.ask(() -> engine.planRecovery(caller, request, file)));
+    }
+
+    CompletableFuture<Run> end(Caller caller, EndRunRequest request, Status ending) {
+        return permitted(caller, new RunId(request.getRunId()))
+                .thenCompose(run ->
+                        change(caller, new RunId(request.getRunId()), () -> engine.end(caller, request, ending)));
+    }
+
+    /** Answers when the run's spools and checkpoints are gone, unless that takes long. */
+    CompletableFuture<Run> discard(Caller caller, EndRunRequest request) {
+        RunId id = new RunId(request.getRunId());
+        return permitted(caller, id)
+                .thenCompose(run -> change(caller, id, () -> engine.discard(request)))
+                .thenCompose(
+                        run -> waiters.await(id, CLEAN_UP_WAIT, () -> !views.hasChores(id), () -> view(caller, id, "")))
+                .thenCompose(Function.identity());
+    }
+
+    CompletableFuture<Run> get(Caller caller, GetRunRequest request) {
+        return loop.ask(() -> request, same -> view(caller, new RunId(request.getRunId()), request.getTask()))
+                .thenCompose(Function.identity());
+    }
+
+    CompletableFuture<Run> await(Caller caller, WaitRunRequest request) {
+        RunId id = new RunId(request.getRunId());
+        long millis = Integer.toUnsignedLong(request.getTimeoutMillis());
+        Duration timeout = millis == 0 || millis > LONGEST_WAIT.toMillis() ? LONGEST_WAIT : Duration.ofMillis(millis);
+        BooleanSupplier isOver = () -> {
+            views.folderOf(id).ifPresent(folder -> Callers.check(caller, folder));
+            return views.hasEnded(request);
+        };
+        return waiters.await(id, timeout, isOver, () -> view(caller, id, request.getTask()))
+                .thenCompose(Function.identity());
+    }
+
+    CompletableFuture<ListRunsResponse> list(Caller caller, ListRunsRequest request) {
+        Predicate<String> folders = Callers.folders(caller);
+        int limit = History.limit(request);
+        return loop.ask(() -> views.runsBefore(
+                                new RunId(request.getBeforeId() <= 0 ? Long.MAX_VALUE : request.getBeforeId()))
+                        .filter(run -> History.matches(request, folders, run))
+                        .limit(limit)
+                        .toList())
+                .thenCompose(inMemory -> loop.offLoop(() -> {
+                    Map<RunId, Run> runs = new TreeMap<>(Comparator.reverseOrder());
+                    if (!request.getRecoverable() && mayBeArchived(request)) {
+                        environment
+                                .listArchived(request, folders)
+                                .forEach(run -> runs.put(new RunId(run.getId()), run));
+                    }
+                    inMemory.forEach(run -> runs.put(new RunId(run.getId()), run));
+                    return ListRunsResponse.newBuilder()
+                            .addAllRuns(runs.values().stream().limit(limit).toList())
+                            .build();
+                }));
+    }
+
+    private static boolean mayBeArchived(ListRunsRequest request) {
+        return request.getStatusesCount() == 0
+                || request.getStatusesList().stream()
+                        .anyMatch(status -> !StatusGroups.isActive(status) && status != SUSPENDED);
+    }
+
+    private CompletableFuture<Optional<NamedFile>> parameterFile(Caller caller, RecoverRunRequest request) {
+        return permitted(caller, new RunId(request.getRunId()))
+                .thenCompose(run -> loop.ask(() -> engine.parameterFileFor(caller, request)))
+                .thenCompose(path -> files.read(path, request.getParameterFile()));
+    }
+
+    /** Fails unless the run exists, in a folder of the caller's. */
+    private CompletableFuture<?> permitted(Caller caller, RunId id) {
+        return loop.ask(() -> views.folderOf(id))
+                .thenCompose(folder -> folder.isPresent()
+                        ? CompletableFuture.completedFuture(folder.get())
+                        : archived(caller, id, "").thenApply(Run::getWorkflow))
+                .thenAccept(name -> Callers.check(caller, name));
+    }
+
+    private CompletableFuture<Run> change(Caller caller, RunId id, Runnable decision) {
+        return decide(caller, () -> {
+            decision.run();
+            return id;
+        });
+    }
+
+    private CompletableFuture<Run> decide(Caller caller, Supplier<RunId> decision) {
+        return loop.ask(decision, id -> view(caller, id, "")).thenCompose(Function.identity());
+    }
+
+    /** Call this on the loop. */
+    private CompletableFuture<Run> view(Caller caller, RunId id, String task) {
+        views.folderOf(id).ifPresent(folder -> Callers.check(caller, folder));
+        return views.run(id, task).map(CompletableFuture::completedFuture).orElseGet(() -> archived(caller, id, task));
+    }
+
+    private CompletableFuture<Run> archived(Caller caller, RunId id, String task) {
+        return loop.offLoop(() -> {
+            Run run = environment
+                    .findArchived(id)
+                    .orElseThrow(
+                            () -> new Refusal(Reason.NOT_FOUND, "there is no run " + id + "; pawl runs lists them"));
+            Callers.check(caller, run.getWorkflow());
+            return task.isEmpty() ? run : narrow(run, task);
+        });
+    }
+
+    private static Run narrow(Run run, String task) {
+        List<dev.pawl.v1.Task> within = run.getTasksList().stream()
+                .filter(each -> (each.getPath() + ".").regionMatches(true, 0, task + ".", 0, task.length() + 1))
+                .toList();
+        if (within.isEmpty()) {
+            throw new Refusal(Reason.NOT_FOUND, "run " + run.getId() + " has no task " + task);
+        }
+        return run.toBuilder().clearTasks().addAllTasks(within).build();
+    }
+}

@@ -1,0 +1,258 @@
+package dev.pawl.connectors.csv;
+
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.rows.Field;
+import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.TextLayout;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A CSV file's delimiter, and the lines above its header, as far as the layout leaves them open. A line is passed over
+ * only if a later one names columns that the session knows. Where the file could be read in two ways, it is refused.
+ *
+ * @param skippedLines lines before the header, or before the first row where there is none
+ * @param width the fields of the first line after those that is not empty; 0 if there is none
+ * @param isSheet the skipped lines show that a spreadsheet saved it
+ */
+public record CsvShape(String delimiter, long skippedLines, int width, boolean isSheet) {
+    public static final int SAMPLE_BYTES = 64 << 10;
+
+    private static final int SAMPLE_ROWS = 50;
+    private static final List<String> DELIMITERS = List.of(",", ";", "\t", "|");
+
+    /** Excel writes and obeys such a first line. */
+    private static final Pattern NAMED_DELIMITER = Pattern.compile("(?i)\"?sep=([^\r\n])\"?[\r\n]");
+
+    private static final Pattern NUMBER_OR_DATE = Pattern.compile("\\s*[-+]?\\d[\\d.,:/ T-]*");
+
+    /**
+     * @param used the cells up to the last that holds anything
+     * @param known how many different names of the session's it has
+     */
+    private record Row(long line, List<String> cells, int used, long known, boolean malformed) {
+        long filled() {
+            return cells.stream().filter(cell -> !cell.isBlank()).count();
+        }
+
+        /** As in "a, b, c", where the blank may be part of the delimiter. */
+        boolean isSpaced() {
+            return cells.size() > 1
+                    && !cells.get(0).startsWith(" ")
+                    && cells.stream().skip(1).allMatch(cell -> cell.startsWith(" "));
+        }
+    }
+
+    /**
+     * The sample as one delimiter splits it.
+     *
+     * @param table from the header, or the first row, on; never empty
+     * @param wanted the fields that a row is known to have; 0 if that is not known
+     */
+    private record Reading(String delimiter, List<Row> above, List<Row> table, int wanted) {
+        Row first() {
+            return table.get(0);
+        }
+
+        long known() {
+            return first().known();
+        }
+
+        /** The rows that it splits into as many fields as it should. */
+        long agreeing() {
+            int width = wanted > 0 ? wanted : first().cells().size();
+            return width == 1 || (wanted == 0 && first().malformed())
+                    ? 0
+                    : table.stream()
+                            .filter(row -> row.cells().size() == width && !row.malformed())
+                            .count();
+        }
+
+        boolean isSpaced() {
+            return first().isSpaced()
+                    && 2 * table.stream().filter(Row::isSpaced).count() > table.size();
+        }
+
+        /** A row that is wider than the first, if the first could be a title for that. */
+        @Nullable
+        Row wider(boolean cutsLongRows) {
+            List<Row> wider = table.stream()
+                    .filter(row -> row.used() > first().used() && !row.malformed())
+                    .toList();
+            if (wider.isEmpty()) {
+                return null;
+            }
+            boolean lone = first().filled() <= 1;
+            boolean most = 2 * wider.size() > table.size() - 1;
+            return (lone && wider.get(0) == table.get(1)) || (most && (lone || !cutsLongRows)) ? wider.get(0) : null;
+        }
+    }
+
+    /**
+     * What the session says about the file.
+     *
+     * @param usualDelimiter that its name suggests
+     * @param names those that a header is likely to hold
+     * @param columns how many it has, if it has no header; 0 if that is not known
+     */
+    public record Hints(String file, TextLayout layout, String usualDelimiter, Collection<String> names, int columns) {
+        public boolean isHeaded() {
+            return !Boolean.FALSE.equals(layout.header());
+        }
+
+        boolean seeksHeader() {
+            return isHeaded() && layout.skipRows() == null;
+        }
+    }
+
+    static CsvShape of(byte[] sample, Hints hints) throws IOException {
+        TextLayout layout = hints.layout();
+        Matcher named = NAMED_DELIMITER.matcher(new String(sample, StandardCharsets.ISO_8859_1));
+        boolean isNamed = named.lookingAt();
+        String given = layout.layout().get(Csv.DELIMITER).orElse(isNamed ? named.group(1) : null);
+        int skipped = Objects.requireNonNullElse(layout.skipRows(), isNamed ? 1 : 0);
+        List<String> delimiters = given != null
+                ? List.of(given)
+                : Stream.concat(Stream.of(hints.usualDelimiter()), DELIMITERS.stream())
+                        .distinct()
+                        .toList();
+        List<Reading> readings = new ArrayList<>();
+        for (String delimiter : delimiters) {
+            List<Row> rows = rows(sample, delimiter, skipped, hints);
+            int header = hints.seeksHeader() ? header(rows) : 0;
+            if (!rows.isEmpty()) {
+                int wanted = hints.isHeaded() ? 0 : hints.columns();
+                readings.add(
+                        new Reading(delimiter, rows.subList(0, header), rows.subList(header, rows.size()), wanted));
+            }
+        }
+        if (readings.isEmpty()) {
+            return new CsvShape(delimiters.get(0), skipped, 0, false);
+        }
+        Reading best = best(readings, hints);
+        if (best.known() == 0) {
+            requireNoTitle(best, readings, hints);
+        }
+        boolean spaced = given == null && best.isSpaced();
+        if (spaced && !hints.isHeaded()) {
+            throw new SessionException(("%s has a blank after each delimiter; set delimiter: \"%s \" to drop those, or"
+                            + " delimiter: \"%2$s\" if they belong to the values")
+                    .formatted(hints.file(), shown(best.delimiter())));
+        }
+        return new CsvShape(
+                spaced ? best.delimiter() + " " : best.delimiter(),
+                hints.isHeaded() ? best.first().line() - 1 : skipped,
+                best.first().cells().size(),
+                best.above().stream().anyMatch(row -> row.used() < row.cells().size()));
+    }
+
+    /** Of readings that are as good as each other, the first has the usual delimiter. */
+    private static Reading best(List<Reading> readings, Hints hints) {
+        Comparator<Reading> worth = Comparator.comparingLong(Reading::known).thenComparingLong(Reading::agreeing);
+        Reading best = readings.stream().max(worth).orElseThrow();
+        boolean isNamed =
+                !hints.usualDelimiter().equals(",") && best.delimiter().equals(hints.usualDelimiter());
+        for (Reading other : readings) {
+            if (other != best && best.agreeing() > 0 && worth.compare(best, other) == 0 && !isNamed) {
+                throw new SessionException("%s splits as well at \"%s\" as at \"%s\"; set delimiter"
+                        .formatted(hints.file(), shown(best.delimiter()), shown(other.delimiter())));
+            }
+        }
+        return best;
+    }
+
+    /** The row that names most of the session's columns, among those that are wider than all above them. */
+    private static int header(List<Row> rows) {
+        long widest = 0;
+        int header = 0;
+        for (int position = 0; position < rows.size(); position++) {
+            Row row = rows.get(position);
+            if (row.filled() > widest && row.known() > rows.get(header).known()) {
+                header = position;
+            }
+            widest = Math.max(widest, row.filled());
+        }
+        return header;
+    }
+
+    /** With no name to go by, the first line is taken at its word only if nothing speaks against that. */
+    private static void requireNoTitle(Reading best, List<Reading> readings, Hints hints) {
+        if (best.wanted() > 0) {
+            return;
+        }
+        TextLayout layout = hints.layout();
+        // Where the line is one field, it may be that the right delimiter has not been found.
+        for (Reading reading : best.agreeing() > 0 ? List.of(best) : readings) {
+            Row wider = reading.wider(layout.ragged() == TextLayout.Ragged.SHORT_AND_LONG);
+            boolean isOpen = hints.seeksHeader() || (readings.size() > 1 && best.agreeing() == 0);
+            if (wider != null && isOpen) {
+                throw new SessionException(("%s:%d: split at \"%s\", this line has fewer fields than line %d. If it is"
+                                + " a title, set skip-rows: %d, or name the header's columns in columns. If it is not,"
+                                + " set skip-rows: %d and delimiter; for one column, to a character that no line holds")
+                        .formatted(
+                                hints.file(),
+                                reading.first().line(),
+                                shown(reading.delimiter()),
+                                wider.line(),
+                                wider.line() - 1,
+                                reading.first().line() - 1));
+            }
+        }
+        String name = best.first().cells().get(0);
+        if (layout.header() == null && NUMBER_OR_DATE.matcher(name).matches()) {
+            throw new SessionException(("%s:%d: the header would name a column %s; set header: false if this is a row,"
+                            + " or header: true if it is the header")
+                    .formatted(hints.file(), best.first().line(), name.strip()));
+        }
+    }
+
+    private static String shown(String delimiter) {
+        return delimiter.replace("\t", "\\t");
+    }
+
+    /** Without empty lines, and without the empty rows that the layout is known to pass over above a header. */
+    private static List<Row> rows(byte[] sample, String delimiter, int skipped, Hints hints) throws IOException {
+        Set<String> known =
+                hints.isHeaded() ? hints.names().stream().map(Field::looseName).collect(Collectors.toSet()) : Set.of();
+        boolean skipsEmpty = hints.isHeaded() && !hints.seeksHeader();
+        List<Row> rows = new ArrayList<>();
+        try (DelimitedRecords records = new DelimitedRecords(
+                new ByteArrayInputStream(sample),
+                "",
+                delimiter,
+                Csv.quote(hints.layout().layout()))) {
+            records.skipLines(skipped);
+            while (rows.size() < SAMPLE_ROWS && records.next()) {
+                if (records.isBlank() && (records.isBareLine() || (skipsEmpty && rows.isEmpty()))) {
+                    continue;
+                }
+                List<String> cells = records.fields();
+                int used = cells.size();
+                while (used > 0 && cells.get(used - 1).isBlank()) {
+                    used--;
+                }
+                long matches = cells.stream()
+                        .map(Field::looseName)
+                        .distinct()
+                        .filter(known::contains)
+                        .count();
+                rows.add(new Row(records.line, cells, used, matches, records.fault != null));
+            }
+        } catch (SessionException cutShortOrMisread) {
+            return rows;
+        }
+        return rows;
+    }
+}

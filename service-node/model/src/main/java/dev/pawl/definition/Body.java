@@ -1,0 +1,309 @@
+package dev.pawl.definition;
+
+import dev.pawl.expression.Expression;
+import dev.pawl.expression.Template;
+import dev.pawl.spi.Place;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What a task does.  */
+public sealed interface Body
+        permits Body.Command,
+                Session,
+                Body.Decision,
+                Body.Assign,
+                Body.Timer,
+                Body.FileWait,
+                Body.EventWait,
+                Body.Raise,
+                Body.Control,
+                Body.Email,
+                Body.Worklet,
+                Body.Try {
+
+    enum Kind {
+        COMMAND,
+        SESSION,
+        DECISION,
+        ASSIGN,
+        TIMER,
+        FILE_WAIT,
+        EVENT_WAIT,
+        RAISE,
+        CONTROL,
+        EMAIL,
+        WORKLET,
+        TRY;
+
+        /** The key that makes a task of this kind in YAML. */
+        public String key() {
+            return this == FILE_WAIT || this == EVENT_WAIT ? "wait" : Names.key(this);
+        }
+    }
+
+    /** Has a case for the sorts of task that it is about. */
+    interface Visitor {
+        void other(Body body);
+
+        default void command(Command body) {
+            other(body);
+        }
+
+        default void session(Session body) {
+            other(body);
+        }
+
+        default void decision(Decision body) {
+            other(body);
+        }
+
+        default void assign(Assign body) {
+            other(body);
+        }
+
+        default void timer(Timer body) {
+            other(body);
+        }
+
+        default void fileWait(FileWait body) {
+            other(body);
+        }
+
+        default void eventWait(EventWait body) {
+            other(body);
+        }
+
+        default void raise(Raise body) {
+            other(body);
+        }
+
+        default void control(Control body) {
+            other(body);
+        }
+
+        default void email(Email body) {
+            other(body);
+        }
+
+        default void worklet(Worklet body) {
+            other(body);
+        }
+
+        default void tryBlock(Try body) {
+            other(body);
+        }
+    }
+
+    Kind kind();
+
+    void accept(Visitor visitor);
+
+    default List<Expression> expressions() {
+        return List.of();
+    }
+
+    /** Its texts that may have parameters, but for a session's. */
+    default List<Template> templates() {
+        return List.of();
+    }
+
+    /** The task lists inside it. */
+    default List<TaskList> children() {
+        return List.of();
+    }
+
+    /** Shell commands, run in order until one fails. There is at least one. */
+    record Command(List<String> commands) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.COMMAND;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.command(this);
+        }
+    }
+
+    record Decision(Expression condition) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.DECISION;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.decision(this);
+        }
+
+        @Override
+        public List<Expression> expressions() {
+            return List.of(condition);
+        }
+    }
+
+    /** Assignments in order: each sees those before it. */
+    record Assign(List<Assignment> assignments) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.ASSIGN;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.assign(this);
+        }
+
+        @Override
+        public List<Expression> expressions() {
+            return assignments.stream().map(Assignment::value).toList();
+        }
+    }
+
+    /** The variable is named in any letter case; {@link Value#to} gives the value its type. */
+    record Assignment(String variable, Expression value, Place place) {}
+
+    /** Exactly one is given. {@code until} is evaluated once, when the timer starts, and gives a time. */
+    record Timer(@Nullable Duration delay, @Nullable Expression until) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.TIMER;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.timer(this);
+        }
+
+        @Override
+        public List<Expression> expressions() {
+            return until == null ? List.of() : List.of(until);
+        }
+    }
+
+    record FileWait(Template file, boolean delete) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.FILE_WAIT;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.fileWait(this);
+        }
+
+        @Override
+        public List<Template> templates() {
+            return List.of(file);
+        }
+    }
+
+    /** Ends when the event has been raised anywhere in the run, also earlier. Event names are in lower case. */
+    record EventWait(String event) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.EVENT_WAIT;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.eventWait(this);
+        }
+    }
+
+    record Raise(String event) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.RAISE;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.raise(this);
+        }
+    }
+
+    record Control(Action action) implements Body {
+        public enum Action {
+            FAIL_ME,
+            FAIL_PARENT,
+            STOP_PARENT,
+            ABORT_PARENT,
+            FAIL_WORKFLOW,
+            STOP_WORKFLOW,
+            ABORT_WORKFLOW
+        }
+
+        @Override
+        public Kind kind() {
+            return Kind.CONTROL;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.control(this);
+        }
+    }
+
+    record Email(MailTemplate mail) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.EMAIL;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.email(this);
+        }
+
+        @Override
+        public List<Template> templates() {
+            return mail.templates();
+        }
+    }
+
+    /**
+     * Tasks inside a task.
+     *
+     * @param reusable the name of the reusable worklet that this is a use of. All its uses in a run count as one for
+     *     {@link TaskDefinition#executeOnce()}, which is true for each when the reusable worklet says so
+     */
+    record Worklet(
+            TaskList tasks, boolean recoveryUnit, @Nullable String reusable) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.WORKLET;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.worklet(this);
+        }
+
+        @Override
+        public List<TaskList> children() {
+            return List.of(tasks);
+        }
+    }
+
+    /**
+     * The paths of both lists are {@code try.task}, so no name is in both. {@code handlers} is YAML's {@code catch}.
+     */
+    record Try(TaskList tasks, TaskList handlers, boolean reevaluate) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.TRY;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.tryBlock(this);
+        }
+
+        @Override
+        public List<TaskList> children() {
+            return List.of(tasks, handlers);
+        }
+    }
+}

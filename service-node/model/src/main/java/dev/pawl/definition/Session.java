@@ -1,0 +1,109 @@
+package dev.pawl.definition;
+
+import dev.pawl.spi.Sql;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task that moves data.
+ *
+ * @param macros SQL expressions, each under a name with its arguments, such as {@code net(gross, tax)}
+ * @param steps named queries; each may use those before it
+ * @param checks queries that must all give true before any target is touched
+ * @param rejects queries whose rows are rejected, each for the text in its {@code reason} column
+ * @param set queries that give values for the variables that they are named after
+ * @param commitInterval rows in a transaction; {@link #COMMIT_ALL} for one transaction; null if none is given
+ * @param rejectLimit bad rows tolerated; {@link Long#MAX_VALUE} for any number
+ * @param zone of the times that name none
+ */
+public record Session(
+        List<Source> sources,
+        List<Query> macros,
+        List<Query> steps,
+        List<Query> checks,
+        List<Query> rejects,
+        List<Query> set,
+        List<Target> targets,
+        @Nullable Partitions partitions,
+        @Nullable Long commitInterval,
+        long rejectLimit,
+        ZoneId zone,
+        RealTime realTime)
+        implements Body {
+    private static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
+    public static final long COMMIT_ALL = Long.MAX_VALUE;
+
+    public record Query(String name, Sql sql) {}
+
+    /**
+     * How the work is split. With no key, a file source has a partition for each file and a queue has competing
+     * readers.
+     *
+     * @param count 0 for one per file
+     */
+    public record Partitions(
+            String source, int count, @Nullable String key) {}
+
+    /**
+     * The settings that only a session with a queue or change source has. The first limit that is reached ends it.
+     *
+     * @param flush the longest wait before a commit
+     * @param maxRowsPerCommit allows commits inside a large source transaction; 0 for never
+     */
+    public record RealTime(
+            @Nullable Duration untilIdle,
+            @Nullable Long untilMessages,
+            @Nullable Duration untilTime,
+            @Nullable Duration flush,
+            long maxRowsPerCommit,
+            @Nullable String recoveryQueue) {}
+
+    @Override
+    public Kind kind() {
+        return Kind.SESSION;
+    }
+
+    public boolean isRealTime() {
+        return sources.stream().anyMatch(Source::isRealTime);
+    }
+
+    @Override
+    public void accept(Visitor visitor) {
+        visitor.session(this);
+    }
+
+    public long rowsInTransaction() {
+        return Objects.requireNonNullElse(commitInterval, DEFAULT_COMMIT_INTERVAL);
+    }
+
+    /** Those of one sort, in their order. */
+    public <S extends Source> List<S> sources(Class<S> sort) {
+        return sources.stream().filter(sort::isInstance).map(sort::cast).toList();
+    }
+
+    /** Those of one sort, by their positions among all. */
+    public <T extends Target> SortedMap<Integer, T> targets(Class<T> sort) {
+        SortedMap<Integer, T> found = new TreeMap<>();
+        for (int position = 0; position < targets.size(); position++) {
+            if (sort.isInstance(targets.get(position))) {
+                found.put(position, sort.cast(targets.get(position)));
+            }
+        }
+        return found;
+    }
+
+    /** Whether both give the same rows to the same targets; they may differ in commit interval and limits. */
+    public boolean hasSameMapping(Session other) {
+        return SameMeaning.test(mapping(), other.mapping());
+    }
+
+    private List<?> mapping() {
+        return Arrays.asList(sources, macros, zone, steps, set, targets, partitions);
+    }
+}

@@ -1,0 +1,238 @@
+package dev.pawl.definition;
+
+import dev.pawl.spi.Options;
+import dev.pawl.spi.Place;
+import dev.pawl.spi.Sql;
+import dev.pawl.spi.capture.CapturedSource;
+import dev.pawl.spi.format.DeclaredColumn;
+import dev.pawl.spi.format.Format;
+import dev.pawl.spi.format.Layout;
+import dev.pawl.spi.registry.Connectors;
+import dev.pawl.spi.stream.StreamName;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Reads a session: its sources, its queries and its targets. */
+record SessionReader(Connectors connectors) {
+    private static final int MAX_PARTITIONS = 256;
+
+    Session read(Yaml value) {
+        return value.fields("a session", fields -> {
+            List<Source> sources =
+                    fields.entries("sources", each -> each.fields("a source", source -> source(each.key(), source)));
+            Yaml listed = fields.require("targets");
+            if (listed.items().isEmpty()) {
+                listed.error("targets needs at least one target");
+            }
+            Session session = new Session(
+                    sources,
+                    fields.entries("macros", SessionReader::macro),
+                    fields.entries("steps", SessionReader::query),
+                    fields.entries("checks", SessionReader::query),
+                    fields.entries("rejects", SessionReader::query),
+                    fields.entries("set", SessionReader::query),
+                    listed.items().stream()
+                            .map(each -> each.fields("a target", target -> target(target, sources)))
+                            .toList(),
+                    fields.find("partitions")
+                            .map(each -> each.fields("partitions", partitions -> partitions(partitions, sources)))
+                            .orElse(null),
+                    fields.find("commit-interval")
+                            .map(each -> rows(each, "all", 1))
+                            .orElse(null),
+                    fields.find("reject-limit")
+                            .map(each -> rows(each, "unlimited", 0))
+                            .orElse(0L),
+                    fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
+                    realTime(fields));
+            for (String key :
+                    session.isRealTime() ? List.<String>of() : List.of("until", "flush", "max-rows-per-commit")) {
+                fields.refuse(key, given -> key + " is for a session with a queue or change source");
+            }
+            return session;
+        });
+    }
+
+    private static Session.Query query(Yaml entry) {
+        return new Session.Query(entry.key(), entry.sql());
+    }
+
+    private static long rows(Yaml value, String endless, long least) {
+        return value.textOrEmpty().equals(endless) ? Long.MAX_VALUE : value.number(least, Long.MAX_VALUE);
+    }
+
+    private static Session.Partitions partitions(Fields fields, List<Source> sources) {
+        String source = sources.size() == 1 && fields.find("source").isEmpty()
+                ? sources.get(0).name()
+                : fields.require("source").text();
+        return new Session.Partitions(
+                source,
+                fields.find("count")
+                        .map(each -> each.integer(1, MAX_PARTITIONS))
+                        .orElse(0),
+                fields.text("key"));
+    }
+
+    private static Session.RealTime realTime(Fields session) {
+        return session.section(
+                "until",
+                until -> new Session.RealTime(
+                        until.find("idle").map(Yaml::positiveDuration).orElse(null),
+                        until.find("messages")
+                                .map(each -> each.number(1, Long.MAX_VALUE))
+                                .orElse(null),
+                        until.find("time").map(Yaml::positiveDuration).orElse(null),
+                        session.find("flush").map(Yaml::positiveDuration).orElse(null),
+                        session.find("max-rows-per-commit")
+                                .map(each -> each.number(0, Long.MAX_VALUE))
+                                .orElse(0L),
+                        session.text("recovery-queue")));
+    }
+
+    private Source source(String name, Fields fields) {
+        Yaml origin = fields.oneOf("file", "file-list", "table", "query", "queue", "topic", "changes");
+        Place place = fields.place();
+        if (origin.key().startsWith("file")) {
+            return new Source.File(
+                    name,
+                    fields.text("connection"),
+                    origin.template(),
+                    origin.key().equals("file-list"),
+                    layout(fields),
+                    fields.find("archive").map(Yaml::template).orElse(null),
+                    fields.flag("allow-empty", false),
+                    fields.text("file-name-column"),
+                    optionalColumns(fields),
+                    place);
+        }
+        String connection = fields.require("connection").text();
+        return switch (origin.key()) {
+            case "table" ->
+                new Source.Database(
+                        name, connection, origin.template(), null, columns(fields), optionalColumns(fields), place);
+            case "query" ->
+                new Source.Database(
+                        name, connection, null, origin.sql(), columns(fields), optionalColumns(fields), place);
+            case "queue" -> new Source.Queue(name, connection, new StreamName(origin.text(), false), null, place);
+            case "topic" ->
+                new Source.Queue(
+                        name, connection, new StreamName(origin.text(), true), fields.text("subscription"), place);
+            default ->
+                new Source.Changes(
+                        connection,
+                        new CapturedSource(
+                                name,
+                                origin.text(),
+                                fields.find("initial")
+                                        .map(each -> each.oneOf(List.of("snapshot", "none"))
+                                                .equals("snapshot"))
+                                        .orElse(true),
+                                fields.find("cascades")
+                                        .map(each -> each.oneOf(List.of("refuse", "ignore"))
+                                                .equals("ignore"))
+                                        .orElse(false),
+                                place));
+        };
+    }
+
+    private Target target(Fields fields, List<Source> sources) {
+        if (Stream.of("pre-sql", "post-sql").anyMatch(fields::has)
+                && Stream.of("table", "sql").noneMatch(fields::has)) {
+            return new Target.Statements(
+                    fields.require("connection").text(),
+                    fields.list("pre-sql", Yaml::sql),
+                    fields.list("post-sql", Yaml::sql),
+                    fields.place());
+        }
+        Yaml destination = fields.oneOf("table", "file", "queue", "topic");
+        Sql sql = fields.find("sql").map(Yaml::sql).orElse(null);
+        if (sql == null && sources.size() != 1) {
+            fields.error("a target needs sql, unless the session has exactly one source to copy");
+        }
+        boolean duplicates = fields.flag("allow-duplicates", false);
+        if (destination.key().equals("file")) {
+            return new Target.File(
+                    fields.text("connection"),
+                    destination.template(),
+                    layout(fields),
+                    fields.flag("append", false),
+                    fields.flag("create", false),
+                    duplicates,
+                    sql,
+                    fields.place());
+        }
+        String connection = fields.require("connection").text();
+        if (!destination.key().equals("table")) {
+            return new Target.Queue(
+                    connection,
+                    new StreamName(destination.text(), destination.key().equals("topic")),
+                    duplicates,
+                    sql,
+                    fields.place());
+        }
+        return new Target.Table(
+                connection,
+                destination.template(),
+                fields.choice("mode", Target.Mode.INSERT),
+                fields.list("key", Yaml::text),
+                fields.flag("truncate", false),
+                fields.flag("create", false),
+                duplicates,
+                fields.list("pre-sql", Yaml::sql),
+                fields.list("post-sql", Yaml::sql),
+                fields.text("sequence"),
+                sql,
+                fields.place());
+    }
+
+    private Layout layout(Fields fields) {
+        return new Layout(
+                fields.find("format")
+                        .map(each -> each.oneOf(
+                                connectors.formats().stream().map(Format::name).toList()))
+                        .orElse(null),
+                columns(fields),
+                fields.options(connectors.fileKeys()));
+    }
+
+    private static ZoneId zone(Yaml value) {
+        if (ZoneId.getAvailableZoneIds().contains(value.text())) {
+            return ZoneId.of(value.text());
+        }
+        value.error("there is no time zone " + value.text() + "; they are named like Europe/Berlin");
+        return ZoneOffset.UTC;
+    }
+
+    private static Session.Query macro(Yaml entry) {
+        if (!entry.key().matches("\\w+\\([\\w, ]*\\)")) {
+            entry.error("a macro is named with its arguments, such as net(gross, tax)");
+        }
+        return query(entry);
+    }
+
+    private List<DeclaredColumn> columns(Fields fields) {
+        return fields.entries("columns", this::column);
+    }
+
+    private static List<String> optionalColumns(Fields fields) {
+        return fields.list("optional-columns", Yaml::text);
+    }
+
+    private DeclaredColumn column(Yaml entry) {
+        if (entry.isMap()) {
+            return entry.fields(
+                    "a column",
+                    fields -> new DeclaredColumn(
+                            entry.key(),
+                            fields.find("type").map(Yaml::text).orElse("varchar"),
+                            fields.options(connectors.columnKeys())));
+        }
+        if (entry.isNull() && entry.key().endsWith(")")) {
+            entry.error("inside { }, put quotes around a type with a comma, as in \"decimal(18,2)\"");
+            return new DeclaredColumn(entry.key(), "varchar", Options.NONE);
+        }
+        return new DeclaredColumn(entry.key(), entry.text(), Options.NONE);
+    }
+}

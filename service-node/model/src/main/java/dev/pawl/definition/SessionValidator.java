@@ -1,0 +1,210 @@
+package dev.pawl.definition;
+
+import dev.pawl.spi.Endpoint;
+import dev.pawl.spi.Place;
+import dev.pawl.spi.Sql;
+import dev.pawl.spi.format.Layout;
+import dev.pawl.spi.format.StyleKeys;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what is wrong with a session without opening a file or a database. */
+final class SessionValidator implements Source.Visitor, Target.Visitor<List<String>> {
+    private static final String DATABASE = "a database";
+    private static final String BROKER = "a broker";
+    private static final String LOCATION = "a place for files";
+
+    private final Folder folder;
+    private final TaskDefinition task;
+    private final Session session;
+    private final DeclaredNames names;
+    private final Faults faults;
+
+    SessionValidator(Folder folder, TaskDefinition task, Session session, DeclaredNames names, Faults faults) {
+        this.folder = folder;
+        this.task = task;
+        this.session = session;
+        this.names = names;
+        this.faults = faults;
+    }
+
+    void validate() {
+        Set<String> tables = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        for (Source source : session.sources()) {
+            source.templates().forEach(each -> names.check(each, source.place()));
+            sql(source.query());
+            source.accept(this);
+            unique(tables, source.name(), source.place());
+        }
+        session.steps().forEach(step -> unique(tables, step.name(), step.sql().place()));
+        Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
+                .flatMap(List::stream)
+                .forEach(query -> sql(query.sql()));
+        session.set().forEach(this::assignment);
+        session.targets().forEach(this::target);
+        Session.Partitions partitions = session.partitions();
+        List<String> sources = session.sources().stream().map(Source::name).toList();
+        if (partitions != null && !sources.contains(partitions.source())) {
+            faults.unknown(
+                    task.place(),
+                    "partitions: there is no source " + partitions.source(),
+                    partitions.source(),
+                    sources);
+        } else if (partitions != null && !session.isRealTime()) {
+            partitions(partitions, session.sources().get(sources.indexOf(partitions.source())));
+        }
+    }
+
+    @Override
+    public void file(Source.File source) {
+        List<String> found = layout(source.connection(), source.layout(), source.place());
+        Stream.of(source.list() ? source.path() : null, source.archive())
+                .filter(Objects::nonNull)
+                .forEach(path -> FileRules.ofPlace(path.text()).ifPresent(found::add));
+        found.addAll(new FileRules(folder.connectors())
+                .ofSource(source.list() ? "*" : source.path().text(), source.layout()));
+        found.forEach(fault -> faults.error(source.place(), fault));
+    }
+
+    @Override
+    public void database(Source.Database source) {
+        connection(source.connection(), DATABASE, source.place());
+    }
+
+    @Override
+    public void queue(Source.Queue source) {
+        connection(source.connection(), BROKER, source.place());
+    }
+
+    @Override
+    public void changes(Source.Changes source) {
+        connection(source.connection(), DATABASE, source.place());
+    }
+
+    @Override
+    public List<String> table(Target.Table target) {
+        connection(target.connection(), DATABASE, target.place());
+        return target.truncate() && (target.mode() == Target.Mode.UPDATE || target.mode() == Target.Mode.DELETE)
+                ? List.of("truncate would leave no rows to " + Names.key(target.mode()) + "; remove it")
+                : List.of();
+    }
+
+    @Override
+    public List<String> statements(Target.Statements target) {
+        connection(target.connection(), DATABASE, target.place());
+        return List.of();
+    }
+
+    @Override
+    public List<String> file(Target.File target) {
+        List<String> found = layout(target.connection(), target.layout(), target.place());
+        found.addAll(new FileRules(folder.connectors()).ofTarget(target.name().text(), target.layout()));
+        return found;
+    }
+
+    @Override
+    public List<String> queue(Target.Queue target) {
+        connection(target.connection(), BROKER, target.place());
+        return List.of();
+    }
+
+    private List<String> layout(@Nullable String connection, Layout layout, Place place) {
+        if (connection != null) {
+            connection(connection, LOCATION, place);
+        }
+        List<String> found = new ArrayList<>();
+        if (layout.get(StyleKeys.DECIMAL_SEPARATOR)
+                .orElse(".")
+                .equals(layout.get(StyleKeys.THOUSANDS_SEPARATOR).orElse(""))) {
+            found.add("thousands-separator is the same as the decimal separator; set decimal-separator too");
+        }
+        return found;
+    }
+
+    private void target(Target target) {
+        Place place = target.place();
+        sql(target.sql());
+        names.check(target.name(), place);
+        target.statements().forEach(this::sql);
+        target.accept(this).forEach(fault -> faults.error(place, fault));
+        // Change capture starts warm from its tokens whatever the strategy, so a restart repeats nothing.
+        boolean warm = !session.sources(Source.Changes.class).isEmpty();
+        if (task.strategy() == TaskDefinition.Strategy.RESTART
+                && target.accumulates()
+                && !target.allowDuplicates()
+                && !warm) {
+            faults.error(
+                    place,
+                    "with recovery: restart, " + task.name() + " would write this target's rows twice;"
+                            + " use recovery: resume, truncate: true or mode: upsert, or accept it with"
+                            + " allow-duplicates: true");
+        }
+    }
+
+    private void connection(String name, String needed, Place place) {
+        Endpoint connection = folder.connection(name).orElse(null);
+        if (connection == null) {
+            faults.unknown(
+                    place,
+                    Definitions.CONNECTIONS_FILE + " has no connection " + name,
+                    name,
+                    folder.connections().keySet());
+            return;
+        }
+        String sort = connection.isDatabase()
+                ? DATABASE
+                : folder.connectors().stream(connection).isPresent() ? BROKER : LOCATION;
+        if (!sort.equals(needed)) {
+            faults.error(place, "connection " + name + " is " + sort + ", and this needs " + needed);
+        }
+    }
+
+    private void partitions(Session.Partitions partitions, Source source) {
+        if (partitions.count() == 0 && !session.sources(Source.File.class).contains(source)) {
+            faults.error(task.place(), "partitions of a database source need a count");
+        } else if (partitions.key() != null && partitions.count() == 0) {
+            faults.error(task.place(), "partitions by key need a count");
+        }
+    }
+
+    private void unique(Set<String> tables, String name, Place place) {
+        if (!tables.add(name)) {
+            faults.error(place, "two sources or steps are named " + name + "; rename one");
+        }
+    }
+
+    private void assignment(Session.Query query) {
+        names.assigned(query.name(), query.sql().place());
+        Sql.PART
+                .matcher(query.sql().text())
+                .results()
+                .map(part -> part.group(1))
+                .filter(Objects::nonNull)
+                .forEach(name -> names.checkNotSecret(name, query.sql().place()));
+    }
+
+    private void sql(@Nullable Sql sql) {
+        if (sql == null || !sql.text().contains("$$")) {
+            return;
+        }
+        Matcher part = Sql.PART.matcher(sql.text());
+        while (part.find()) {
+            String name = part.group(1);
+            if (name != null) {
+                names.checkDeclared(name, sql.place());
+            } else if (part.group().startsWith("'")
+                    && Sql.VARIABLE.matcher(part.group()).find()) {
+                faults.error(
+                        sql.place(),
+                        "a $$NAME is a bound value, and is not replaced inside quotes; remove the quotes around"
+                                + " it, or join the parts with ||");
+            }
+        }
+    }
+}

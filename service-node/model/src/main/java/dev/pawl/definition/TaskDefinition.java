@@ -1,0 +1,64 @@
+package dev.pawl.definition;
+
+import dev.pawl.spi.Place;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task, with what every kind of task has.
+ *
+ * @param path the names from the workflow down to this task, with dots between them
+ * @param after the links that lead to it, all from tasks of the same list
+ * @param retries further attempts after FAILED
+ * @param strategy RESTART for everything but sessions and commands
+ */
+public record TaskDefinition(
+        String name,
+        String path,
+        List<Link> after,
+        Join join,
+        boolean failParent,
+        boolean failParentIfNotRun,
+        boolean disabled,
+        @Nullable Duration timeout,
+        int retries,
+        Duration retryDelay,
+        List<String> resources,
+        boolean executeOnce,
+        Strategy strategy,
+        Body body,
+        Place place) {
+
+    /** How many of its links must fire for a task to start. */
+    public enum Join {
+        ALL,
+        ANY
+    }
+
+    /** What recovery does with a task that was interrupted. */
+    public enum Strategy {
+        RESUME,
+        RESTART,
+        FAIL
+    }
+
+    /** The path of the worklet or try that holds it; empty at the top. */
+    public String parentPath() {
+        return path.substring(0, Math.max(0, path.length() - name.length() - 1));
+    }
+
+    public Body.Kind kind() {
+        return body.kind();
+    }
+
+    /** Its body, if that is of this sort. */
+    public <B extends Body> Optional<B> body(Class<B> sort) {
+        return Optional.of(body).filter(sort::isInstance).map(sort::cast);
+    }
+
+    public Optional<Session> session() {
+        return body(Session.class);
+    }
+}

@@ -1,0 +1,150 @@
+package dev.pawl.definition;
+
+import dev.pawl.expression.Expression;
+import dev.pawl.expression.Template;
+import dev.pawl.expression.Term;
+import dev.pawl.spi.Sql;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Which variables a task's text reads and assigns, by their declared names. Parameters are left out. */
+public record VariableUses(WorkflowDefinition workflow) {
+    private static final Pattern IN_TEMPLATE = Pattern.compile("\\$\\$\\$\\$|\\$\\$\\{?(\\w+)");
+    private static final Pattern IN_COMMAND = Pattern.compile("\\$\\{?#?(\\w+)");
+    private static final Pattern FILTER = Pattern.compile("(?i)\\b(WHERE|ON|HAVING|QUALIFY|LIMIT|OFFSET)\\b");
+
+    /**
+     * One assignment, of an assign task or of a session's {@code set}.
+     *
+     * @param from the variables that its value may depend on
+     * @param text its expression or query
+     */
+    public record Assigned(String variable, Set<String> from, String text) {}
+
+    /** The tasks that can run: those that are not disabled, nor in one that is. */
+    public List<TaskDefinition> tasks() {
+        return enabled(workflow.tasks()).toList();
+    }
+
+    /** Without those that its links read. A command reads those that its own text names. */
+    public Set<String> reads(TaskDefinition task) {
+        Stream<String> inCommands = task.body(Body.Command.class).stream()
+                .flatMap(command -> command.commands().stream())
+                .flatMap(command -> names(IN_COMMAND, command))
+                .filter(name -> workflow.variable(name)
+                        .filter(variable -> variable.name().equals(name))
+                        .isPresent());
+        return declared(Stream.of(
+                        inCommands,
+                        task.session().stream().flatMap(VariableUses::inSession),
+                        task.body().expressions().stream().flatMap(VariableUses::in),
+                        task.body().templates().stream().flatMap(VariableUses::in))
+                .flatMap(names -> names));
+    }
+
+    public Set<String> reads(Link link) {
+        return declared(in(link.when()));
+    }
+
+    public Set<String> reads(Sql sql) {
+        return declared(in(sql));
+    }
+
+    /** Those that choose a session's rows: they stand in a source, or after a word such as WHERE. */
+    public Set<String> selecting(Session session) {
+        Stream<String> inFilters = queries(session)
+                .flatMap(sql -> FILTER.matcher(sql.text())
+                        .results()
+                        .limit(1)
+                        .flatMap(word -> names(Sql.VARIABLE, sql.text().substring(word.end()))));
+        return declared(Stream.concat(session.sources().stream().flatMap(VariableUses::inSource), inFilters));
+    }
+
+    public List<Assigned> assignments(TaskDefinition task) {
+        if (task.body() instanceof Body.Assign assign) {
+            return assign.assignments().stream()
+                    .flatMap(each -> assigned(
+                            each.variable(),
+                            declared(in(each.value())),
+                            each.value().text()))
+                    .toList();
+        }
+        if (task.body() instanceof Session session && !session.set().isEmpty()) {
+            Set<String> from = reads(task);
+            return session.set().stream()
+                    .flatMap(each -> assigned(each.name(), from, each.sql().text()))
+                    .toList();
+        }
+        return List.of();
+    }
+
+    private static Stream<TaskDefinition> enabled(TaskList list) {
+        return list.all().stream()
+                .filter(task -> !task.disabled())
+                .flatMap(task -> Stream.concat(
+                        Stream.of(task), task.body().children().stream().flatMap(VariableUses::enabled)));
+    }
+
+    private Stream<Assigned> assigned(String name, Set<String> from, String text) {
+        return declared(Stream.of(name)).stream().map(variable -> new Assigned(variable, from, text));
+    }
+
+    private Set<String> declared(Stream<String> names) {
+        return names.flatMap(name -> workflow.variable(name).stream())
+                .filter(variable -> !variable.parameter())
+                .map(Variable::name)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** The names that a session's text reads, as it spells them, those of parameters too. */
+    public static Stream<String> inSession(Session session) {
+        return Stream.of(
+                        session.sources().stream().flatMap(VariableUses::inSource),
+                        queries(session).flatMap(VariableUses::in),
+                        session.targets().stream().flatMap(target -> in(target.name())))
+                .flatMap(names -> names);
+    }
+
+    private static Stream<Sql> queries(Session session) {
+        return Stream.concat(
+                Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
+                        .flatMap(List::stream)
+                        .map(Session.Query::sql),
+                session.targets().stream()
+                        .flatMap(target -> Stream.concat(Stream.ofNullable(target.sql()), target.statements())));
+    }
+
+    private static Stream<String> inSource(Source source) {
+        return Stream.concat(source.templates().stream().flatMap(VariableUses::in), in(source.query()));
+    }
+
+    private static Stream<String> in(@Nullable Template template) {
+        return template == null ? Stream.empty() : names(IN_TEMPLATE, template.text());
+    }
+
+    private static Stream<String> in(@Nullable Sql sql) {
+        return sql == null ? Stream.empty() : names(Sql.PART, sql.text());
+    }
+
+    private static Stream<String> in(@Nullable Expression expression) {
+        return expression == null ? Stream.empty() : in(expression.term());
+    }
+
+    static Stream<String> in(Term term) {
+        return term instanceof Term.Name name && name.text().startsWith("$$")
+                ? Stream.of(name.text().substring(2))
+                : term.arguments().stream().flatMap(VariableUses::in);
+    }
+
+    private static Stream<String> names(Pattern pattern, String text) {
+        return text.indexOf('$') < 0
+                ? Stream.empty()
+                : pattern.matcher(text).results().map(match -> match.group(1)).filter(Objects::nonNull);
+    }
+}

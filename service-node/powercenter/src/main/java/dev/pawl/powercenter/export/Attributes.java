@@ -1,0 +1,67 @@
+package dev.pawl.powercenter.export;
+
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The named attributes of an object. Those laid on later override, as a session's override its mapping's. */
+public final class Attributes {
+    private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    public static Attributes of(Element... elements) {
+        Attributes settings = new Attributes();
+        Arrays.stream(elements).forEach(settings::lay);
+        return settings;
+    }
+
+    void lay(Element element) {
+        for (Element child : element.children()) {
+            if (child.tag().equals("ATTRIBUTE")
+                    || child.tag().equals("TABLEATTRIBUTE")
+                    || child.tag().equals("METADATAEXTENSION")) {
+                values.put(child.name(), child.get("VALUE"));
+            }
+        }
+    }
+
+    public boolean has(String name) {
+        return values.containsKey(name);
+    }
+
+    /** Without blanks around it; empty when it is missing. */
+    public String get(String name) {
+        return values.getOrDefault(name, "").strip();
+    }
+
+    public boolean is(String name) {
+        return get(name).equalsIgnoreCase("YES") || get(name).equalsIgnoreCase("TRUE");
+    }
+
+    /** For a switch that is on unless it is switched off. */
+    public boolean isOff(String name) {
+        return get(name).equalsIgnoreCase("NO");
+    }
+
+    /** Whether a choice holds this word, in any letter case. */
+    public boolean says(String name, String word) {
+        return get(name).toLowerCase(Locale.ROOT).contains(word);
+    }
+
+    public long number(String name, long otherwise) {
+        try {
+            return get(name).isEmpty() ? otherwise : Long.parseLong(get(name));
+        } catch (NumberFormatException e) {
+            throw new Unconvertible(name + " is " + get(name) + ", and must be a fixed number");
+        }
+    }
+
+    /** Refuses these if they have a text or are switched on. */
+    public void refuse(String... names) {
+        for (String name : names) {
+            if (!get(name).isEmpty() && !isOff(name)) {
+                throw new Unconvertible("Pawl has nothing like the setting \"" + name + "\"");
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package dev.pawl.powercenter.mapping;
+
+import dev.pawl.powercenter.sql.Scalar;
+import dev.pawl.powercenter.sql.UniqueNames;
+import java.util.Set;
+
+/**
+ * The rows between two active transformations. Each passive transformation adds its columns to them, so branches that
+ * meet again need no join. The column {@code _row} holds their order.
+ */
+final class RowSet {
+    static final String ORDER = "_row";
+    static final String OPERATION = "_op";
+    static final String INSERT = "'insert'";
+
+    /**
+     * An output port's value.
+     *
+     * @param errors the columns that say why a row failed on its way here; the row counts where all are NULL
+     */
+    record Cell(RowSet rows, Set<String> errors, Scalar value) {}
+
+    private final UniqueNames columns = new UniqueNames(ORDER, OPERATION);
+    private final String operation;
+    private String relation = "";
+
+    /** @param operation what a target is to do with each row: a literal, or the column {@code _op} */
+    RowSet(String operation) {
+        this.operation = operation;
+    }
+
+    /** A name for a new column, ready for SQL. */
+    String column(String wanted) {
+        return Scalar.name(columns.take(wanted));
+    }
+
+    /** The latest step, which has every column. */
+    String relation() {
+        return relation;
+    }
+
+    void advance(String step) {
+        relation = step;
+    }
+
+    String operation() {
+        return operation;
+    }
+}

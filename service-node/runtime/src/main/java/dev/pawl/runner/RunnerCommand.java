@@ -1,0 +1,35 @@
+package dev.pawl.runner;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The command line that starts a {@link Runner} with this process's Java. */
+public final class RunnerCommand {
+    private RunnerCommand() {}
+
+    /**
+     * @param heap in bytes
+     * @param options for the JVM; they override Pawl's own
+     */
+    public static List<String> of(String classPath, Path storage, Path scratch, long heap, List<String> options) {
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-XX:+UseTransparentHugePages",
+                // A young generation that starts small would promote the batches that are under way.
+                "-Xms" + heap,
+                "-Xmx" + heap,
+                "-XX:+ExitOnOutOfMemoryError",
+                // Its standard output is the pipe to the worker.
+                "-XX:+DisplayVMOutputToStderr",
+                "-Xlog:disable",
+                "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                "-Dfile.encoding=UTF-8",
+                "-Djava.io.tmpdir=" + scratch));
+        command.addAll(options);
+        command.addAll(List.of("-cp", classPath, Runner.class.getName(), storage.toString()));
+        return command;
+    }
+}

@@ -1,0 +1,213 @@
+package dev.pawl.session;
+
+import com.google.common.base.Throwables;
+import dev.pawl.access.FileErrors;
+import dev.pawl.access.OutOfReach;
+import dev.pawl.definition.Body;
+import dev.pawl.definition.Definitions;
+import dev.pawl.definition.Folder;
+import dev.pawl.definition.TaskDefinition;
+import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.batch.BatchSession;
+import dev.pawl.session.batch.LoadEnd;
+import dev.pawl.session.batch.SessionTargets;
+import dev.pawl.session.context.GoneBack;
+import dev.pawl.session.context.RunnerSettings;
+import dev.pawl.session.context.SessionContext;
+import dev.pawl.session.context.SessionValues;
+import dev.pawl.session.context.Supervisor;
+import dev.pawl.session.realtime.RealTimeSession;
+import dev.pawl.spi.ErrorClass;
+import dev.pawl.spi.Outage;
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.rows.ExpressionException;
+import dev.pawl.storage.Loads;
+import dev.pawl.storage.Storage;
+import dev.pawl.v1.Status;
+import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.Result;
+import dev.pawl.wire.SessionStep;
+import dev.pawl.wire.SessionWork;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TimeZone;
+
+/** Carries out session dispatches, one at a time. */
+public final class Sessions {
+
+    private static final int CACHED_FOLDERS = 8;
+    private static final int MOST_LOSSES = 5;
+
+    private final Storage storage;
+    private final RunnerSettings settings;
+    private final Map<String, Folder> folders = new LinkedHashMap<>();
+
+    public Sessions(Storage storage, RunnerSettings settings) {
+        this.storage = storage;
+        this.settings = settings;
+    }
+
+    /** Drivers pass dates through the default zone, and shift those that fall where its clocks change. */
+    public static void ignoreHostSettings() {
+        TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+        Locale.setDefault(Locale.ROOT);
+    }
+
+    /** Keeps libraries from logging, and from the cost of starting a logger. Call it before any is loaded. */
+    public static void quietLibraries() {
+        System.setProperty("slf4j.provider", "org.slf4j.helpers.NOP_FallbackServiceProvider");
+        System.setProperty("slf4j.internal.verbosity", "ERROR");
+    }
+
+    /** Every failure becomes a result, which lacks only the token and the progress. */
+    public Result.Builder run(Dispatch dispatch, Supervisor supervisor) {
+        try {
+            SessionAttempt attempt = attempt(dispatch, supervisor);
+            try (SessionContext opened = attempt.context()) {
+                Result.Builder result = carryOut(attempt);
+                return result.getStatus() == Status.STATUS_UNSPECIFIED ? result.setStatus(Status.SUCCEEDED) : result;
+            }
+        } catch (SessionException e) {
+            return failure(dispatch, supervisor, e);
+        } catch (Outage e) {
+            return failure(dispatch, supervisor, SessionException.terminated(String.valueOf(e.getMessage())));
+        } catch (ExpressionException | InvalidPathException | OutOfReach e) {
+            return failure(dispatch, supervisor, new SessionException(String.valueOf(e.getMessage())));
+        } catch (IOException e) {
+            return failure(dispatch, supervisor, classed(e));
+        } catch (UncheckedIOException e) {
+            return failure(dispatch, supervisor, classed(Objects.requireNonNull(e.getCause())));
+        } catch (RuntimeException | LinkageError e) {
+            supervisor.log(Throwables.getStackTraceAsString(e));
+            return failure(
+                    dispatch,
+                    supervisor,
+                    new SessionException(ErrorClass.INTERNAL, "a fault in Pawl or a driver, traced in the log: " + e));
+        }
+    }
+
+    private static SessionException classed(IOException e) {
+        return new SessionException(
+                FileErrors.isAboutPath(e) ? ErrorClass.USER : ErrorClass.EXTERNAL, FileErrors.describe(e));
+    }
+
+    private static Result.Builder carryOut(SessionAttempt attempt) throws IOException {
+        SessionWork work = attempt.dispatch().getWork().getSession();
+        if (attempt.session().isRealTime()) {
+            return RealTimeSession.run(attempt);
+        }
+        SessionStep step = SessionStep.parseFrom(work.getStep());
+        if (work.getAction() == SessionWork.Action.RUN) {
+            Result.Builder result = load(attempt, step);
+            if (step.getKind() != SessionStep.Kind.EPILOGUE) {
+                return result;
+            }
+        }
+        LoadEnd end = new LoadEnd(attempt);
+        if (work.getAction() == SessionWork.Action.RUN) {
+            end.tidy(step.getPartitions());
+        }
+        if (work.getAction() != SessionWork.Action.RESET) {
+            end.end();
+        }
+        return Result.newBuilder();
+    }
+
+    private static Result.Builder load(SessionAttempt attempt, SessionStep step) throws IOException {
+        for (int losses = 0; ; losses++) {
+            try (SessionTargets targets = new SessionTargets(attempt.context(), attempt.session())) {
+                return new BatchSession(attempt, targets, step, losses > 0).run();
+            } catch (GoneBack back) {
+                if (losses == MOST_LOSSES) {
+                    throw new SessionException(
+                            ErrorClass.EXTERNAL,
+                            back.getMessage() + ", and that again and again; see that each"
+                                    + " connection leads to one server only, and recover");
+                }
+                attempt.context().log(back.getMessage() + "; going on from what the targets hold now");
+            }
+        }
+    }
+
+    private Result.Builder failure(Dispatch dispatch, Supervisor supervisor, SessionException cause) {
+        Status status = switch (cause.ending()) {
+            case FAILED -> Status.FAILED;
+            case STOPPED -> Status.STOPPED;
+            case TERMINATED -> Status.TERMINATED;
+        };
+        String error = cause.getMessage();
+        supervisor.log(status + ": " + error);
+        Result.Builder result = Result.newBuilder()
+                .setStatus(status)
+                .setError(error)
+                .setErrorCode(status == Status.STOPPED ? 0 : cause.errorClass().code());
+        String load = dispatch.getWork().getSession().getLoadId();
+        try {
+            if (load.isEmpty()) {
+                return result;
+            }
+            boolean beforeSeal = dispatch.getWork().getSession().getStep().isEmpty()
+                    || SessionStep.parseFrom(dispatch.getWork().getSession().getStep())
+                                    .getKind()
+                            == SessionStep.Kind.SPOOL;
+            Loads loads = new Loads(storage);
+            return result.addAllTouchedTargets(loads.touchedTargets(load))
+                    .setSealed(!beforeSeal
+                            || loads.load(load)
+                                    .manifest(dispatch.getPartition())
+                                    .isPresent());
+        } catch (IOException e) {
+            // A result that called the targets untouched could let rows in twice. The worker looks again when this
+            // dies.
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private SessionAttempt attempt(Dispatch dispatch, Supervisor supervisor) throws IOException {
+        SessionWork work = dispatch.getWork().getSession();
+        Folder folder = folder(
+                dispatch.getFolder(),
+                work.getFolderDigest().isEmpty() ? dispatch.getFolderDigest() : work.getFolderDigest());
+        String path = work.getTask().isEmpty() ? dispatch.getTask() : work.getTask();
+        TaskDefinition task = folder.workflow(dispatch.getWorkflow())
+                .flatMap(workflow -> workflow.task(path))
+                .filter(found -> found.kind() == Body.Kind.SESSION)
+                .orElseThrow(() -> new SessionException(dispatch.getWorkflow() + " has no session " + path));
+        SessionValues values = new SessionValues(dispatch.getBindingsList(), dispatch.getBuiltInsList());
+        Path workDirectory = Path.of(dispatch.getWorkDir()).toAbsolutePath().normalize();
+        SessionContext context = new SessionContext(
+                folder,
+                workDirectory,
+                values,
+                task.session().orElseThrow().zone(),
+                settings,
+                supervisor,
+                dispatch.getBounds());
+        return new SessionAttempt(dispatch, storage, task, context);
+    }
+
+    private Folder folder(String name, String digest) throws IOException {
+        String key = name + "/" + digest;
+        Folder folder = folders.remove(key);
+        if (folder == null) {
+            Definitions.Reading reading =
+                    Definitions.read(name, storage.folders().get(digest).getFilesMap(), settings.connectors());
+            if (reading.hasErrors()) {
+                throw new SessionException(
+                        "this node cannot read the folder: " + reading.faults().get(0));
+            }
+            folder = reading.folder();
+        }
+        folders.put(key, folder);
+        if (folders.size() > CACHED_FOLDERS) {
+            folders.remove(folders.keySet().iterator().next());
+        }
+        return folder;
+    }
+}

@@ -1,0 +1,187 @@
+package dev.pawl.session.context;
+
+import com.google.common.io.Closer;
+import dev.pawl.access.Reach;
+import dev.pawl.definition.Folder;
+import dev.pawl.expression.ConfinedReads;
+import dev.pawl.expression.Template;
+import dev.pawl.spi.Endpoint;
+import dev.pawl.spi.Host;
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.database.Query;
+import dev.pawl.spi.format.Layout;
+import dev.pawl.spi.format.StyleKeys;
+import dev.pawl.spi.location.FileTree;
+import dev.pawl.spi.registry.Connectors;
+import dev.pawl.spi.rows.TextStyle;
+import dev.pawl.spi.rows.Value;
+import dev.pawl.spi.stream.Stream;
+import dev.pawl.wire.Bounds;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What every part of one attempt is given. Closing it closes the locations that were opened, and deletes scratch files.
+ */
+public final class SessionContext implements Host, Closeable {
+    private final Folder folder;
+    private final Path workDirectory;
+    private final SessionValues values;
+    private final ZoneId zone;
+    private final RunnerSettings settings;
+    private final Supervisor supervisor;
+    private final Reach reach;
+    private final Passwords passwords;
+    private final Map<String, FileTree> locations = new HashMap<>();
+    private final List<Path> scratchFiles = new ArrayList<>();
+
+    /** @param bounds none for work that a person starts with their own rights */
+    public SessionContext(
+            Folder folder,
+            Path workDirectory,
+            SessionValues values,
+            ZoneId zone,
+            RunnerSettings settings,
+            Supervisor supervisor,
+            Bounds bounds) {
+        this.folder = folder;
+        this.workDirectory = workDirectory;
+        this.values = values;
+        this.zone = zone;
+        this.settings = settings;
+        this.supervisor = supervisor;
+        this.reach = new Reach(workDirectory, bounds);
+        this.passwords = new Passwords(workDirectory, reach, bounds.getPasswordsMap());
+    }
+
+    public Folder folder() {
+        return folder;
+    }
+
+    public Connectors connectors() {
+        return folder.connectors();
+    }
+
+    public SessionValues values() {
+        return values;
+    }
+
+    public RunnerSettings settings() {
+        return settings;
+    }
+
+    public Supervisor supervisor() {
+        return supervisor;
+    }
+
+    public Reach reach() {
+        return reach;
+    }
+
+    @Override
+    public Path workDirectory() {
+        return workDirectory;
+    }
+
+    @Override
+    public ZoneId zone() {
+        return zone;
+    }
+
+    @Override
+    public void log(String line) {
+        supervisor.log(line);
+    }
+
+    @Override
+    public void checkStop() {
+        supervisor.checkStop();
+    }
+
+    @Override
+    public void waitingFor(String what) {
+        supervisor.waitingFor(what);
+    }
+
+    @Override
+    public void checkReach(Path file) {
+        reach.check(file, false);
+    }
+
+    @Override
+    public synchronized Path scratchFile() throws IOException {
+        Path file = settings.scratchFor("files").resolve(UUID.randomUUID().toString());
+        scratchFiles.add(file);
+        return file;
+    }
+
+    @Override
+    public ClassLoader drivers() {
+        return connectors().loader();
+    }
+
+    @Override
+    public @Nullable String password(Endpoint connection) {
+        return passwords.of(connection);
+    }
+
+    /** Whether a caller who may not deploy the folder has a say in it. */
+    public boolean isConfined(Template path) {
+        return ConfinedReads.occurIn(values, path::render);
+    }
+
+    /** A path of this host as the user would write it. */
+    public String show(Path path) {
+        return (path.startsWith(workDirectory) ? workDirectory.relativize(path) : path).toString();
+    }
+
+    public Endpoint connection(String name) {
+        return folder.connection(name)
+                .orElseThrow(() -> new SessionException("connections.yaml has no connection " + name));
+    }
+
+    public Stream stream(Endpoint connection) {
+        return connectors().stream(connection)
+                .orElseThrow(() -> new SessionException("connection " + connection.name() + " is not a broker"));
+    }
+
+    public synchronized FileTree location(String name) {
+        return locations.computeIfAbsent(
+                name,
+                absent -> connectors()
+                        .location(connection(name))
+                        .orElseThrow(() -> new SessionException("connection " + name + " is not a place for files"))
+                        .open(connection(name), this));
+    }
+
+    /** The user's SQL, with its {@code $$NAME}s looked up. */
+    public Query query(String sql) {
+        List<Value> bound = new ArrayList<>();
+        String text = values.bind(sql, value -> {
+            bound.add(value);
+            return Query.GAP;
+        });
+        return new Query(List.of(text.split(Query.GAP, -1)), bound, zone);
+    }
+
+    public TextStyle style(Layout layout) {
+        return StyleKeys.style(layout, zone);
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        try (Closer all = Closer.create()) {
+            locations.values().forEach(all::register);
+            scratchFiles.forEach(file -> all.register(() -> Files.deleteIfExists(file)));
+        }
+    }
+}

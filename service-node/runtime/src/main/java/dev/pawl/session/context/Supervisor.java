@@ -1,0 +1,45 @@
+package dev.pawl.session.context;
+
+import dev.pawl.spi.SessionException;
+import dev.pawl.wire.Progress;
+
+/** Whoever watches an attempt. It may be called from any thread. */
+public interface Supervisor {
+    /** Keeps no log, and never stops the work. */
+    Supervisor NONE = line -> {};
+
+    /** Adds a line to the attempt's log. */
+    void log(String line);
+
+    /** Replaces the attempt's figures, which are passed on a few times a second and with its result. */
+    default void report(Progress progress) {}
+
+    /** Says what holds the attempt up; empty when nothing does any more. */
+    default void waitingFor(String what) {}
+
+    /** Whether the attempt should end at its next checkpoint. */
+    default boolean isStopping() {
+        return false;
+    }
+
+    /** Has something cancelled, from another thread, if the attempt is aborted. Gives what withdraws that. */
+    default Runnable onAbort(Runnable cancel) {
+        return () -> {};
+    }
+
+    /**
+     * Holds an abort back for a moment, so that a commit and the report of it are not parted. Gives what lets it go.
+     *
+     * @throws SessionException if the attempt has been aborted
+     */
+    default Runnable holdAbort() {
+        return () -> {};
+    }
+
+    /** For the places where stopping loses no committed work. */
+    default void checkStop() {
+        if (isStopping()) {
+            throw SessionException.stopped("stopped on request");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.pawl.session.file;
+
+import dev.pawl.definition.FileRules;
+import dev.pawl.definition.Source;
+import dev.pawl.expression.Template;
+import dev.pawl.session.context.SessionContext;
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.location.FileTree;
+import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.TextInput;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds the files that a source names. */
+public final class SourceFiles {
+    public static final int MAX_FILES = 100_000;
+
+    private SourceFiles() {}
+
+    /** In the order of their names, or of the list. */
+    public static List<StoredFile> find(SessionContext context, Source.File source) throws IOException {
+        FilePlace place = new FilePlace(context, source.connection());
+        for (Template written : source.templates()) {
+            FileRules.ofPlace(written.render(context.values())).ifPresent(fault -> {
+                throw new SessionException(source.place() + ": " + fault);
+            });
+            // An archive that is out of reach must be refused before anything is loaded.
+            place.file(written);
+        }
+        StoredFile named = place.file(source.path());
+        String shown = place.connection().isEmpty() ? named.path() : named.name();
+        if (place.tree().local(named.path()).filter(Files::isDirectory).isPresent()) {
+            throw new SessionException("%s: %s is a directory; name a file, or a pattern such as %2$s/*.csv"
+                    .formatted(source.place(), shown));
+        }
+        List<String> paths =
+                source.list() ? listed(source, named) : place.tree().list(named.path(), MAX_FILES + 1);
+        // An earlier task may have written any value of the run into a list.
+        boolean confined = source.list() ? context.values().hasConfined() : context.isConfined(source.path());
+        paths.forEach(path -> place.checkReach(source.path(), source.list() ? path : named.path(), path, confined));
+        if (paths.isEmpty() && !source.allowEmpty()) {
+            throw new SessionException("%s: source %s finds no file %s %s; if that is normal, set allow-empty: true"
+                    .formatted(source.place(), source.name(), source.list() ? "in" : "at", shown));
+        }
+        if (paths.size() > MAX_FILES) {
+            throw new SessionException(shown + " names more than the limit of " + MAX_FILES + " files");
+        }
+        return paths.stream().map(place::file).toList();
+    }
+
+    /** A relative path in a list starts where other paths do, or else beside the list. */
+    private static List<String> listed(Source.File source, StoredFile list) throws IOException {
+        List<String> paths = new ArrayList<>();
+        if (!list.exists()) {
+            return paths;
+        }
+        FilePlace place = list.place();
+        FileTree tree = place.tree();
+        String directory = list.path().substring(0, list.path().lastIndexOf('/') + 1);
+        try (DelimitedRecords lines =
+                DelimitedRecords.lines(TextInput.open(list, source.layout()).text(), list.name())) {
+            while (lines.next() && paths.size() <= MAX_FILES) {
+                if (lines.isBlankFrom(0)) {
+                    continue;
+                }
+                String name = lines.text().strip();
+                String first = tree.resolve(name);
+                String beside = name.startsWith("/") ? first : tree.resolve(directory + name);
+                if (first.equals(beside) || tree.stamp(beside).isEmpty()) {
+                    // Or the message below would tell what is missing out of reach.
+                    place.checkReach(
+                            source.path(),
+                            first,
+                            first,
+                            place.context().values().hasConfined());
+                }
+                String found = tree.stamp(first).isPresent() ? first : beside;
+                if (tree.stamp(found).isEmpty()) {
+                    throw new SessionException(list.name() + ":" + lines.line + ": there is no file " + name);
+                }
+                paths.add(found);
+            }
+        }
+        return paths;
+    }
+}

@@ -1,0 +1,178 @@
+package dev.pawl.session.mapping;
+
+import com.google.gson.JsonObject;
+import dev.pawl.session.context.SourceStyles;
+import dev.pawl.spi.Place;
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.format.SqlEngine;
+import dev.pawl.spi.rows.DataType;
+import dev.pawl.spi.rows.Field;
+import dev.pawl.spi.rows.TextStyle;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/**
+ * Rewrites one query so that a source's text becomes a number or a date as it would for a target. Left alone, DuckDB
+ * casts it in a style of its own, and rounds it to the type that it is compared with, so that '0.4' equals 0.
+ *
+ * <p>The binder knows the operands' types, and makes {@code typeof} a constant. So a comparison is rewritten whatever
+ * they are, and where they agree the optimiser leaves it as it was.
+ */
+final class TextConversions {
+    private static final Set<String> EQUALITIES =
+            Syntax.words("COMPARE_EQUAL COMPARE_NOTEQUAL COMPARE_DISTINCT_FROM COMPARE_NOT_DISTINCT_FROM");
+    /** Plain digits mean the same in every style, and are what most keys are. */
+    private static final String COMPARED = """
+            CASE WHEN typeof($1) <> 'VARCHAR' OR typeof($2) = 'VARCHAR' THEN $1
+              WHEN typeof($2) LIKE '%%INT%%' AND CAST($1 AS VARCHAR) NOT GLOB '*[!0-9]*' THEN $1
+              ELSE cast_to_type(%s(CAST($1 AS VARCHAR), typeof($2)), $1) END""";
+
+    private final Grammar grammar;
+    private final Respellings respellings;
+    private final TextOrigins origins;
+    private final Function<Set<String>, SourceStyles> styles;
+    private final Place place;
+    private final Map<JsonObject, UnaryOperator<JsonObject>> changes = new IdentityHashMap<>();
+    private Map<JsonObject, Set<String>> expressions = Map.of();
+
+    TextConversions(
+            Grammar grammar,
+            Respellings respellings,
+            TextOrigins origins,
+            Function<Set<String>, SourceStyles> styles,
+            Place place) {
+        this.grammar = grammar;
+        this.respellings = respellings;
+        this.origins = origins;
+        this.styles = styles;
+        this.place = place;
+    }
+
+    JsonObject rewrite(JsonObject written) {
+        JsonObject query = written.deepCopy();
+        expressions = origins.ofExpressions(query);
+        Syntax.all(query).forEach(this::survey);
+        return changes.isEmpty() ? written : render(query);
+    }
+
+    private JsonObject render(JsonObject node) {
+        JsonObject result = Syntax.withChildren(node, this::render);
+        MacroCalls.keepLabels(grammar, node, result);
+        return changes.getOrDefault(node, same -> same).apply(result);
+    }
+
+    private void survey(JsonObject node) {
+        if (Syntax.isClass(node, "CAST")) {
+            surveyCast(node);
+        } else if (Syntax.isClass(node, "COMPARISON") && EQUALITIES.contains(Syntax.text(node, "type"))) {
+            surveyOperands(List.of(Syntax.child(node, "left"), Syntax.child(node, "right")));
+        } else if (Syntax.is(node, "COMPARE_IN") || Syntax.is(node, "COMPARE_NOT_IN")) {
+            surveyOperands(Syntax.list(node, "children"));
+        } else if (Syntax.function(node).equals("nullif")) {
+            surveyOperands(Syntax.arguments(node));
+        } else if (Syntax.is(node, "JOIN")) {
+            for (String column : origins.sharedBy(node)) {
+                surveyShared(column, Syntax.child(node, "left"), Syntax.child(node, "right"));
+                surveyShared(column, Syntax.child(node, "right"), Syntax.child(node, "left"));
+            }
+        }
+    }
+
+    private void surveyCast(JsonObject cast) {
+        JsonObject text = Syntax.child(cast, "child");
+        Set<String> from = originsOf(text);
+        Optional<DataType> type = DataType.parse(Syntax.text(Syntax.child(cast, "type_expr"), "type_name"))
+                .flatMap(Respellings::widest);
+        if (type.isEmpty() || from.isEmpty() || from.contains(TextOrigins.SQL) || !isOneValue(text)) {
+            return;
+        }
+        TextStyle style = style(from, type.get());
+        if (SourceStyles.bearsOn(style, type.get())) {
+            String sql =
+                    "%s($1, '%s')".formatted(respellings.forCast(style, Syntax.flag(cast, "try_cast")), type.get());
+            changes.put(text, rendered -> grammar.expression(sql, rendered));
+        }
+    }
+
+    private void surveyOperands(List<JsonObject> operands) {
+        for (JsonObject operand : operands) {
+            if (!mayBeText(originsOf(operand))) {
+                continue;
+            }
+            Optional<JsonObject> typed = operands.stream()
+                    .filter(other -> other != operand && mayBeTyped(other) && isOneValue(other))
+                    .findFirst();
+            // Each copy of an operand would hold copies of the comparisons in it.
+            if (typed.isPresent()
+                    && isOneValue(operand)
+                    && Syntax.all(operand).stream().noneMatch(part -> Syntax.isClass(part, "COMPARISON"))) {
+                String sql = compared(originsOf(operand));
+                changes.put(operand, rendered -> grammar.expression(sql, rendered, typed.get()));
+            }
+        }
+    }
+
+    /** A USING has no expressions to change, so the table with the text is replaced by a query of it. */
+    private void surveyShared(String column, JsonObject side, JsonObject otherSide) {
+        Optional<JsonObject> table = origins.tableWith(column, side);
+        Optional<JsonObject> other = origins.tableWith(column, otherSide);
+        if (table.isEmpty()
+                || other.isEmpty()
+                || !mayBeText(origins.of(table.get(), column))
+                || !origins.of(other.get(), column).contains(TextOrigins.SQL)) {
+            return;
+        }
+        String name = SqlEngine.quote(column);
+        JsonObject otherValue = Syntax.with(
+                grammar.expression("(SELECT 1)"), "subquery", Syntax.holding("node", select(name, other.get())));
+        JsonObject value =
+                grammar.expression(compared(origins.of(table.get(), column)), Syntax.column(column), otherValue);
+        UnaryOperator<JsonObject> before = changes.getOrDefault(table.get(), same -> same);
+        changes.put(table.get(), rendered -> {
+            JsonObject query = select("* REPLACE (1 AS " + name + ")", before.apply(rendered));
+            Syntax.list(Syntax.list(query, "select_list").get(0), "replace_list")
+                    .get(0)
+                    .add("value", value);
+            return Syntax.aliased(Syntax.child(grammar.selecting("1", query), "from_table"), Syntax.alias(rendered));
+        });
+    }
+
+    private JsonObject select(String items, JsonObject table) {
+        return Syntax.with(grammar.query("SELECT " + items + " FROM t").deepCopy(), "from_table", table);
+    }
+
+    private String compared(Set<String> from) {
+        Set<String> spelled = from.contains(TextOrigins.SQL) ? Set.of() : from;
+        return COMPARED.formatted(respellings.forComparison(spelled, type -> style(spelled, type)));
+    }
+
+    private TextStyle style(Set<String> from, DataType type) {
+        try {
+            return styles.apply(from).of(0, new Field("a value", type));
+        } catch (SessionException e) {
+            throw new SessionException(place + ": " + e.getMessage());
+        }
+    }
+
+    private Set<String> originsOf(JsonObject expression) {
+        return expressions.getOrDefault(expression, Set.of());
+    }
+
+    private boolean mayBeTyped(JsonObject operand) {
+        return originsOf(operand).contains(TextOrigins.SQL)
+                || !OperatorChain.numeral(operand).isEmpty();
+    }
+
+    private static boolean mayBeText(Set<String> from) {
+        return from.stream().anyMatch(origin -> !origin.equals(TextOrigins.SQL));
+    }
+
+    private static boolean isOneValue(JsonObject expression) {
+        return Syntax.own(expression).stream().noneMatch(part -> Syntax.isClass(part, "STAR"));
+    }
+}

@@ -1,0 +1,221 @@
+package dev.pawl.session.table;
+
+import dev.pawl.session.database.Database;
+import dev.pawl.spi.SessionException;
+import dev.pawl.spi.Sql;
+import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.Query;
+import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.TableColumn;
+import dev.pawl.spi.database.TableName;
+import dev.pawl.spi.rows.Batch;
+import dev.pawl.spi.rows.RejectSink;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one try at a transaction may do.
+ *
+ * <p>The first try sends rows in bulk. If the database refuses one, it does not say which, so the {@link Loader} rolls
+ * back and makes a careful try: each batch behind a savepoint, halved until the refused rows stand alone.
+ *
+ * <p>On SQL Server a refusal can end the whole transaction, savepoints and all. Then the try is given up too, and the
+ * next one knows what was refused and does not send it again.
+ */
+public final class Transaction {
+    /** Each costs up to two more tries. */
+    private static final int MOST_FATAL_ROWS = 100;
+
+    private final Database database;
+    private final Dialect dialect;
+    private final boolean careful;
+    private @Nullable TableTarget target;
+    private @Nullable RowWriter writer;
+    private final Map<Slice, String> fatal;
+    private int batches;
+    private long unmatched;
+    private boolean repeatable = true;
+
+    /** Some rows of one of the batches that each try is given, in the same order. */
+    public record Slice(int batch, int from, int to) {
+        int size() {
+            return to - from;
+        }
+    }
+
+    /** Ends a try that was not careful, or whose transaction the database has ended. */
+    public static final class RowRefused extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        RowRefused() {
+            super(null, null, false, false);
+        }
+    }
+
+    /** @param fatal the refusals that ended earlier tries, with their reasons; it adds its own */
+    public Transaction(Database database, boolean careful, Map<Slice, String> fatal) {
+        this.fatal = fatal;
+        this.database = database;
+        this.dialect = database.dialect();
+        this.careful = careful;
+    }
+
+    /**
+     * Applies rows that a {@link RowFitter} gave. In an update or upsert, the rows that one transaction writes to a
+     * table in a row must have different keys.
+     *
+     * @param rejects takes the rows that the database refuses
+     */
+    public void write(TableTarget table, Batch batch, RejectSink rejects) {
+        if (batch.size() == 0) {
+            return;
+        }
+        if (table != target) {
+            flush();
+        }
+        target = table;
+        repeatable &= table.whyUnsafe().isEmpty();
+        try {
+            if (careful) {
+                writeCarefully(table, batch, batches++, rejects);
+            } else {
+                writer = writer != null ? writer : writer(table, batch);
+                writer.write(batch);
+                unmatched += batch.size();
+            }
+        } catch (SQLException e) {
+            throw failure(table, e);
+        }
+    }
+
+    /** Runs a user's statement. */
+    public void execute(Sql sql) {
+        execute(sql, database.context().query(sql.text()));
+    }
+
+    /** Runs a part of one. */
+    public void execute(Sql sql, Query part) {
+        database.checkFiles(sql);
+        flush();
+        try {
+            database.execute(part);
+        } catch (SQLException e) {
+            throw database.failure(sql.place().toString(), e);
+        }
+    }
+
+    /** Empties tables, which are listed parents first. */
+    public void truncate(List<TableTarget> tables) {
+        List<TableName> names =
+                tables.stream().map(TableTarget::name).distinct().toList();
+        try {
+            dialect.truncate(connection(), names);
+        } catch (SQLException e) {
+            throw database.failure(tables.get(0).definition().place() + ": truncating " + names, e);
+        }
+    }
+
+    /** The connection, once the database has taken all rows so far. */
+    public Connection connection() {
+        flush();
+        return database.connection();
+    }
+
+    /** Rows that changed nothing, such as updates of keys that the table lacks. Known once the rows are taken. */
+    public long unmatched() {
+        return Math.max(0, unmatched);
+    }
+
+    /** False once it has written to a table that may not roll back, or may lose what was committed. */
+    public boolean isRepeatable() {
+        return repeatable;
+    }
+
+    /** Lets go of a write that an error interrupted, so that the connection can roll back. */
+    public void abandon() {
+        try {
+            if (writer != null) {
+                writer.close();
+            }
+        } catch (SQLException e) {
+            database.close();
+        }
+    }
+
+    static RowWriter writer(
+            Connection connection,
+            Dialect dialect,
+            TableTarget table,
+            RowOperation operation,
+            List<TableColumn> columns)
+            throws SQLException {
+        return operation == RowOperation.INSERT
+                ? dialect.inserter(connection, table.name().sql(dialect), columns)
+                : new KeyedWriter(connection, dialect, table, operation, columns);
+    }
+
+    private RowWriter writer(TableTarget table, Batch batch) throws SQLException {
+
+        RowOperation operation = RowOperation.of(table.definition().mode());
+        return operation == null
+                ? new DataDrivenWriter(database, table)
+                : writer(database.connection(), dialect, table, operation, table.columnsOf(batch.fields()));
+    }
+
+    private void flush() {
+        if (writer == null || target == null) {
+            return;
+        }
+        try {
+            unmatched -= writer.finish();
+            writer.close();
+            writer = null;
+        } catch (SQLException e) {
+            throw failure(target, e);
+        }
+    }
+
+    private void writeCarefully(TableTarget table, Batch batch, int number, RejectSink rejects) throws SQLException {
+        BadRowSearch.run(
+                0,
+                batch.size(),
+                (from, to) -> refusal(table, batch.slice(from, to), new Slice(number, from, to)),
+                (reason, row) -> rejects.reject(batch.place(row), reason, batch.describe(row)),
+                // Halving would lose the transaction again at every step.
+                (from, to) -> fatal.containsKey(new Slice(number, from, to)) ? 1 : (to - from + 1) / 2);
+    }
+
+    private @Nullable String refusal(TableTarget table, Batch rows, Slice slice) throws SQLException {
+        return fatal.containsKey(slice)
+                ? fatal.get(slice)
+                : BadRowSearch.refusalOf(
+                        database,
+                        () -> {
+                            try (RowWriter once = writer(table, rows)) {
+                                once.write(rows);
+                                unmatched += rows.size() - once.finish();
+                            }
+                        },
+                        refusal -> ended(table, slice, refusal));
+    }
+
+    private RuntimeException ended(TableTarget table, Slice slice, String refusal) {
+        fatal.put(slice, refusal);
+        if (repeatable
+                && fatal.keySet().stream().filter(each -> each.size() == 1).count() <= MOST_FATAL_ROWS) {
+            return new RowRefused();
+        }
+        return new SessionException(("%s: table %s refuses rows by ending the transaction, which is tried again for"
+                        + " %d of them at most: %s. Filter such rows out in the mapping, or lower commit-interval")
+                .formatted(table.definition().place(), table.name(), MOST_FATAL_ROWS, refusal));
+    }
+
+    private RuntimeException failure(TableTarget table, SQLException e) {
+        return dialect.isAboutData(e) && !careful && repeatable
+                ? new RowRefused()
+                : database.failure(table.definition().place() + ": table " + table.name(), e);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.pawl.spi.format;
+
+import dev.pawl.spi.Host;
+import dev.pawl.spi.Place;
+import dev.pawl.spi.rows.TextStyle;
+
+/**
+ * What a format is told of a target.
+ *
+ * @param name of its file, as the user would write it
+ */
+public record TargetSpec(Host host, Place place, String name, Layout layout, SqlEngine.Starter engines) {
+    public TextStyle style() {
+        return StyleKeys.style(layout, host.zone());
+    }
+
+    public FileName fileName() {
+        return new FileName(name);
+    }
+}
