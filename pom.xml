@@ -30,7 +30,10 @@
     <antlr.version>4.13.2</antlr.version>
     <arrow.version>19.0.0</arrow.version>
     <artemis.version>2.57.0</artemis.version>
+    <aws.version>2.59.7</aws.version>
+    <bouncycastle.version>1.87</bouncycastle.version>
     <grpc.version>1.85.1</grpc.version>
+    <kafka.version>4.4.0</kafka.version>
     <protobuf.version>4.36.2</protobuf.version>
   </properties>
 
@@ -118,6 +121,11 @@
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-compress</artifactId>
         <version>1.28.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.github.luben</groupId>
+        <artifactId>zstd-jni</artifactId>
+        <version>1.5.7-17</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

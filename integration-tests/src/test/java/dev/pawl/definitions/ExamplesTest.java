@@ -7,6 +7,10 @@ import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.harness.Command;
+import dev.pawl.harness.GnuPg;
+import dev.pawl.harness.OpenSsh;
+import dev.pawl.harness.Programs;
+import dev.pawl.harness.TestDatabase;
 import dev.pawl.spi.registry.Connectors;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -99,5 +103,48 @@ class ExamplesTest {
                         line -> assertThat(line).startsWith(file + ":3: ").contains("did you mean command?"),
                         line -> assertThat(line).startsWith(file + ":10: ").contains("syntax error"),
                         line -> assertThat(line).startsWith("2 faults"));
+    }
+
+    @Test
+    void thePartnerExchangeWaitsLoadsAndAnswers() throws IOException {
+        Path folder = copy("partner-exchange");
+        OpenSsh server = OpenSsh.shared();
+        GnuPg gpg = GnuPg.shared();
+        Command.of(
+                        "cp",
+                        server.directory.resolve("known_hosts"),
+                        gpg.home.resolve("us.key"),
+                        gpg.home.resolve("partner.pub"),
+                        Files.createDirectory(folder.resolve("keys")))
+                .run()
+                .succeeded();
+        Files.copy(server.directory.resolve("user"), folder.resolve("keys/login"));
+        Path connections = folder.resolve("connections.yaml");
+        Files.writeString(
+                connections,
+                Files.readString(connections)
+                        .replace("localhost:2222", "127.0.0.1:" + server.port)
+                        .replace("user: etl", "user: " + OpenSsh.USER));
+        Command.of(Programs.need("zip"), "payments.zip", "payments.txt")
+                .in(folder)
+                .run()
+                .succeeded();
+
+        try (Command.Running run = Command.pawl("run", folder.resolve("wf_exchange.yaml"))
+                .env("PASSPHRASE", Files.readString(gpg.home.resolve("passphrase")))
+                .start()) {
+            gpg.send(
+                    folder.resolve("payments.zip"),
+                    Files.createDirectory(server.files.resolve("outbox")).resolve("payments.zip.pgp"));
+            run.await().succeeded();
+        }
+
+        assertThat(TestDatabase.sqlite(folder.resolve("warehouse.db")).rows("SELECT id FROM payments"))
+                .containsExactly("1", "2", "3");
+        assertThat(gpg.run("--decrypt", server.files.resolve("inbox/north.csv.pgp"))
+                        .out())
+                .isEqualTo("id,amount\r\n1,100.00\r\n3,-20.00\r\ntotal,80.00\r\n");
+        assertThat(server.files.resolve("outbox/done/payments.zip.pgp")).exists();
+        assertThat(folder.resolve("rejects.xlsx")).exists();
     }
 }

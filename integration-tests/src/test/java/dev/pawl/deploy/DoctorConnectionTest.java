@@ -9,6 +9,7 @@ import dev.pawl.harness.Postgres;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -17,6 +18,7 @@ class DoctorConnectionTest {
     Path folder;
 
     @Test
+    @Tag("long")
     void contractHoldsBehindAPooler() throws IOException {
         try (PgBouncer pooler = PgBouncer.before(Postgres.shared())) {
             assertThat(doctor(pooler.to(Postgres.shared().newDatabase()).yaml())

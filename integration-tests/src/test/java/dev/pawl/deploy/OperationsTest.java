@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -27,6 +28,7 @@ class OperationsTest {
     final TestCluster cluster = new TestCluster();
 
     @Test
+    @Tag("long")
     void rollingRestartFailsNoRunAndRepeatsNoTask() throws IOException {
         // With ha off and no automatic recovery, any interruption would end a run.
         Path work = cluster.start(3).deploy("sales", Map.of("wf.yaml", """

@@ -118,6 +118,7 @@ class CommandFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void commandThatLosesItsNodeSixTimesIsTerminatedWithItsRunAndEachLogIsKept() throws IOException {
         Chain chain = Chain.deploy(CLUSTER, "");
         long id = CLUSTER.startRun(chain.workflow());
@@ -140,6 +141,7 @@ class CommandFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void killingEveryProcessLosesNoAcknowledgedRun() throws Exception {
         Chain chain = Chain.deploy(CLUSTER, "");
         chain.letGo();
@@ -205,6 +207,7 @@ class CommandFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void scheduleFiresEachTimeOnceWhileMastersDie() throws IOException {
         CLUSTER.deploy(
                 "timed",

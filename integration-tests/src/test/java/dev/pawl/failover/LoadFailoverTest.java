@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -45,6 +46,7 @@ class LoadFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void loadIsExactAfterItsNodeIsFrozenAndThawed() throws IOException {
         cluster.start(3);
         long id = startAndPauseAfterFirstCommit();
@@ -78,6 +80,7 @@ class LoadFailoverTest {
     }
 
     @Test
+    @Tag("long")
     void withoutTheTargetsFenceThatAttemptWritesRowsTwice() throws IOException {
         cluster.tampering().without("lease,target-fence");
         wakeUpBesideTheSuccessor();

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -32,6 +33,7 @@ class StorageFaultsTest {
     final TestCluster cluster = new TestCluster().withCrashPoints();
 
     @Test
+    @Tag("long")
     void masterWhoseJournalHangsGivesWayAndItsLateWriteCountsForNothing() throws IOException {
         cluster.start(2);
         Chain chain = Chain.deploy(cluster, "");
@@ -55,6 +57,7 @@ class StorageFaultsTest {
     }
 
     @Test
+    @Tag("long")
     void fullDiskAcknowledgesNothingAndTheClusterGoesOnWhenThereIsRoom() throws IOException {
         Path storage = smallStorage(4);
         try {

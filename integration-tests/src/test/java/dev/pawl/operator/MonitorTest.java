@@ -29,6 +29,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -244,6 +245,7 @@ class MonitorTest {
 
     @Test
     @Order(4)
+    @Tag("long")
     void pageAndLoginOutliveTheMaster() throws IOException {
         String master = cluster.master();
         List<String> others =

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -76,6 +77,7 @@ class RealTimeClusterTest {
     }
 
     @Test
+    @Tag("long")
     void captureGoesOnFromRunToRunUntilItIsReset() throws IOException {
         TestDatabase bank = Postgres.shared().newDatabase();
         String connections =

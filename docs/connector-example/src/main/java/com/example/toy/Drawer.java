@@ -85,15 +85,6 @@ public final class Drawer implements Location {
         }
 
         @Override
-        public boolean publishIf(String staged, String path, Optional<FileStamp> seen) throws IOException {
-            boolean unchanged = stamp(path).equals(seen);
-            if (unchanged) {
-                publish(staged, path);
-            }
-            return unchanged;
-        }
-
-        @Override
         public void remove(String path) throws IOException {
             Files.deleteIfExists(file(path));
         }

@@ -22,7 +22,6 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.OutputStreamWriter;
-import java.io.Reader;
 import java.io.Writer;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -63,7 +62,9 @@ public final class Pairs implements Format {
 
     @Override
     public FormatReader reader(SourceSpec source) {
-        return file -> Optional.of(new Rows(source, file.name(), lines(file)));
+        return file -> file.size() == 0 && source.allowsEmpty()
+                ? Optional.empty()
+                : Optional.of(new Rows(source, file.name(), lines(file)));
     }
 
     @Override
@@ -72,10 +73,8 @@ public final class Pairs implements Format {
         ValueWriter values = new ValueWriter(target.style());
         return (before, rows, file) -> {
             try (Writer out = new BufferedWriter(new OutputStreamWriter(file.open(), UTF_8))) {
-                try (BufferedReader old = before == null ? new BufferedReader(Reader.nullReader()) : lines(before)) {
-                    for (String line = old.readLine(); line != null && !line.equals(end); line = old.readLine()) {
-                        out.write(line + "\n");
-                    }
+                if (before != null) {
+                    copyRows(before, end, out);
                 }
                 for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
                     for (int row = 0; row < batch.size(); row++) {
@@ -85,6 +84,30 @@ public final class Pairs implements Format {
                 out.write(end + "\n");
             }
         };
+    }
+
+    private static void copyRows(InputFile file, String end, Writer out) throws IOException {
+        try (BufferedReader old = lines(file)) {
+            for (String line = old.readLine(); !end.equals(line); line = old.readLine()) {
+                if (line == null) {
+                    throw cutShort(file.name());
+                }
+                out.write(line + "\n");
+            }
+        }
+    }
+
+    private static SessionException cutShort(String file) {
+        return new SessionException(file + " lacks its end mark, so it is cut short");
+    }
+
+    /** Java puts U+FFFD where bytes are not UTF-8, which must not pass for the value. */
+    private static String decoded(String spelled) {
+        String text = URLDecoder.decode(spelled, UTF_8);
+        if (text.contains("\uFFFD") && !spelled.contains("%EF%BF%BD")) {
+            throw new BadValue("is not UTF-8");
+        }
+        return text;
     }
 
     private static String line(Batch batch, int row, ValueWriter values) {
@@ -133,7 +156,7 @@ public final class Pairs implements Format {
                 String line = in.readLine();
                 number++;
                 if (line == null) {
-                    throw new SessionException(file + " lacks its end mark, so it is cut short");
+                    throw cutShort(file);
                 }
                 ended = line.equals(endMark(source.layout()));
                 if (!ended) {
@@ -159,9 +182,7 @@ public final class Pairs implements Format {
                     if (split < 0) {
                         throw new BadValue("has no =");
                     }
-                    pairs.put(
-                            URLDecoder.decode(pair.substring(0, split), UTF_8),
-                            URLDecoder.decode(pair.substring(split + 1), UTF_8));
+                    pairs.put(decoded(pair.substring(0, split)), decoded(pair.substring(split + 1)));
                 }
                 for (int at = 0; at < fields().size(); at++) {
                     String text = pairs.get(fields().get(at).name());

@@ -37,7 +37,7 @@ final class Catalogue {
               workflows   List workflows, or show one
               variables   Show or set persistent variables
               schedule    Turn a schedule on or off
-              reset       Give a change source a cold start
+              reset       Set where a real-time source starts
 
             Administration
               nodes       List the nodes

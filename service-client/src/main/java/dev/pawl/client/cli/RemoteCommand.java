@@ -25,6 +25,10 @@ abstract class RemoteCommand implements Callable<Integer> {
     @Mixin
     final Output output = new Output();
 
+    /** How pawl run was typed, when it has started the node for this one command. */
+    @Option(names = "--local-run", hidden = true)
+    private @Nullable String localRun;
+
     @Option(
             names = "--profile",
             order = 91,
@@ -65,7 +69,10 @@ abstract class RemoteCommand implements Callable<Integer> {
     }
 
     final RunPrinter printer(PawlClient client) {
-        return new RunPrinter(client, output, run -> NextSteps.after(run, suffix()));
+        return new RunPrinter(
+                client,
+                output,
+                run -> localRun == null ? NextSteps.after(run, suffix()) : NextSteps.afterLocal(run, localRun));
     }
 
     /** For commands that the user is told to type: they must reach the same cluster. */

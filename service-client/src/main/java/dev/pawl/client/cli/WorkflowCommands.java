@@ -134,7 +134,10 @@ final class WorkflowCommands {
         @Option(names = "--instance", paramLabel = "NAME")
         private String instance = "";
 
-        @Option(names = "--token", paramLabel = "SOURCE=TOKEN", description = "Where a source starts. May be repeated.")
+        @Option(
+                names = "--token",
+                paramLabel = "SOURCE=TOKEN",
+                description = "Where a source starts; for Kafka, as in 0:120,1:97 or latest. May be repeated.")
         private Map<String, String> tokens = new LinkedHashMap<>();
 
         @Override

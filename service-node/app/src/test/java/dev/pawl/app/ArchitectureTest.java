@@ -74,8 +74,8 @@ class ArchitectureTest {
 
     @Test
     void nothingOutsideAConnectorNamesIt() throws IOException {
-        assertThat(uses((user, used) -> part(used).equals("connectors")
-                        && !user.getPackageName().equals(used.getPackageName())))
+        assertThat(uses((user, used) ->
+                        part(used).equals("connectors") && !connector(user).equals(connector(used))))
                 .isEmpty();
         // Nor by reflection, in a comment, or through a constant, of which the compiler leaves no trace.
         assertThat(sources()
@@ -115,6 +115,11 @@ class ArchitectureTest {
                 .and()
                 .areDeclaredInClassesThat()
                 .resideInAnyPackage("dev.pawl.session..", "dev.pawl.connectors..", "dev.pawl.spi..")
+                // ANTLR writes its tables of names so.
+                .and()
+                .doNotHaveFullName("dev.pawl.connectors.cobol.grammar.CopybookLexer.channelNames")
+                .and()
+                .doNotHaveFullName("dev.pawl.connectors.cobol.grammar.CopybookLexer.modeNames")
                 .should()
                 .beFinal()
                 .check(CLASSES);
@@ -190,5 +195,9 @@ class ArchitectureTest {
         Set<String> reachable = new TreeSet<>(Set.of(part));
         USES.get(part).forEach(used -> reachable.addAll(reachableFrom(used)));
         return reachable;
+    }
+
+    private static String connector(JavaClass type) {
+        return type.getPackageName().replaceFirst("^(dev\\.pawl\\.connectors\\.\\w+).*", "$1");
     }
 }

@@ -27,7 +27,9 @@ public record ReadyItem(long rank, TaskKey task, int index, Needs needs) impleme
     }
 
     static boolean takesSlot(Item item) {
-        return item.getWork().hasCommand() || item.getWork().hasSession();
+        return item.getWork().hasCommand()
+                || (item.getWork().hasSession()
+                        && item.getWork().getSession().getAwaitedFile().isEmpty());
     }
 
     @Override

@@ -258,7 +258,8 @@ final class RunAdvance {
     private Behaviour behaviourOf(TaskDefinition task) {
         return switch (task.kind()) {
             case DECISION, ASSIGN, RAISE, CONTROL -> new InstantTasks(this);
-            case TIMER, FILE_WAIT, EVENT_WAIT -> new WaitingTasks(this);
+            case TIMER, FILE_WAIT, EVENT_WAIT ->
+                TaskWork.waitsOnConnection(task) ? new DispatchedTasks(this) : new WaitingTasks(this);
             case COMMAND, SESSION, EMAIL -> new DispatchedTasks(this);
             case WORKLET, TRY -> new ScopeTasks(this);
         };

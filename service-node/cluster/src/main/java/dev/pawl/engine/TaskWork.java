@@ -35,13 +35,22 @@ final class TaskWork {
 
     /** The task's items, keeping those that are done. A session's later items come from its own results. */
     static List<Item> of(RunAdvance advance, TaskDefinition task, TaskState.Builder state) {
-        if (task.kind() == Body.Kind.SESSION) {
+        if (task.kind() == Body.Kind.SESSION || waitsOnConnection(task)) {
             if (state.getItemsCount() > 0) {
                 return state.getItemsList().stream()
                         .map(item -> item.getStatus() == SUCCEEDED
                                 ? item
                                 : item.toBuilder().setStatus(NOTSTARTED).build())
                         .toList();
+            }
+            if (task.body() instanceof Body.FileWait wait) {
+                Scope scope = advance.scope(state);
+                return List.of(item(
+                        0,
+                        Work.newBuilder()
+                                .setSession(SessionWork.newBuilder()
+                                        .setAwaitedFile(WaitingTasks.path(wait, scope))
+                                        .setConfined(ConfinedReads.occurIn(scope, wait.file()::render)))));
             }
             String loadId = advance.run().id() + "-" + advance.decisions().nextToken();
             return List.of(item(
@@ -61,6 +70,11 @@ final class TaskWork {
             items.add(item(stage, Work.newBuilder().setCommand(commands.get(stage))));
         }
         return items;
+    }
+
+    /** Only a runner has the connectors' libraries, and may use a folder's passwords. */
+    static boolean waitsOnConnection(TaskDefinition task) {
+        return task.body(Body.FileWait.class).map(Body.FileWait::connection).isPresent();
     }
 
     /** The items that a result adds after the item that gave it. */
@@ -121,7 +135,7 @@ final class TaskWork {
     /** The work that gives up a task's load, if a worker has ever been given that load. */
     static Optional<Work.Builder> discard(TaskStateOrBuilder state) {
         return state.getItemsList().stream()
-                .filter(item -> item.getWork().hasSession() && item.getToken() != 0)
+                .filter(item -> !item.getWork().getSession().getLoadId().isEmpty() && item.getToken() != 0)
                 .findFirst()
                 .map(item -> Work.newBuilder()
                         .setSession(SessionWork.newBuilder()

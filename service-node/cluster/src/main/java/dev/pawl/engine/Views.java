@@ -260,7 +260,17 @@ public final class Views {
             view.setPhase(progress.getPhase()).setLagMillis(Math.max(view.getLagMillis(), progress.getLagMillis()));
         }
         if (!progress.getCheckpoint().isEmpty()) {
-            view.setCheckpoint(progress.getCheckpoint());
+            // Partitions that read a topic each have a part of its token.
+            String source = progress.getCheckpoint()
+                    .substring(0, progress.getCheckpoint().indexOf('=') + 1);
+            boolean isPart = !source.isEmpty()
+                    && item.getPartition() > 1
+                    && view.getCheckpoint().startsWith(source);
+            view.setCheckpoint(
+                    isPart
+                            ? view.getCheckpoint() + ","
+                                    + progress.getCheckpoint().substring(source.length())
+                            : progress.getCheckpoint());
         }
     }
 
@@ -277,7 +287,9 @@ public final class Views {
             case KIND_NOT_SET ->
                 run.state().getHeld()
                         ? "the end of safe mode"
-                        : live.obstacle(new ReadyItem.Needs(state.getResourcesList(), task.kind() != Body.Kind.EMAIL));
+                        : live.obstacle(new ReadyItem.Needs(
+                                state.getResourcesList(),
+                                task.kind() == Body.Kind.COMMAND || task.kind() == Body.Kind.SESSION));
         };
     }
 

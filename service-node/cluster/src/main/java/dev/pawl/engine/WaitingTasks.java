@@ -10,6 +10,7 @@ import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.Expression;
+import dev.pawl.expression.Scope;
 import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
@@ -174,13 +175,19 @@ record WaitingTasks(RunAdvance advance) implements Behaviour {
         return Math.max(now, scope.millisOf(until.evaluate(scope)));
     }
 
-    private Wait.Builder file(Body.FileWait wait, RunScope scope) {
+    static String path(Body.FileWait wait, Scope scope) {
         String file = wait.file().render(scope);
         // The directory is there already, so the wait would end at once.
         if (file.isBlank() || (file.endsWith("/") && !wait.file().text().endsWith("/"))) {
             throw new ExpressionException(wait.file().text() + " names no file, since a value in it is empty");
         }
+        return file;
+    }
+
+    private Wait.Builder file(Body.FileWait wait, RunScope scope) {
+        String file = path(wait, scope);
         return Wait.newBuilder()
+                .setStableMillis(wait.stableFor().toMillis())
                 .setFile(
                         file.startsWith("/")
                                 ? file

@@ -5,6 +5,7 @@ import dev.pawl.access.OutOfReach;
 import dev.pawl.access.UserPath;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.TaskKey;
+import dev.pawl.spi.location.Stillness;
 import dev.pawl.wire.Wait;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** Looks for the files that tasks wait for, and deletes those that the journal has seen. */
 final class FileWatch implements Loop.Duty {
@@ -30,6 +32,7 @@ final class FileWatch implements Loop.Duty {
     private final Loop loop;
     private final Engine engine;
     private final MasterEnvironment environment;
+    private final Map<TaskKey, Stillness> looks = new HashMap<>();
     private long next;
     private boolean busy;
 
@@ -71,13 +74,30 @@ final class FileWatch implements Loop.Duty {
     private List<Answer> answers(List<Question> waits) {
         Map<UserPath, Optional<Finding>> seen = new HashMap<>();
         List<Answer> answers = new ArrayList<>();
+        looks.keySet().retainAll(waits.stream().map(Question::task).collect(Collectors.toSet()));
         for (Question question : waits) {
             Optional<Finding> finding = question.awaited().hasFileToDelete()
                     ? Optional.of(new Finding(List.of(), delete(question)))
                     : seen.computeIfAbsent(question.path(), this::find);
-            finding.ifPresent(found -> answers.add(new Answer(question, found)));
+            finding.filter(found -> isSettled(question, found))
+                    .ifPresent(found -> answers.add(new Answer(question, found)));
         }
         return answers;
+    }
+
+    private boolean isSettled(Question question, Finding found) {
+        if (question.awaited().getStableMillis() == 0 || found.files().isEmpty()) {
+            return true;
+        }
+        try {
+            return looks.computeIfAbsent(question.task(), task -> new Stillness())
+                    .hasLasted(
+                            question.awaited().getStableMillis(),
+                            environment.stamps(question.path(), found.files()),
+                            environment.steadyMillis());
+        } catch (IOException goneAgain) {
+            return false;
+        }
     }
 
     /** Empty while the wait goes on. */

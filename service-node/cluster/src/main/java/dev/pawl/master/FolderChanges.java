@@ -125,9 +125,9 @@ final class FolderChanges {
         keys.put(connection.addressKey(), connection.address());
         keys.put("dialect", Objects.toString(connection.dialect(), ""));
         keys.put("user", Objects.toString(connection.user(), ""));
-        keys.put("password-env", Objects.toString(connection.passwordEnv(), ""));
-        keys.put("password-file", Objects.toString(connection.passwordFile(), ""));
-        keys.put("password-command", Objects.toString(connection.passwordCommand(), ""));
+        keys.put("password-env", Objects.toString(connection.password().variable(), ""));
+        keys.put("password-file", Objects.toString(connection.password().file(), ""));
+        keys.put("password-command", Objects.toString(connection.password().command(), ""));
         keys.put("on-connect", connection.onConnect().stream().map(Sql::text).collect(Collectors.joining("; ")));
         keys.put("retry-period", Durations.spell(connection.retryPeriod()));
         keys.put("recovery-prefix", connection.recoveryPrefix());

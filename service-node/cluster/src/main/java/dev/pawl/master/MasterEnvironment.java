@@ -3,6 +3,7 @@ package dev.pawl.master;
 import dev.pawl.access.UserPath;
 import dev.pawl.engine.Shelf;
 import dev.pawl.ids.RunId;
+import dev.pawl.spi.location.FileStamp;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.ZooKeeperState;
@@ -71,4 +72,7 @@ interface MasterEnvironment {
     void revoke(String incarnation) throws IOException;
 
     List<Result> storedResults(String incarnation) throws IOException;
+
+    /** Of files that {@link #matching} gave. */
+    Map<String, FileStamp> stamps(UserPath pattern, List<String> files) throws IOException;
 }

@@ -5,6 +5,7 @@ import dev.pawl.definition.DefinitionFault;
 import dev.pawl.engine.Shelf;
 import dev.pawl.ids.RunId;
 import dev.pawl.spi.location.FilePattern;
+import dev.pawl.spi.location.FileStamp;
 import dev.pawl.storage.Journal;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
@@ -14,6 +15,8 @@ import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,6 +121,17 @@ final class RealEnvironment implements MasterEnvironment {
             List<Path> files = path.toFile().exists() ? List.of(path) : FilePattern.matching(path, most);
             files.forEach(file -> reach.check(path, file, pattern.confined()));
             return files.stream().map(Path::toString).toList();
+        });
+    }
+
+    @Override
+    public Map<String, FileStamp> stamps(UserPath pattern, List<String> files) throws IOException {
+        return node.userFiles().visit(pattern, (path, reach) -> {
+            Map<String, FileStamp> stamps = new HashMap<>();
+            for (String file : files) {
+                stamps.put(file, FileStamp.of(Files.readAttributes(Path.of(file), BasicFileAttributes.class)));
+            }
+            return stamps;
         });
     }
 

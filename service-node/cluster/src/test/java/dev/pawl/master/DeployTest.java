@@ -168,10 +168,10 @@ class DeployTest {
 
         assertThat(response.getChangesList())
                 .map(change -> change.getKey().replaceAll("-|\\.k", ""))
-                .contains("url", "jms", "factory", "jndi")
+                .contains("url", "jms", "factory", "jndi", "passwordenv", "passwordfile", "passwordcommand")
                 .containsAll(List.of(Endpoint.class.getRecordComponents()).stream()
                         .map(RecordComponent::getName)
-                        .filter(name -> !name.matches("name|place|address.*|options"))
+                        .filter(name -> !name.matches("name|place|address.*|options|password"))
                         .map(name -> name.toLowerCase(Locale.ROOT))
                         .toList());
     }

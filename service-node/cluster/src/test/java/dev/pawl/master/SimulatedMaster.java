@@ -1,10 +1,12 @@
 package dev.pawl.master;
 
+import com.google.common.collect.Maps;
 import dev.pawl.access.UserPath;
 import dev.pawl.definition.DefinitionFault;
 import dev.pawl.engine.Shelf;
 import dev.pawl.ids.Epoch;
 import dev.pawl.ids.RunId;
+import dev.pawl.spi.location.FileStamp;
 import dev.pawl.storage.History;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
@@ -231,5 +233,10 @@ final class SimulatedMaster implements MasterEnvironment {
     @Override
     public List<Result> storedResults(String incarnation) {
         return List.copyOf(world.storedResults.getOrDefault(incarnation, List.of()));
+    }
+
+    @Override
+    public Map<String, FileStamp> stamps(UserPath pattern, List<String> files) {
+        return Maps.toMap(files, file -> new FileStamp(0, 0, ""));
     }
 }

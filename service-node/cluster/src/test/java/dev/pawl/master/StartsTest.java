@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Who may start what and with which values, and what is saved for the next run. */
@@ -155,6 +156,7 @@ class StartsTest {
     }
 
     @Test
+    @Tag("long")
     void startPastTheLimitOfOpenRunsIsRefused() {
         Operator operator = Operator.undisturbed();
         operator.deploy("concurrent: true\ntasks: {a: {timer: {delay: 1h}}}");

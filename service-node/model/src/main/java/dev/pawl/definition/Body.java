@@ -182,7 +182,11 @@ public sealed interface Body
         }
     }
 
-    record FileWait(Template file, boolean delete) implements Body {
+    /**
+     * @param connection where the file is; null for the node's own file system
+     * @param stableFor how long the file must have been left as it is
+     */
+    record FileWait(@Nullable String connection, Template file, boolean delete, Duration stableFor) implements Body {
         @Override
         public Kind kind() {
             return Kind.FILE_WAIT;

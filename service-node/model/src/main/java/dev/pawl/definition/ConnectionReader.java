@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 /** Reads connections.yaml.  */
 record ConnectionReader(Connectors connectors) {
     private static final Duration DEFAULT_RETRY_PERIOD = Duration.ofSeconds(180);
-    private static final String[] PASSWORD_KEYS = {"password-env", "password-file", "password-command"};
 
     List<Endpoint> read(Yaml root) {
         return root.fields(
@@ -38,10 +37,7 @@ record ConnectionReader(Connectors connectors) {
         } else if (address.key().equals("url") && !address.text().startsWith("jdbc:")) {
             address.error("url must be a JDBC URL, such as jdbc:postgresql://host/database");
         }
-        fields.refuse("password", given -> "a password here would be stored with the folder" + StoredPasswords.MEND);
-        if (Stream.of(PASSWORD_KEYS).filter(fields::has).count() > 1) {
-            fields.oneOf(PASSWORD_KEYS);
-        }
+
         Optional<Yaml> prefix = fields.find("recovery-prefix");
         prefix.filter(each -> !each.text().matches("[A-Za-z]\\w{0,15}"))
                 .ifPresent(each -> each.error("recovery-prefix is up to 16 letters, digits and _, such as PAWL_"));
@@ -55,9 +51,7 @@ record ConnectionReader(Connectors connectors) {
                         .orElse(null),
                 fields.find("properties").map(Yaml::settings).orElse(Map.of()),
                 fields.text("user"),
-                fields.text("password-env"),
-                fields.text("password-file"),
-                fields.text("password-command"),
+                StoredPasswords.source(fields),
                 fields.list("on-connect", each -> onConnect(each, address)),
                 fields.find("retry-period").map(Yaml::duration).orElse(DEFAULT_RETRY_PERIOD),
                 prefix.map(Yaml::text).orElse("PM_"),
@@ -72,5 +66,23 @@ record ConnectionReader(Connectors connectors) {
             statement.error("on-connect serves every workflow, so it takes no $$NAME; set that in a pre-sql");
         }
         return sql;
+    }
+
+    /** The faults of a connection to a location or a stream that its connector finds. */
+    List<String> faults(Endpoint connection) {
+        if (connection.isDatabase()) {
+            return connection.options().values().keySet().stream()
+                    .map(key -> key + " has no effect on a database connection; its driver's settings go into the URL"
+                            + " or properties")
+                    .toList();
+        }
+        return connectors.connector(connection).stream()
+                .flatMap(connector -> Stream.concat(
+                        connection.options().values().keySet().stream()
+                                .filter(key -> connector.connectionKeys().stream()
+                                        .noneMatch(own -> own.name().equals(key)))
+                                .map(key -> key + " has no effect on a " + connector.name() + " connection; remove it"),
+                        connector.faults(connection).stream()))
+                .toList();
     }
 }

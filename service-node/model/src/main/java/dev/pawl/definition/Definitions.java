@@ -47,6 +47,11 @@ public final class Definitions {
                 .map(fault -> fault.file() + ":" + fault.line())
                 .collect(Collectors.toSet());
         Faults more = new Faults();
+        folder.connections()
+                .values()
+                .forEach(connection -> new ConnectionReader(connectors)
+                        .faults(connection)
+                        .forEach(fault -> more.error(connection.place(), fault)));
         folder.workflows().values().forEach(workflow -> new Validator(folder, workflow, more).validate());
         more.sorted().stream()
                 .filter(fault -> !misread.contains(fault.file() + ":" + fault.line()))

@@ -11,8 +11,12 @@ import dev.pawl.spi.format.StyleKeys;
 import dev.pawl.spi.registry.Connectors;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** The JSON Schema of a folder's files: Pawl's own keys, from a resource, and those that connectors declare. */
@@ -21,11 +25,24 @@ public final class FolderSchema {
             new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create();
 
     private final JsonObject schema;
+    private final Set<String> ownKeys = new HashSet<>();
 
     private FolderSchema() throws IOException {
         schema = JsonParser.parseString(Resources.toString(
                         Resources.getResource(FolderSchema.class, "own-keys.schema.json"), StandardCharsets.UTF_8))
                 .getAsJsonObject();
+        for (String name : List.of("source", "target", "recordKind", "column", "connection")) {
+            map(name).getAsJsonObject("properties").keySet().forEach(key -> ownKeys.add(name + "." + key));
+        }
+    }
+
+    /** The built-in connectors and those in a drivers directory, of which none may declare a key of Pawl's own. */
+    public static Connectors checkedConnectors(Optional<Path> directory) throws IOException {
+        Connectors connectors = Connectors.withJarsIn(directory);
+        if (connectors != Connectors.builtIn()) {
+            of(connectors);
+        }
+        return connectors;
     }
 
     public static String of(Connectors connectors) throws IOException {
@@ -35,6 +52,7 @@ public final class FolderSchema {
             whole.add("source", format.sourceKeys());
             whole.add("target", format.targetKeys());
         }
+        whole.add("recordKind", connectors.kindKeys());
         whole.add("column", connectors.columnKeys());
         whole.add("connection", connectors.addressKeys());
         whole.add("connection", connectors.connectionKeys());
@@ -50,8 +68,11 @@ public final class FolderSchema {
         return JSON.toJson(whole.schema) + "\n";
     }
 
-    private void add(String map, List<Key<?>> keys) {
+    private void add(String map, List<Key<?>> keys) throws IOException {
         for (Key<?> key : keys) {
+            if (ownKeys.contains(map + "." + key.name())) {
+                throw new IOException("a connector declares the key " + key.name() + ", which is Pawl's own");
+            }
             Map<String, Object> described = new TreeMap<>(key.schema());
             described.put("description", key.description());
             map(map).getAsJsonObject("properties").add(key.name(), JSON.toJsonTree(described));

@@ -2,13 +2,16 @@ package dev.pawl.definition;
 
 import dev.pawl.spi.Place;
 import dev.pawl.spi.format.FileName;
-import dev.pawl.spi.registry.Connectors;
+import dev.pawl.spi.stream.LogStream;
+import dev.pawl.spi.stream.Stream;
+import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** Refuses the settings that do not go with a queue or a change source, and those that go with nothing else. */
-record RealTimeValidator(Connectors connectors, Session session, Place place, Faults faults) {
+record RealTimeValidator(Folder folder, Session session, Place place, Faults faults) {
     private static final String UNPREPARED =
             "a real-time target takes no pre-sql, post-sql, sequence or create; prepare the"
                     + " table in a task before this one";
@@ -22,10 +25,6 @@ record RealTimeValidator(Connectors connectors, Session session, Place place, Fa
                 place,
                 "recovery-queue is for a session that writes to a queue or topic; remove it");
         if (!session.isRealTime()) {
-            refuse(
-                    toQueue,
-                    place,
-                    "a queue or topic is written only by a session with a queue, topic or change source");
             return;
         }
         refuse(
@@ -41,15 +40,15 @@ record RealTimeValidator(Connectors connectors, Session session, Place place, Fa
             refuse(partitions != null, place, "changes apply in their order, so they cannot have partitions");
             changes(changes);
         } else {
-            refuse(
-                    partitions != null && partitions.key() != null,
-                    place,
-                    "a queue's partitions compete for its messages, and take no key");
+            if (partitions != null) {
+                partitions(partitions, queues.get(0));
+            }
             refuse(
                     session.realTime().maxRowsPerCommit() > 0,
                     place,
                     "max-rows-per-commit is for changes; a queue has commit-interval");
         }
+        rejectsTo();
         for (Source.File file : session.sources(Source.File.class)) {
             refuse(
                     file.archive() != null,
@@ -63,10 +62,50 @@ record RealTimeValidator(Connectors connectors, Session session, Place place, Fa
                     target.place(),
                     "truncate would drop the rows of messages that are gone from the queue; remove it");
         }
-        session.targets(Target.Table.class)
+        session.withRejectsTarget()
+                .targets(Target.Table.class)
                 .values()
                 .forEach(table -> refuse(table.sequence() != null || table.create(), table.place(), UNPREPARED));
         session.targets(Target.File.class).values().forEach(this::file);
+    }
+
+    private void partitions(Session.Partitions partitions, Source.Queue source) {
+        refuse(partitions.key() != null, place, "a queue's partitions compete for its messages, and take no key");
+        boolean byPosition =
+                stream(source.connection()).filter(LogStream.class::isInstance).isPresent();
+        for (Target.Queue target : session.targets(Target.Queue.class).values()) {
+            boolean apart = partitions.count() > 1
+                    && stream(target.connection())
+                            .filter(each -> !each.locksState())
+                            .isPresent();
+            refuse(
+                    apart && !byPosition,
+                    target.place(),
+                    "partitions that compete for a queue's messages cannot write to connection " + target.connection()
+                            + " exactly once; remove partitions");
+            refuse(
+                    apart && session.realTime().untilMessages() != null,
+                    target.place(),
+                    "partitions that write to connection " + target.connection()
+                            + " cannot count their messages together; end them with until: {idle: ...} or"
+                            + " {time: ...}");
+        }
+    }
+
+    private void rejectsTo() {
+        Target rejectsTo = session.rejectsTo();
+        if (rejectsTo != null) {
+            Collection<Target.Table> tables =
+                    session.withRejectsTarget().targets(Target.Table.class).values();
+            refuse(
+                    tables.size() <= session.targets().size()
+                            || tables.stream()
+                                    .anyMatch(table -> !table.connection().equals(rejectsTo.connection())),
+                    rejectsTo.place(),
+                    "a real-time session commits its rejects with its rows, so rejects-to and all"
+                            + " targets must be tables of one connection");
+            refuse(rejectsTo.truncate(), rejectsTo.place(), "truncate would drop rejects at every start; remove it");
+        }
     }
 
     private void changes(List<Source.Changes> sources) {
@@ -86,16 +125,29 @@ record RealTimeValidator(Connectors connectors, Session session, Place place, Fa
 
     private void file(Target.File file) {
         FileName name = new FileName(file.name().text());
-        connectors
+        folder.connectors()
                 .format(name, file.layout())
                 .whyCannotGrow(name, file.layout())
                 .ifPresent(
                         why -> faults.error(file.place(), "a real-time session adds lines to its file, which " + why));
+        refuse(
+                file.fileNameColumn() != null
+                        || !file.wrapping()
+                                .nameOf(file.name().text())
+                                .wrappers()
+                                .isEmpty(),
+                file.place(),
+                "a real-time session adds lines to one plain file, which compression, pgp and"
+                        + " file-name-column do not allow");
         refuse(!file.append(), file.place(), "a real-time session adds to its file; set append: true");
         refuse(
                 file.connection() != null,
                 file.place(),
                 "a real-time session adds to its file in place, so that must be on the node's own file system");
+    }
+
+    private Optional<Stream> stream(String connection) {
+        return folder.connection(connection).flatMap(folder.connectors()::stream);
     }
 
     private void refuse(boolean wrong, Place where, String message) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  * @param rejects queries whose rows are rejected, each for the text in its {@code reason} column
  * @param set queries that give values for the variables that they are named after
  * @param commitInterval rows in a transaction; {@link #COMMIT_ALL} for one transaction; null if none is given
- * @param rejectLimit bad rows tolerated; {@link Long#MAX_VALUE} for any number
+ * @param rejectsTo a table or file that gets every rejected row
+ * @param rejectLimit bad rows tolerated; null if none is given; {@link Long#MAX_VALUE} for any number
  * @param zone of the times that name none
  */
 public record Session(
@@ -30,9 +32,10 @@ public record Session(
         List<Query> rejects,
         List<Query> set,
         List<Target> targets,
+        @Nullable Target rejectsTo,
         @Nullable Partitions partitions,
         @Nullable Long commitInterval,
-        long rejectLimit,
+        @Nullable Long rejectLimit,
         ZoneId zone,
         RealTime realTime)
         implements Body {
@@ -76,6 +79,29 @@ public record Session(
     @Override
     public void accept(Visitor visitor) {
         visitor.session(this);
+    }
+
+    /** A session that says where its rejects go expects some. */
+    public long toleratedRejects() {
+        return rejectLimit != null ? rejectLimit : rejectsTo == null ? 0 : Long.MAX_VALUE;
+    }
+
+    /** The same session with the target of its rejects, if it has one, as its last. */
+    public Session withRejectsTarget() {
+        return new Session(
+                sources,
+                macros,
+                steps,
+                checks,
+                rejects,
+                set,
+                Stream.concat(targets.stream(), Stream.ofNullable(rejectsTo)).toList(),
+                null,
+                partitions,
+                commitInterval,
+                rejectLimit,
+                zone,
+                realTime);
     }
 
     public long rowsInTransaction() {

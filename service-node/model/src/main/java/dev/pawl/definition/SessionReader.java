@@ -1,12 +1,8 @@
 package dev.pawl.definition;
 
-import dev.pawl.spi.Options;
 import dev.pawl.spi.Place;
 import dev.pawl.spi.Sql;
 import dev.pawl.spi.capture.CapturedSource;
-import dev.pawl.spi.format.DeclaredColumn;
-import dev.pawl.spi.format.Format;
-import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.spi.stream.StreamName;
 import java.time.ZoneId;
@@ -21,7 +17,11 @@ record SessionReader(Connectors connectors) {
     Session read(Yaml value) {
         return value.fields("a session", fields -> {
             List<Source> sources =
-                    fields.entries("sources", each -> each.fields("a source", source -> source(each.key(), source)));
+                    fields
+                            .entries("sources", each -> each.fields("a source", source -> sources(each.key(), source)))
+                            .stream()
+                            .flatMap(List::stream)
+                            .toList();
             Yaml listed = fields.require("targets");
             if (listed.items().isEmpty()) {
                 listed.error("targets needs at least one target");
@@ -34,8 +34,11 @@ record SessionReader(Connectors connectors) {
                     fields.entries("rejects", SessionReader::query),
                     fields.entries("set", SessionReader::query),
                     listed.items().stream()
-                            .map(each -> each.fields("a target", target -> target(target, sources)))
+                            .map(each -> each.fields("a target", target -> target(target, sources.size())))
                             .toList(),
+                    fields.find("rejects-to")
+                            .map(each -> each.fields("rejects-to", target -> target(target, 1)))
+                            .orElse(null),
                     fields.find("partitions")
                             .map(each -> each.fields("partitions", partitions -> partitions(partitions, sources)))
                             .orElse(null),
@@ -44,7 +47,7 @@ record SessionReader(Connectors connectors) {
                             .orElse(null),
                     fields.find("reject-limit")
                             .map(each -> rows(each, "unlimited", 0))
-                            .orElse(0L),
+                            .orElse(null),
                     fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
                     realTime(fields));
             for (String key :
@@ -67,8 +70,13 @@ record SessionReader(Connectors connectors) {
         String source = sources.size() == 1 && fields.find("source").isEmpty()
                 ? sources.get(0).name()
                 : fields.require("source").text();
+        // A source with several kinds of record is split as its first is.
         return new Session.Partitions(
-                source,
+                sources.stream()
+                        .filter(each -> source.equals(each.writtenName()))
+                        .map(Source::name)
+                        .findFirst()
+                        .orElse(source),
                 fields.find("count")
                         .map(each -> each.integer(1, MAX_PARTITIONS))
                         .orElse(0),
@@ -91,30 +99,35 @@ record SessionReader(Connectors connectors) {
                         session.text("recovery-queue")));
     }
 
-    private Source source(String name, Fields fields) {
+    private List<Source> sources(String name, Fields fields) {
         Yaml origin = fields.oneOf("file", "file-list", "table", "query", "queue", "topic", "changes");
+        return origin.key().startsWith("file")
+                ? new FileKeysReader(connectors).sources(name, origin, fields)
+                : List.of(source(name, origin, fields));
+    }
+
+    private Source source(String name, Yaml origin, Fields fields) {
         Place place = fields.place();
-        if (origin.key().startsWith("file")) {
-            return new Source.File(
-                    name,
-                    fields.text("connection"),
-                    origin.template(),
-                    origin.key().equals("file-list"),
-                    layout(fields),
-                    fields.find("archive").map(Yaml::template).orElse(null),
-                    fields.flag("allow-empty", false),
-                    fields.text("file-name-column"),
-                    optionalColumns(fields),
-                    place);
-        }
         String connection = fields.require("connection").text();
         return switch (origin.key()) {
             case "table" ->
                 new Source.Database(
-                        name, connection, origin.template(), null, columns(fields), optionalColumns(fields), place);
+                        name,
+                        connection,
+                        origin.template(),
+                        null,
+                        new FileKeysReader(connectors).columns(fields),
+                        optionalColumns(fields),
+                        place);
             case "query" ->
                 new Source.Database(
-                        name, connection, null, origin.sql(), columns(fields), optionalColumns(fields), place);
+                        name,
+                        connection,
+                        null,
+                        origin.sql(),
+                        new FileKeysReader(connectors).columns(fields),
+                        optionalColumns(fields),
+                        place);
             case "queue" -> new Source.Queue(name, connection, new StreamName(origin.text(), false), null, place);
             case "topic" ->
                 new Source.Queue(
@@ -137,7 +150,7 @@ record SessionReader(Connectors connectors) {
         };
     }
 
-    private Target target(Fields fields, List<Source> sources) {
+    private Target target(Fields fields, int sources) {
         if (Stream.of("pre-sql", "post-sql").anyMatch(fields::has)
                 && Stream.of("table", "sql").noneMatch(fields::has)) {
             return new Target.Statements(
@@ -148,20 +161,12 @@ record SessionReader(Connectors connectors) {
         }
         Yaml destination = fields.oneOf("table", "file", "queue", "topic");
         Sql sql = fields.find("sql").map(Yaml::sql).orElse(null);
-        if (sql == null && sources.size() != 1) {
+        if (sql == null && sources != 1) {
             fields.error("a target needs sql, unless the session has exactly one source to copy");
         }
         boolean duplicates = fields.flag("allow-duplicates", false);
         if (destination.key().equals("file")) {
-            return new Target.File(
-                    fields.text("connection"),
-                    destination.template(),
-                    layout(fields),
-                    fields.flag("append", false),
-                    fields.flag("create", false),
-                    duplicates,
-                    sql,
-                    fields.place());
+            return new FileKeysReader(connectors).target(destination, fields, duplicates, sql);
         }
         String connection = fields.require("connection").text();
         if (!destination.key().equals("table")) {
@@ -187,16 +192,6 @@ record SessionReader(Connectors connectors) {
                 fields.place());
     }
 
-    private Layout layout(Fields fields) {
-        return new Layout(
-                fields.find("format")
-                        .map(each -> each.oneOf(
-                                connectors.formats().stream().map(Format::name).toList()))
-                        .orElse(null),
-                columns(fields),
-                fields.options(connectors.fileKeys()));
-    }
-
     private static ZoneId zone(Yaml value) {
         if (ZoneId.getAvailableZoneIds().contains(value.text())) {
             return ZoneId.of(value.text());
@@ -212,27 +207,7 @@ record SessionReader(Connectors connectors) {
         return query(entry);
     }
 
-    private List<DeclaredColumn> columns(Fields fields) {
-        return fields.entries("columns", this::column);
-    }
-
     private static List<String> optionalColumns(Fields fields) {
         return fields.list("optional-columns", Yaml::text);
-    }
-
-    private DeclaredColumn column(Yaml entry) {
-        if (entry.isMap()) {
-            return entry.fields(
-                    "a column",
-                    fields -> new DeclaredColumn(
-                            entry.key(),
-                            fields.find("type").map(Yaml::text).orElse("varchar"),
-                            fields.options(connectors.columnKeys())));
-        }
-        if (entry.isNull() && entry.key().endsWith(")")) {
-            entry.error("inside { }, put quotes around a type with a comma, as in \"decimal(18,2)\"");
-            return new DeclaredColumn(entry.key(), "varchar", Options.NONE);
-        }
-        return new DeclaredColumn(entry.key(), entry.text(), Options.NONE);
     }
 }

@@ -5,6 +5,8 @@ import dev.pawl.spi.Place;
 import dev.pawl.spi.Sql;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.format.StyleKeys;
+import dev.pawl.spi.stream.LogStream;
+import dev.pawl.spi.stream.StreamName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class SessionValidator implements Source.Visitor, Target.Visitor<List<String>> {
     private static final String DATABASE = "a database";
     private static final String BROKER = "a broker";
-    private static final String LOCATION = "a place for files";
+    static final String LOCATION = "a place for files";
 
     private final Folder folder;
     private final TaskDefinition task;
@@ -48,6 +50,10 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
                 .forEach(query -> sql(query.sql()));
         session.set().forEach(this::assignment);
         session.targets().forEach(this::target);
+        Target rejectsTo = session.rejectsTo();
+        if (rejectsTo != null) {
+            rejectsTo(rejectsTo);
+        }
         Session.Partitions partitions = session.partitions();
         List<String> sources = session.sources().stream().map(Source::name).toList();
         if (partitions != null && !sources.contains(partitions.source())) {
@@ -68,7 +74,7 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
                 .filter(Objects::nonNull)
                 .forEach(path -> FileRules.ofPlace(path.text()).ifPresent(found::add));
         found.addAll(new FileRules(folder.connectors())
-                .ofSource(source.list() ? "*" : source.path().text(), source.layout()));
+                .ofSource(source.list() ? "*" : source.path().text(), source));
         found.forEach(fault -> faults.error(source.place(), fault));
     }
 
@@ -80,6 +86,7 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
     @Override
     public void queue(Source.Queue source) {
         connection(source.connection(), BROKER, source.place());
+        requireTopic(source.connection(), source.destination()).forEach(fault -> faults.error(source.place(), fault));
     }
 
     @Override
@@ -104,14 +111,51 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
     @Override
     public List<String> file(Target.File target) {
         List<String> found = layout(target.connection(), target.layout(), target.place());
-        found.addAll(new FileRules(folder.connectors()).ofTarget(target.name().text(), target.layout()));
+        found.addAll(new FileRules(folder.connectors())
+                .ofTarget(target.fileNameColumn() == null ? target.name().text() : "*", target));
+        if (target.fileNameColumn() != null) {
+            FileRules.ofPlace(target.name().text()).ifPresent(found::add);
+        }
         return found;
     }
 
     @Override
     public List<String> queue(Target.Queue target) {
         connection(target.connection(), BROKER, target.place());
-        return List.of();
+        return requireTopic(target.connection(), target.destination());
+    }
+
+    private List<String> requireTopic(String connection, StreamName destination) {
+        return !destination.topic()
+                        && folder.connection(connection)
+                                .flatMap(folder.connectors()::stream)
+                                .filter(LogStream.class::isInstance)
+                                .isPresent()
+                ? List.of("connection " + connection + " has topics and no queues; write topic: " + destination.name())
+                : List.of();
+    }
+
+    private void rejectsTo(Target target) {
+        Session alone = session.withRejectsTarget();
+        int last = session.targets().size();
+        Target.Table table = alone.targets(Target.Table.class).get(last);
+        Target.File file = alone.targets(Target.File.class).get(last);
+        boolean isPlain = table != null
+                ? table.mode() == Target.Mode.INSERT
+                : file != null && file.fileNameColumn() == null && file.lines().isEmpty();
+        if (!isPlain || target.sql() != null || target.statements().findAny().isPresent()) {
+            faults.error(
+                    target.place(),
+                    "rejects-to is one table or one file, which gets the rejects as they are; it takes"
+                            + " no SQL, mode or file-name-column");
+        }
+        if (session.targets().stream()
+                .anyMatch(other -> other.name().equals(target.name())
+                        && Objects.equals(other.connection(), target.connection()))) {
+            faults.error(target.place(), "rejects-to names one of the session's targets; give the rejects their own");
+        }
+        names.check(target.name(), target.place());
+        target.accept(this).forEach(fault -> faults.error(target.place(), fault));
     }
 
     private List<String> layout(@Nullable String connection, Layout layout, Place place) {
@@ -130,6 +174,7 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
     private void target(Target target) {
         Place place = target.place();
         sql(target.sql());
+        target.lines().forEach(this::sql);
         names.check(target.name(), place);
         target.statements().forEach(this::sql);
         target.accept(this).forEach(fault -> faults.error(place, fault));
@@ -148,6 +193,10 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
     }
 
     private void connection(String name, String needed, Place place) {
+        connection(folder, name, needed, place, faults);
+    }
+
+    static void connection(Folder folder, String name, String needed, Place place, Faults faults) {
         Endpoint connection = folder.connection(name).orElse(null);
         if (connection == null) {
             faults.unknown(

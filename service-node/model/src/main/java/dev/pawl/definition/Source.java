@@ -27,6 +27,11 @@ public sealed interface Source {
 
     Place place();
 
+    /** As under sources, where one entry may give several tables. */
+    default String writtenName() {
+        return name();
+    }
+
     void accept(Visitor visitor);
 
     /** Whether its rows keep coming. */
@@ -66,6 +71,7 @@ public sealed interface Source {
             Template path,
             boolean list,
             Layout layout,
+            Wrapping wrapping,
             @Nullable Template archive,
             boolean allowEmpty,
             @Nullable String fileNameColumn,
@@ -85,6 +91,11 @@ public sealed interface Source {
         @Override
         public List<DeclaredColumn> columns() {
             return layout.columns();
+        }
+
+        @Override
+        public String writtenName() {
+            return layout.kind() == null ? name : layout.kind().source();
         }
     }
 

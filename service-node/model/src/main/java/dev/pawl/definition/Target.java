@@ -6,6 +6,7 @@ import dev.pawl.spi.Sql;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.stream.StreamName;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -67,6 +68,11 @@ public sealed interface Target {
 
     default boolean takesRows() {
         return true;
+    }
+
+    /** The queries for the lines around its rows. */
+    default List<Sql> lines() {
+        return List.of();
     }
 
     default List<Sql> preSql() {
@@ -166,11 +172,15 @@ public sealed interface Target {
      * A file, which is replaced unless {@code append} is set.
      *
      * @param create makes its missing directories, wherever they are
-     */
+     * @param fileNameColumn names the file that each row goes to; {@code name} is then their directory */
     record File(
             @Nullable String connection,
             Template name,
             Layout layout,
+            Wrapping wrapping,
+            @Nullable String fileNameColumn,
+            @Nullable Sql firstLines,
+            @Nullable Sql lastLines,
             boolean append,
             boolean create,
             boolean allowDuplicates,
@@ -184,7 +194,12 @@ public sealed interface Target {
 
         @Override
         public String shortName() {
-            return name.text().replaceFirst("^.*/", "").replaceFirst("\\..*", "");
+            return name.text().replaceFirst("/$", "").replaceFirst("^.*/", "").replaceFirst("\\..*", "");
+        }
+
+        @Override
+        public List<Sql> lines() {
+            return Stream.of(firstLines, lastLines).filter(Objects::nonNull).toList();
         }
 
         @Override

@@ -192,7 +192,11 @@ final class TaskReader {
     private static Body waiting(Fields fields) {
         Yaml awaited = fields.oneOf("file", "event");
         return awaited.key().equals("file")
-                ? new Body.FileWait(awaited.template(), fields.flag("delete", false))
+                ? new Body.FileWait(
+                        fields.text("connection"),
+                        awaited.template(),
+                        fields.flag("delete", false),
+                        fields.find("stable-for").map(Yaml::duration).orElse(Duration.ZERO))
                 : new Body.EventWait(Names.fold(awaited.text()));
     }
 

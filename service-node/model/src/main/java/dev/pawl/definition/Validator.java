@@ -170,7 +170,7 @@ final class Validator {
         @Override
         public void session(Session session) {
             new SessionValidator(folder, task, session, names, faults).validate();
-            new RealTimeValidator(folder.connectors(), session, place, faults).validate();
+            new RealTimeValidator(folder, session, place, faults).validate();
         }
 
         @Override
@@ -190,6 +190,13 @@ final class Validator {
         @Override
         public void timer(Body.Timer timer) {
             timer.expressions().forEach(until -> names.check(until, ValueType.TIMESTAMP, "until", place));
+        }
+
+        @Override
+        public void fileWait(Body.FileWait wait) {
+            if (wait.connection() != null) {
+                SessionValidator.connection(folder, wait.connection(), SessionValidator.LOCATION, place, faults);
+            }
         }
 
         @Override

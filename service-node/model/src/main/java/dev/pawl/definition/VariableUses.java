@@ -107,7 +107,7 @@ public record VariableUses(WorkflowDefinition workflow) {
         return Stream.of(
                         session.sources().stream().flatMap(VariableUses::inSource),
                         queries(session).flatMap(VariableUses::in),
-                        session.targets().stream().flatMap(target -> in(target.name())))
+                        session.withRejectsTarget().targets().stream().flatMap(target -> in(target.name())))
                 .flatMap(names -> names);
     }
 
@@ -117,7 +117,9 @@ public record VariableUses(WorkflowDefinition workflow) {
                         .flatMap(List::stream)
                         .map(Session.Query::sql),
                 session.targets().stream()
-                        .flatMap(target -> Stream.concat(Stream.ofNullable(target.sql()), target.statements())));
+                        .flatMap(target -> Stream.of(
+                                        Stream.ofNullable(target.sql()), target.lines().stream(), target.statements())
+                                .flatMap(each -> each)));
     }
 
     private static Stream<String> inSource(Source source) {

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -233,11 +234,12 @@ final class Yaml implements Given {
     @Override
     public String oneOf(List<String> words) {
         String word = Names.fold(textOrEmpty());
-        if (!words.contains(word)) {
+        Optional<String> meant =
+                words.stream().filter(each -> Names.fold(each).equals(word)).findFirst();
+        if (meant.isEmpty()) {
             unknown(key + " cannot be \"" + word + "\"", word, words);
-            return words.get(0);
         }
-        return word;
+        return meant.orElse(words.get(0));
     }
 
     <E extends Enum<E>> E choice(Class<E> type) {

@@ -6,7 +6,7 @@ import java.util.Locale;
 /** Finds the name that a user probably meant. */
 public final class Spelling {
     private static final int MAX_COMPARED = 2_000;
-    private static final int MAX_LISTED = 32;
+    private static final int MAX_LISTED = 60;
 
     private Spelling() {}
 

@@ -163,7 +163,6 @@ class DefinitionsTest {
             QUEUE}                                     | TABLE, truncate: true}  | would drop the rows
             CHANGES}                                   | TABLE, sequence: id}    | takes no pre-sql
             QUEUE}                                     | {file: out.csv}         | append: true
-            {a: {file: in.csv}}                        | {connection: broker, queue: q} | only by a session with
             """)
     void whatARealTimeSessionCannotDoIsRefused(String sources, String target, String message) {
         String session = ("{sources: " + sources + ", targets: [" + target + "]}")

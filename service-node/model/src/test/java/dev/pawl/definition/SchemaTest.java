@@ -51,6 +51,9 @@ class SchemaTest {
             Map.entry("session", inTask("session: {%s}")),
             Map.entry("partitions", inTask("session: {partitions: {%s}}")),
             Map.entry("until", inTask("session: {until: {%s}}")),
+            Map.entry("sourcePgp", inTask("session: {sources: {s: {file: x, pgp: {%s}}}}")),
+            Map.entry("targetPgp", inTask("session: {targets: {file: x, pgp: {%s}}}")),
+            Map.entry("recordKind", inTask("session: {sources: {s: {file: x, records: {k: {%s}}}}}")),
             Map.entry("column", inTask("session: {sources: {s: {columns: {c: {%s}}}}}")),
             Map.entry(
                     "source",
@@ -127,10 +130,10 @@ class SchemaTest {
         assertThat(maps.keySet()).containsExactlyInAnyOrderElementsOf(PLACES.keySet());
         maps.forEach((map, keys) -> {
             Set<String> read = offered(map, UNKNOWN + ": 1", "has no key " + UNKNOWN);
-            // A target reads the keys of sources too, to say that they have no effect on it.
+            // Sources and targets read each other's keys too, to say that they have no effect.
             Connectors.builtIn().fileKeys().stream()
                     .map(Key::name)
-                    .filter(key -> map.equals("target") && !keys.has(key))
+                    .filter(key -> map.matches("source|target") && !keys.has(key))
                     .forEach(read::remove);
             assertThat(keys.keySet()).as(map).containsExactlyInAnyOrderElementsOf(read);
             keys.asMap().forEach((key, value) -> {

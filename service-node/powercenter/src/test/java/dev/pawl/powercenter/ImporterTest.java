@@ -168,7 +168,8 @@ class ImporterTest {
                 .isEqualTo(Expression.parse("$$N > 0"));
         assertThat(body(converted, "t")).isEqualTo(new Body.Timer(Duration.ofMinutes(65), null));
         assertThat(body(converted, "w")).isEqualTo(new Body.EventWait("go"));
-        assertThat(body(converted, "f")).isEqualTo(new Body.FileWait(new Template("$$PMSourceFileDir/ready"), true));
+        assertThat(body(converted, "f"))
+                .isEqualTo(new Body.FileWait(null, new Template("$$PMSourceFileDir/ready"), true, Duration.ZERO));
         assertThat(((Body.Email) body(converted, "e")).mail().attachments()).containsExactly(new Template("out.txt"));
     }
 

@@ -6,6 +6,7 @@ import dev.pawl.access.OutOfReach;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
+import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.session.attempt.SessionAttempt;
 import dev.pawl.session.batch.BatchSession;
@@ -16,6 +17,7 @@ import dev.pawl.session.context.RunnerSettings;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.Supervisor;
+import dev.pawl.session.file.FileWaiting;
 import dev.pawl.session.realtime.RealTimeSession;
 import dev.pawl.spi.ErrorClass;
 import dev.pawl.spi.Outage;
@@ -32,6 +34,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -68,9 +71,10 @@ public final class Sessions {
     /** Every failure becomes a result, which lacks only the token and the progress. */
     public Result.Builder run(Dispatch dispatch, Supervisor supervisor) {
         try {
-            SessionAttempt attempt = attempt(dispatch, supervisor);
-            try (SessionContext opened = attempt.context()) {
-                Result.Builder result = carryOut(attempt);
+            Folder folder = folder(dispatch);
+            TaskDefinition task = task(folder, dispatch);
+            try (SessionContext context = context(dispatch, folder, task, supervisor)) {
+                Result.Builder result = carryOut(dispatch, task, context);
                 return result.getStatus() == Status.STATUS_UNSPECIFIED ? result.setStatus(Status.SUCCEEDED) : result;
             }
         } catch (SessionException e) {
@@ -83,7 +87,7 @@ public final class Sessions {
             return failure(dispatch, supervisor, classed(e));
         } catch (UncheckedIOException e) {
             return failure(dispatch, supervisor, classed(Objects.requireNonNull(e.getCause())));
-        } catch (RuntimeException | LinkageError e) {
+        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
             supervisor.log(Throwables.getStackTraceAsString(e));
             return failure(
                     dispatch,
@@ -97,8 +101,13 @@ public final class Sessions {
                 FileErrors.isAboutPath(e) ? ErrorClass.USER : ErrorClass.EXTERNAL, FileErrors.describe(e));
     }
 
-    private static Result.Builder carryOut(SessionAttempt attempt) throws IOException {
-        SessionWork work = attempt.dispatch().getWork().getSession();
+    private Result.Builder carryOut(Dispatch dispatch, TaskDefinition task, SessionContext context) throws IOException {
+        SessionWork work = dispatch.getWork().getSession();
+        if (task.body() instanceof Body.FileWait wait) {
+            return new FileWaiting(context, wait, work).run();
+        }
+        SessionAttempt attempt = new SessionAttempt(
+                dispatch, storage, task, context, task.session().orElseThrow());
         if (attempt.session().isRealTime()) {
             return RealTimeSession.run(attempt);
         }
@@ -109,7 +118,7 @@ public final class Sessions {
                 return result;
             }
         }
-        LoadEnd end = new LoadEnd(attempt);
+        LoadEnd end = new LoadEnd(attempt.withRejectsTarget());
         if (work.getAction() == SessionWork.Action.RUN) {
             end.tidy(step.getPartitions());
         }
@@ -169,30 +178,31 @@ public final class Sessions {
         }
     }
 
-    private SessionAttempt attempt(Dispatch dispatch, Supervisor supervisor) throws IOException {
+    private static TaskDefinition task(Folder folder, Dispatch dispatch) {
         SessionWork work = dispatch.getWork().getSession();
-        Folder folder = folder(
-                dispatch.getFolder(),
-                work.getFolderDigest().isEmpty() ? dispatch.getFolderDigest() : work.getFolderDigest());
         String path = work.getTask().isEmpty() ? dispatch.getTask() : work.getTask();
-        TaskDefinition task = folder.workflow(dispatch.getWorkflow())
+        Body.Kind kind = work.getAwaitedFile().isEmpty() ? Body.Kind.SESSION : Body.Kind.FILE_WAIT;
+        return folder.workflow(dispatch.getWorkflow())
                 .flatMap(workflow -> workflow.task(path))
-                .filter(found -> found.kind() == Body.Kind.SESSION)
-                .orElseThrow(() -> new SessionException(dispatch.getWorkflow() + " has no session " + path));
-        SessionValues values = new SessionValues(dispatch.getBindingsList(), dispatch.getBuiltInsList());
-        Path workDirectory = Path.of(dispatch.getWorkDir()).toAbsolutePath().normalize();
-        SessionContext context = new SessionContext(
+                .filter(found -> found.kind() == kind)
+                .orElseThrow(() -> new SessionException(dispatch.getWorkflow() + " has no " + kind.key() + " " + path));
+    }
+
+    private SessionContext context(Dispatch dispatch, Folder folder, TaskDefinition task, Supervisor supervisor) {
+        return new SessionContext(
                 folder,
-                workDirectory,
-                values,
-                task.session().orElseThrow().zone(),
+                Path.of(dispatch.getWorkDir()).toAbsolutePath().normalize(),
+                new SessionValues(dispatch.getBindingsList(), dispatch.getBuiltInsList()),
+                task.session().map(Session::zone).orElse(ZoneOffset.UTC),
                 settings,
                 supervisor,
                 dispatch.getBounds());
-        return new SessionAttempt(dispatch, storage, task, context);
     }
 
-    private Folder folder(String name, String digest) throws IOException {
+    private Folder folder(Dispatch dispatch) throws IOException {
+        String name = dispatch.getFolder();
+        String ofLoad = dispatch.getWork().getSession().getFolderDigest();
+        String digest = ofLoad.isEmpty() ? dispatch.getFolderDigest() : ofLoad;
         String key = name + "/" + digest;
         Folder folder = folders.remove(key);
         if (folder == null) {

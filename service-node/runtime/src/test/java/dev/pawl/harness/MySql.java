@@ -5,16 +5,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 
 /**
  * MySQL, with GTIDs and a binary log of whole rows. {@code integration-tests/run} installs it. It is built only for
  * x86-64, so on another processor it runs under QEMU, some ten times slower.
  */
 public final class MySql extends DatabaseServer {
-    private static final Path INSTALLED = Path.of(
-            Objects.requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache"),
-            "pawl-tests");
+
     private static MySql shared;
 
     private final List<Object> server = new ArrayList<>();
@@ -22,12 +19,8 @@ public final class MySql extends DatabaseServer {
 
     private MySql(List<String> options) {
         this.options = options;
-        if (!System.getProperty("os.arch").equals("amd64")) {
-            server.add(Programs.need("qemu-x86_64-static", INSTALLED + "/qemu/usr/bin"));
-            server.addAll(List.of("-L", INSTALLED + "/qemu/usr/x86_64-linux-gnu"));
-        }
         // Not from the PATH, where MariaDB's server goes by this name too.
-        server.add(Programs.need(INSTALLED.resolve("mysql/bin/mysqld")));
+        server.addAll(Programs.forX86("mysql/bin/mysqld"));
         server.addAll(List.of(
                 "--no-defaults",
                 "--user=" + System.getProperty("user.name"),
@@ -61,7 +54,7 @@ public final class MySql extends DatabaseServer {
 
     /** An empty server's files. Making them takes a minute under QEMU, so they are kept. */
     private Path initialized() {
-        Path kept = INSTALLED.resolve("mysql/initialized");
+        Path kept = Programs.INSTALLED.resolve("mysql/initialized");
         if (!Files.exists(kept)) {
             Path made = Command.unchecked(() -> Files.createTempDirectory(kept.getParent(), "initializing"));
             Command.of(server, "--datadir=" + made, "--initialize-insecure")

@@ -2,6 +2,8 @@ package dev.pawl.harness;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assertions;
@@ -9,7 +11,24 @@ import org.junit.jupiter.api.Assumptions;
 
 /** What a test needs beyond a JDK. Without it the test is skipped, and says why; where CI=true it fails. */
 public final class Programs {
+    /** Where {@code integration-tests/run} puts what is no Debian package. */
+    static final Path INSTALLED = Path.of(
+            Objects.requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache"),
+            "pawl-tests");
+
     private Programs() {}
+
+    /** The words that start one of those, which are built for x86-64: under QEMU on another processor. */
+    static List<Object> forX86(String program) {
+        Path file = need(INSTALLED.resolve(program));
+        return System.getProperty("os.arch").equals("amd64")
+                ? List.of(file)
+                : List.of(
+                        need("qemu-x86_64-static", INSTALLED + "/qemu/usr/bin"),
+                        "-L",
+                        INSTALLED + "/qemu/usr/x86_64-linux-gnu",
+                        file);
+    }
 
     /** The program, from the PATH, the system's sbin directories or the others given. */
     public static Path need(String program, String... otherDirectories) {

@@ -29,14 +29,13 @@ class FileNamesTest {
     @CsvSource(delimiter = '|', textBlock = """
             out.csv.pgp | is encrypted by its name
             OUT.GPG.part | is encrypted by its name
-            out.csv.asc | is PGP armour
-            out.zip | is an archive
+            out.csv.asc | is encrypted by its name
+            out.7z | is an archive
             out.tar.gz | is an archive
-            out.csv.bz2 | is bzip2
-            out.xlsx | is a spreadsheet
-            out.xml.gz | is XML
+            out.csv.xz | xz
+            out.xls | is a spreadsheet
+            out.xml.part | is XML
             out.json.tmp | is JSON
-            out.parquet.gz | does not gzip
             out.psv | set its delimiter
             out/ | is a directory
             out/*.csv | or a pattern
@@ -54,8 +53,8 @@ class FileNamesTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            a.csv.bz2 | o.csv | is bzip2 by its name
-            a.xml | o.csv | would be read as CSV
+            a.csv.xz | o.csv | by its name
+            a.ods | o.csv | would be read as CSV
             s3://bucket/a.csv, allow-empty: true | o.csv | not a path on this node
             a.csv, archive: sftp://localhost/done | o.csv | not a path on this node
             a.csv, trim: true | o.csv | trim has no effect on a csv source
@@ -83,7 +82,7 @@ class FileNamesTest {
     void sourceIsJudgedOnceItsParametersAndWildcardsHaveValues() throws IOException {
         SHOP.write("a.xml", "<a>1</a>\n");
         SHOP.write("b.jsonl", "{\"a\": \"NA\"}\n");
-        SHOP.loadOf(WORKFLOW.formatted("a.*", "$$F", "o.csv"), "s", List.of()).fails("a.xml is XML");
+        SHOP.loadOf(WORKFLOW.formatted("a.*", "$$F", "o.csv"), "s", List.of()).fails("a.xml has no element");
         SHOP.loadOf(WORKFLOW.formatted("b.*", "$$F, delimiter: tab", "o.csv"), "s", List.of())
                 .fails("delimiter has no effect");
         SHOP.loadOf(WORKFLOW.formatted("s3://b/a.csv", "$$F, allow-empty: true", "o.csv"), "s", List.of())

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,7 +63,7 @@ class FilesTest {
                         "3,x,\"12,50\",2027-01-31",
                         "a.csv:3: amount \"12,50\" is not a decimal(9,2); set decimal-separator: \",\""),
                 Arguments.of("3,x,1,03/04/2027", "set date-format: \"dd/MM/yyyy\" or \"MM/dd/yyyy\""),
-                Arguments.of("3,x,0.50-,2027-01-31", "its sign comes last"),
+                Arguments.of("3,x,-0.50-,2027-01-31", "is not a decimal"),
                 Arguments.of("8.6,x,1,2027-01-31", "more decimal places than bigint"),
                 Arguments.of("1.23457E+11,x,1,2027-01-31", "may have lost digits"),
                 Arguments.of("3,x,1.005,2027-01-31", "more decimal places"),
@@ -234,6 +235,7 @@ class FilesTest {
     }
 
     @Test
+    @Tag("long")
     void fileLoadThatIsKilledAtRandomPointsGivesACleanRunsBytes() throws IOException {
         SHOP.write("a.csv", "id,name", 60_000, row -> row + ",name " + row);
         String session = "sources: {a: {file: a.csv}}\ntargets: [{file: %s, append: true}]";

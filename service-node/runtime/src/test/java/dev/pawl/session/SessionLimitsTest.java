@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -68,6 +69,7 @@ class SessionLimitsTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"", ", sql: FROM a"})
+    @Tag("long")
     void rowsJustBelowTheLimitAreLoadedHoweverManyThereAre(String mapping) throws IOException {
         TestDatabase database = SHOP.use(Postgres.shared().newDatabase());
         database.execute("CREATE TABLE t (id integer, v text)");
@@ -87,6 +89,7 @@ class SessionLimitsTest {
     }
 
     @Test
+    @Tag("long")
     void mappingThatMakesLargeRowsOfSmallOnesNeedsNoMoreHeap() throws IOException {
         TestDatabase database = SHOP.use(Postgres.shared().newDatabase());
         database.execute("CREATE TABLE t (id integer, odd boolean, v text)");

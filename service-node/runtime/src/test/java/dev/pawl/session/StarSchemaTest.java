@@ -8,6 +8,7 @@ import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -19,6 +20,7 @@ class StarSchemaTest {
     private static final Path EXAMPLE = Command.CHECKOUT.resolve("docs/examples/star");
 
     @Test
+    @Tag("long")
     void runsAndPreviewsAsItsCommentSays() throws IOException {
         copyInput();
         Files.copy(EXAMPLE.resolve("connections.yaml"), SHOP.directory.resolve("connections.yaml"));

@@ -135,6 +135,10 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
         return database;
     }
 
+    void connect(String name, String entry) {
+        connections.put(name, entry);
+    }
+
     TestDatabase sqlite(String... statements) {
         TestDatabase database = use(TestDatabase.sqlite(directory.resolve("test.db")));
         database.execute(statements);

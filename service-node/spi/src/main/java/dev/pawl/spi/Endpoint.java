@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param addressKey says what kind it is: {@link #URL} for a database, or a key of a connector's own
  * @param dialect which database's SQL it speaks; null for the one that the URL names
  * @param properties for the driver or the client
- * @param passwordCommand a shell command that prints the password
  * @param onConnect run on each new connection to a database
  * @param retryPeriod how long a session rides out the loss of this connection
  * @param recoveryPrefix starts the names of the recovery tables
@@ -24,9 +23,7 @@ public record Endpoint(
         @Nullable String dialect,
         Map<String, String> properties,
         @Nullable String user,
-        @Nullable String passwordEnv,
-        @Nullable String passwordFile,
-        @Nullable String passwordCommand,
+        PasswordSource password,
         List<Sql> onConnect,
         Duration retryPeriod,
         String recoveryPrefix,

@@ -16,7 +16,7 @@ public interface Given {
 
     int integer(int least, int most);
 
-    /** One of the words, in lower case. */
+    /** One of the words, in whichever letter case it was written. */
     String oneOf(List<String> words);
 
     /** A map of names to texts. It reports a password among them, since folders are stored and shown. */

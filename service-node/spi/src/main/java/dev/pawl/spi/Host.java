@@ -1,6 +1,7 @@
 package dev.pawl.spi;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,19 @@ public interface Host {
 
     /** Throws unless the session may reach this file of the host. Call it for each that a user's setting names. */
     void checkReach(Path file);
+
+    /** Where a private key is on this host. It throws if that is one of the node's own files. */
+    Path find(SecretFile file);
+
+    /** Where a file is that a user's setting names. It throws unless the session may reach it, and it is there. */
+    default Path find(String setting, String written) {
+        Path file = workDirectory().resolve(written);
+        checkReach(file);
+        if (!Files.isRegularFile(file)) {
+            throw new SessionException("there is no " + setting + " " + file);
+        }
+        return file;
+    }
 
     /**
      * A name for a local file that no other has. The caller makes the file, which goes with the session's attempt at

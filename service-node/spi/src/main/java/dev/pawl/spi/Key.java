@@ -20,6 +20,10 @@ public record Key<T>(
         return of(name, description, "type", List.of("string", "number", "boolean"), Given::text);
     }
 
+    public static Key<SecretFile> secretFile(String name, String description) {
+        return text(name, description).readBy(given -> new SecretFile(given.text()));
+    }
+
     public static Key<Boolean> flag(String name, String description) {
         return of(name, description, "type", "boolean", Given::flag);
     }

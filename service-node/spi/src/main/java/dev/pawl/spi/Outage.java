@@ -21,6 +21,10 @@ public final class Outage extends RuntimeException {
         T run() throws IOException;
     }
 
+    public Outage(Endpoint connection, String cause) {
+        this(connection, cause, Duration.ZERO);
+    }
+
     /** @param waited how long it took to find out, where that was time spent waiting for the other side */
     public Outage(Endpoint connection, String cause, Duration waited) {
         super(cause);

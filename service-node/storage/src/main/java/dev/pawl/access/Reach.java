@@ -131,7 +131,7 @@ public final class Reach {
                         .getParent());
     }
 
-    private static Path real(Path path) {
+    public static Path real(Path path) {
         return real(path, new int[] {MOST_LINKS});
     }
 

@@ -4,6 +4,7 @@ import com.google.common.io.CountingInputStream;
 import dev.pawl.ids.RunId;
 import dev.pawl.wire.RejectedRow;
 import java.io.BufferedInputStream;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLDecoder;
@@ -15,10 +16,12 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rejected rows, as {@code RUN/TASK/LOAD+PART} files of length-delimited {@link RejectedRow} messages. A part is a
@@ -82,6 +85,35 @@ public final class Rejects {
         return new OfLoad(directory.resolve(Long.toString(runId.value())).resolve(name), loadId + "+");
     }
 
+    /** The rows of some parts, one after the other. */
+    public static final class Reader implements Closeable {
+        private final Iterator<Path> files;
+        private InputStream in = InputStream.nullInputStream();
+
+        private Reader(Iterator<Path> files) {
+            this.files = files;
+        }
+
+        public @Nullable RejectedRow next() throws IOException {
+            RejectedRow row = RejectedRow.parseDelimitedFrom(in);
+            while (row == null && files.hasNext()) {
+                in.close();
+                try {
+                    in = buffered(FileChannel.open(files.next()));
+                } catch (NoSuchFileException redone) {
+                    in = InputStream.nullInputStream();
+                }
+                row = RejectedRow.parseDelimitedFrom(in);
+            }
+            return row;
+        }
+
+        @Override
+        public void close() throws IOException {
+            in.close();
+        }
+    }
+
     /** The rejects of one load. Parts are read in the order of their names. */
     public static final class OfLoad {
         private final Path directory;
@@ -119,17 +151,16 @@ public final class Rejects {
 
         public long count(Predicate<String> parts) throws IOException {
             long count = 0;
-            for (Path file : parts(parts)) {
-                try (FileChannel channel = FileChannel.open(file)) {
-                    InputStream in = buffered(channel);
-                    while (RejectedRow.parseDelimitedFrom(in) != null) {
-                        count++;
-                    }
-                } catch (NoSuchFileException redone) {
-                    continue;
+            try (Reader rows = read(parts)) {
+                while (rows.next() != null) {
+                    count++;
                 }
             }
             return count;
+        }
+
+        public Reader read(Predicate<String> parts) throws IOException {
+            return new Reader(parts(parts).stream().sorted().iterator());
         }
 
         private List<Path> parts(Predicate<String> wanted) throws IOException {

@@ -11,6 +11,7 @@ import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.database.Database;
 import dev.pawl.spi.Endpoint;
+import dev.pawl.spi.location.FileTree;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.storage.Journal;
 import dev.pawl.storage.Storage;
@@ -27,7 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Logs in, from this host and as a session would, to each database of each deployed folder. */
+/** Logs in, from this host and as a session would, to each database and file server of each deployed folder. */
 record ConnectionChecks(Storage storage, Findings findings) {
     void run(Connectors connectors) throws IOException {
         RunnerSettings runner = RunnerSettings.ofProcess(connectors);
@@ -62,9 +63,15 @@ record ConnectionChecks(Storage storage, Findings findings) {
                     runner,
                     Supervisor.NONE,
                     Bounds.getDefaultInstance());
-            folder.connections().values().stream()
-                    .filter(Endpoint::isDatabase)
-                    .forEach(connection -> check(context, connection.name()));
+            try (context) {
+                for (Endpoint connection : folder.connections().values()) {
+                    if (connection.isDatabase()) {
+                        check(context, connection.name());
+                    } else if (connectors.location(connection).isPresent()) {
+                        checkFiles(context, connection.name());
+                    }
+                }
+            }
         }
     }
 
@@ -87,6 +94,17 @@ record ConnectionChecks(Storage storage, Findings findings) {
                     subject,
                     "connected to " + about.getDatabaseProductName() + " " + about.getDatabaseProductVersion());
         } catch (SQLException | RuntimeException e) {
+            findings.add(FAULT, subject, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void checkFiles(SessionContext context, String connection) {
+        String subject = context.folder().name() + "/" + connection;
+        try {
+            FileTree tree = context.location(connection);
+            tree.list(tree.resolve("*"), 1);
+            findings.add(OK, subject, "its files can be listed");
+        } catch (IOException | RuntimeException e) {
             findings.add(FAULT, subject, String.valueOf(e.getMessage()));
         }
     }

@@ -117,7 +117,9 @@ record ContractCheck(Settings settings, Connectors connectors, Consumer<Findings
                                 name,
                                 String.join(", ", reading.folder().connections().keySet()))));
         if (!connection.isDatabase()) {
-            throw refusal(name + " is not a database, and only those have a contract");
+            throw refusal("--connection tries a database, and " + name
+                    + " is none. To try a file server, use pawl preview on a session that reads from it; a"
+                    + " plain pawl doctor logs in at those of deployed folders");
         }
         return new Contract.Subject(file.getValue(), connection.name(), found.workDirectory());
     }

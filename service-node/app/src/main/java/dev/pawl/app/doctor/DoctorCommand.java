@@ -14,6 +14,7 @@ import dev.pawl.app.settings.Setting;
 import dev.pawl.app.settings.Settings;
 import dev.pawl.client.Profile;
 import dev.pawl.coordination.ZooKeeperServers;
+import dev.pawl.definition.FolderSchema;
 import dev.pawl.gateway.Peers;
 import dev.pawl.gateway.Tls;
 import dev.pawl.spi.registry.Connectors;
@@ -97,7 +98,7 @@ public final class DoctorCommand implements Callable<Integer> {
     }
 
     private Connectors connectors(Settings settings) throws IOException {
-        return Connectors.withJarsIn(
+        return FolderSchema.checkedConnectors(
                 Optional.ofNullable(drivers).or(() -> new NodeSettings(settings, "", false).drivers()));
     }
 

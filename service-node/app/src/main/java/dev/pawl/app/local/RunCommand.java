@@ -12,7 +12,7 @@ import dev.pawl.client.cli.Pawl;
 import dev.pawl.client.cli.RecoverOptions;
 import dev.pawl.client.cli.RunPrinter;
 import dev.pawl.client.cli.StartOptions;
-import dev.pawl.spi.registry.Connectors;
+import dev.pawl.definition.FolderSchema;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Reason;
@@ -93,13 +93,13 @@ public final class RunCommand implements Callable<Integer> {
         LocalCluster.check(options);
         Settings settings = Settings.NONE.withEnvironment(System.getenv()).withOptions(options);
         WorkflowFile workflow =
-                WorkflowFile.read(file, Connectors.withJarsIn(new NodeSettings(settings, "", true).drivers()));
+                WorkflowFile.read(file, FolderSchema.checkedConnectors(new NodeSettings(settings, "", true).drivers()));
         // Each workflow has its own state, so that two in one folder can run at the same time.
         Path state = (home == null ? workflow.directory().resolve(".pawl") : home).resolve(workflow.name());
         try (EmbeddedNode node = new EmbeddedNode(state, settings)) {
             if (!otherCommand.isEmpty()) {
                 Stream<String> connection =
-                        Stream.of("--profile", node.profileFile().toString());
+                        Stream.of("--profile", node.profileFile().toString(), "--local-run", typed());
                 return Pawl.execute(
                         Stream.concat(otherCommand.stream(), connection).toArray(String[]::new), Map.of());
             }
@@ -157,7 +157,8 @@ public final class RunCommand implements Callable<Integer> {
             throw new Refusal(
                     Reason.START_REFUSED,
                     ("run %d was interrupted when its process ended. Type one of:%n  %s --recover   to go on"
-                                    + " with it%n  %2$s --fresh     to give it up and start again")
+                                    + " with it%n  %2$s --fresh     to give it up, leave what it has"
+                                    + " committed, and start again")
                             .formatted(killed.get(0).getId(), typed()));
         }
         Run earlier = request.getRequestId().isEmpty()

@@ -5,7 +5,6 @@ import dev.pawl.client.PawlClient;
 import dev.pawl.client.YamlFiles;
 import dev.pawl.client.cli.Output;
 import dev.pawl.definition.Definitions;
-import dev.pawl.definition.Session;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.v1.DeployRequest;
@@ -55,7 +54,7 @@ record WorkflowFile(Path file, Map<String, String> files, WorkflowDefinition wor
     }
 
     boolean hasSession() {
-        return workflow.allTasks().stream().anyMatch(task -> task.body() instanceof Session);
+        return workflow.allTasks().stream().anyMatch(task -> task.session().isPresent());
     }
 
     boolean recoversOnStart() {

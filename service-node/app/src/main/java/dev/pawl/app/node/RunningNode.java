@@ -3,6 +3,7 @@ package dev.pawl.app.node;
 import dev.pawl.access.UserFiles;
 import dev.pawl.app.settings.NodeSettings;
 import dev.pawl.coordination.Coordination;
+import dev.pawl.definition.FolderSchema;
 import dev.pawl.gateway.Gateway;
 import dev.pawl.gateway.GatewaySettings;
 import dev.pawl.gateway.Peers;
@@ -36,7 +37,7 @@ public final class RunningNode {
     public RunningNode(NodeSettings settings, Storage storage, Gateway.Metrics metrics) throws IOException {
         UserFiles userFiles = settings.userFiles();
         MeterRegistry meters = metrics.registry();
-        Connectors connectors = Connectors.withJarsIn(settings.drivers());
+        Connectors connectors = FolderSchema.checkedConnectors(settings.drivers());
         GatewaySettings ports = settings.gateway();
         coordination =
                 new Coordination(settings.zooKeeper(), settings.member(), incarnation -> isDead(storage, incarnation));

@@ -1,6 +1,7 @@
 package dev.pawl.app.settings;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.definition.FolderSchema;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
@@ -24,6 +25,6 @@ public final class DriversOption {
         if (directory != null && !Files.isDirectory(directory)) {
             throw new Refusal(Reason.BAD_REQUEST, "--drivers " + directory + " is not a directory");
         }
-        return Connectors.withJarsIn(Optional.ofNullable(directory).or(Installation::drivers));
+        return FolderSchema.checkedConnectors(Optional.ofNullable(directory).or(Installation::drivers));
     }
 }

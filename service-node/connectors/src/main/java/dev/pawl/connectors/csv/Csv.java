@@ -55,6 +55,9 @@ public final class Csv implements Format {
 
     @Override
     public List<String> faults(String path, Layout layout, boolean written) {
+        if (layout.kind() != null && layout.columns().isEmpty()) {
+            return List.of("each kind of record needs its columns");
+        }
         Optional<String> delimiter = layout.get(DELIMITER);
         if (written
                 && new FileName(path).extension().matches("psv|tab")
@@ -65,6 +68,16 @@ public final class Csv implements Format {
         return !quote(layout).isEmpty() && delimiter.orElse("").contains(quote(layout))
                 ? List.of("the delimiter holds the quote character; set another quote, or quote: none")
                 : List.of();
+    }
+
+    @Override
+    public boolean readsKinds() {
+        return true;
+    }
+
+    @Override
+    public boolean writesFrames() {
+        return true;
     }
 
     @Override

@@ -7,20 +7,28 @@ import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.KindRecords;
+import dev.pawl.spi.text.Records;
 import dev.pawl.spi.text.Signatures;
 import dev.pawl.spi.text.TextInput;
 import dev.pawl.spi.text.TextLayout;
 import dev.pawl.spi.text.TextRows;
 import dev.pawl.spi.text.TextTable;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** Finds a CSV file's shape and header, and then reads its rows. */
 final class CsvReader implements FormatReader {
     private static final String BY_POSITION = ", or name all by position with header: false, skip-rows: 1 and columns";
+
+    private static final Pattern ANY_DELIMITER = Pattern.compile("[,;\t|]");
 
     private final SourceSpec source;
     private final TextLayout layout;
@@ -42,6 +50,9 @@ final class CsvReader implements FormatReader {
         in.requireNarrow(name);
         if (source.layout().format() == null) {
             Signatures.requireDelimited(in.peek(Signatures.BYTES), name);
+        }
+        if (source.layout().kind() != null) {
+            return Optional.of(ofKind(in, file));
         }
         CsvShape.Hints hints = new CsvShape.Hints(
                 name,
@@ -106,6 +117,40 @@ final class CsvReader implements FormatReader {
             }
         }
         return nothing(name);
+    }
+
+    /**
+     * Kinds differ in their numbers of fields, so the delimiter is the one that ends the first record's first field.
+     */
+    private RowStream ofKind(TextInput in, InputFile file) throws IOException {
+        int skipped = Objects.requireNonNullElse(layout.skipRows(), 0) + (Boolean.TRUE.equals(layout.header()) ? 1 : 0);
+        String delimiter = source.layout()
+                .get(Csv.DELIMITER)
+                .orElse(new String(in.peek(CsvShape.SAMPLE_BYTES), StandardCharsets.UTF_8)
+                        .lines()
+                        .skip(skipped)
+                        .flatMap(line -> ANY_DELIMITER.matcher(line).results())
+                        .map(MatchResult::group)
+                        .findFirst()
+                        .orElse(Csv.usualDelimiter(file.fileName())));
+        DelimitedRecords all = new DelimitedRecords(in.text(), file.name(), delimiter, Csv.quote(source.layout()));
+        all.skipLines(skipped);
+        List<Field> fields = source.columns().declared();
+        Records records = new KindRecords(all, source, file.name(), true, record -> fit(record, fields.size()));
+        return new TextRows(
+                records, TextTable.byPosition(source, file.name(), fields, true, true), source, source.rejects());
+    }
+
+    private KindRecords.Fit fit(Records record, int columns) {
+        if (layout.ragged() != TextLayout.Ragged.NONE || (record.count > columns && record.isBlankFrom(columns))) {
+            return KindRecords.Fit.EITHER;
+        }
+        if (record.count == columns) {
+            return KindRecords.Fit.WITH_PREFIX;
+        }
+        return record.count > columns && record.isBlankFrom(columns + 1)
+                ? KindRecords.Fit.WITHOUT_PREFIX
+                : KindRecords.Fit.NEITHER;
     }
 
     private static List<String> header(DelimitedRecords records, String name) {

@@ -1,8 +1,9 @@
 package dev.pawl.connectors.csv;
 
+import com.google.common.collect.Lists;
 import dev.pawl.spi.SessionException;
-import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.Headers;
 import dev.pawl.spi.text.TextLayout;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -12,10 +13,8 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,13 +29,10 @@ import org.jspecify.annotations.Nullable;
 public record CsvShape(String delimiter, long skippedLines, int width, boolean isSheet) {
     public static final int SAMPLE_BYTES = 64 << 10;
 
-    private static final int SAMPLE_ROWS = 50;
     private static final List<String> DELIMITERS = List.of(",", ";", "\t", "|");
 
     /** Excel writes and obeys such a first line. */
     private static final Pattern NAMED_DELIMITER = Pattern.compile("(?i)\"?sep=([^\r\n])\"?[\r\n]");
-
-    private static final Pattern NUMBER_OR_DATE = Pattern.compile("\\s*[-+]?\\d[\\d.,:/ T-]*");
 
     /**
      * @param used the cells up to the last that holds anything
@@ -44,7 +40,7 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
      */
     private record Row(long line, List<String> cells, int used, long known, boolean malformed) {
         long filled() {
-            return cells.stream().filter(cell -> !cell.isBlank()).count();
+            return Headers.filled(cells);
         }
 
         /** As in "a, b, c", where the blank may be part of the delimiter. */
@@ -131,7 +127,8 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
         List<Reading> readings = new ArrayList<>();
         for (String delimiter : delimiters) {
             List<Row> rows = rows(sample, delimiter, skipped, hints);
-            int header = hints.seeksHeader() ? header(rows) : 0;
+            int header =
+                    hints.seeksHeader() ? new Headers(hints.names()).position(Lists.transform(rows, Row::cells)) : 0;
             if (!rows.isEmpty()) {
                 int wanted = hints.isHeaded() ? 0 : hints.columns();
                 readings.add(
@@ -173,20 +170,6 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
         return best;
     }
 
-    /** The row that names most of the session's columns, among those that are wider than all above them. */
-    private static int header(List<Row> rows) {
-        long widest = 0;
-        int header = 0;
-        for (int position = 0; position < rows.size(); position++) {
-            Row row = rows.get(position);
-            if (row.filled() > widest && row.known() > rows.get(header).known()) {
-                header = position;
-            }
-            widest = Math.max(widest, row.filled());
-        }
-        return header;
-    }
-
     /** With no name to go by, the first line is taken at its word only if nothing speaks against that. */
     private static void requireNoTitle(Reading best, List<Reading> readings, Hints hints) {
         if (best.wanted() > 0) {
@@ -210,11 +193,10 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
                                 reading.first().line() - 1));
             }
         }
-        String name = best.first().cells().get(0);
-        if (layout.header() == null && NUMBER_OR_DATE.matcher(name).matches()) {
-            throw new SessionException(("%s:%d: the header would name a column %s; set header: false if this is a row,"
-                            + " or header: true if it is the header")
-                    .formatted(hints.file(), best.first().line(), name.strip()));
+        if (layout.header() == null) {
+            Headers.requireName(
+                    best.first().cells().get(0),
+                    hints.file() + ":" + best.first().line());
         }
     }
 
@@ -224,8 +206,7 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
 
     /** Without empty lines, and without the empty rows that the layout is known to pass over above a header. */
     private static List<Row> rows(byte[] sample, String delimiter, int skipped, Hints hints) throws IOException {
-        Set<String> known =
-                hints.isHeaded() ? hints.names().stream().map(Field::looseName).collect(Collectors.toSet()) : Set.of();
+        Headers headers = new Headers(hints.isHeaded() ? hints.names() : List.of());
         boolean skipsEmpty = hints.isHeaded() && !hints.seeksHeader();
         List<Row> rows = new ArrayList<>();
         try (DelimitedRecords records = new DelimitedRecords(
@@ -234,7 +215,7 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
                 delimiter,
                 Csv.quote(hints.layout().layout()))) {
             records.skipLines(skipped);
-            while (rows.size() < SAMPLE_ROWS && records.next()) {
+            while (rows.size() < Headers.SAMPLE_ROWS && records.next()) {
                 if (records.isBlank() && (records.isBareLine() || (skipsEmpty && rows.isEmpty()))) {
                     continue;
                 }
@@ -243,12 +224,8 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
                 while (used > 0 && cells.get(used - 1).isBlank()) {
                     used--;
                 }
-                long matches = cells.stream()
-                        .map(Field::looseName)
-                        .distinct()
-                        .filter(known::contains)
-                        .count();
-                rows.add(new Row(records.line, cells, used, matches, records.fault != null));
+
+                rows.add(new Row(records.line, cells, used, headers.known(cells), records.fault != null));
             }
         } catch (SessionException cutShortOrMisread) {
             return rows;

@@ -1,5 +1,6 @@
 package dev.pawl.connectors.csv;
 
+import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.format.TargetSpec;
 import dev.pawl.spi.rows.Batch;
@@ -71,6 +72,15 @@ final class CsvWriter extends LineWriter {
                 }
             }
         }
+    }
+
+    @Override
+    protected void writeFields(Batch batch, int row, ByteSink out) {
+        String fault = mayRefuse() ? fault(batch, row) : "";
+        if (!fault.isEmpty()) {
+            throw new SessionException(target.place() + ": " + fault);
+        }
+        write(batch, row, out);
     }
 
     private boolean needsQuotes(byte[] text, int start, int end) {

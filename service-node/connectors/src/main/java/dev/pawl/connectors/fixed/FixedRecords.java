@@ -3,7 +3,6 @@ package dev.pawl.connectors.fixed;
 import dev.pawl.connectors.fixed.FixedWidth.WidthUnit;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.Layout;
-import dev.pawl.spi.text.DelimitedRecords;
 import dev.pawl.spi.text.Records;
 import dev.pawl.spi.text.TextLayout;
 import java.io.IOException;
@@ -20,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * would cut differently must have exactly the characters of its widths.
  */
 public final class FixedRecords extends Records {
-    private final DelimitedRecords lines;
+    private final Records lines;
     private final String file;
     private final TextLayout.Ragged ragged;
     private final boolean takesAnything;
@@ -39,7 +38,7 @@ public final class FixedRecords extends Records {
     private int taken;
 
     /** @param charset whose bytes are counted */
-    public FixedRecords(DelimitedRecords lines, String file, Layout layout, Charset charset) {
+    public FixedRecords(Records lines, String file, Layout layout, Charset charset) {
         this.lines = lines;
         this.file = file;
         this.ragged = new TextLayout(layout).ragged();
@@ -63,6 +62,10 @@ public final class FixedRecords extends Records {
         bytes = lines.bytes;
         line = lines.line;
         ended = lines.ended;
+        fault = lines.fault;
+        if (fault != null) {
+            return true;
+        }
         cut(unit);
         if (unitIsOpen && !ascii && (missing > 0 || taken < lines.ends[0])) {
             requireOneReading();

@@ -6,11 +6,14 @@ import dev.pawl.spi.format.Format;
 import dev.pawl.spi.format.FormatReader;
 import dev.pawl.spi.format.FormatWriter;
 import dev.pawl.spi.format.Layout;
+import dev.pawl.spi.format.RecordKind;
 import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.format.TargetSpec;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.KindRecords;
+import dev.pawl.spi.text.Records;
 import dev.pawl.spi.text.TextInput;
 import dev.pawl.spi.text.TextLayout;
 import dev.pawl.spi.text.TextRows;
@@ -20,6 +23,7 @@ import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** Lines whose fields each have so many characters, or bytes. */
@@ -71,6 +75,16 @@ public final class FixedWidth implements Format {
     }
 
     @Override
+    public boolean readsKinds() {
+        return true;
+    }
+
+    @Override
+    public boolean writesFrames() {
+        return true;
+    }
+
+    @Override
     public boolean showsColumnsAlone() {
         return true;
     }
@@ -106,11 +120,44 @@ public final class FixedWidth implements Format {
         DelimitedRecords lines = DelimitedRecords.lines(in.text(), name);
         boolean hasHead = lines.skipLines(
                 Objects.requireNonNullElse(layout.skipRows(), 0) + (Boolean.TRUE.equals(layout.header()) ? 1 : 0));
+        RecordKind kind = source.layout().kind();
+
+        Records records = kind == null
+                ? lines
+                : new KindRecords(
+                        lines,
+                        source,
+                        name,
+                        false,
+                        fits(source.layout(), kind.prefix().length()));
         return new TextRows(
-                new FixedRecords(lines, name, source.layout(), in.charset()),
-                TextTable.byPosition(source, name, source.columns().declared(), hasHead, false),
+                new FixedRecords(records, name, source.layout(), in.charset()),
+                TextTable.byPosition(source, name, source.columns().declared(), hasHead || kind != null, false),
                 source,
                 source.rejects());
+    }
+
+    /**
+     * Lines may be padded, or have lost their last blanks. Where their length says nothing, the first column's name
+     * may.
+     */
+    private static Function<Records, KindRecords.Fit> fits(Layout layout, int prefix) {
+        int[] widths = widths(layout);
+        int sum = IntStream.of(widths).sum();
+        boolean isType = layout.columns()
+                .get(0)
+                .name()
+                .matches("(?i)(rec(ord)?_?)?(type?|kind|prefix|tag)|rec(ord)?(_?(id|code))?");
+        return record -> {
+            String line = record.text();
+            if (line.stripTrailing().length() > sum) {
+                return KindRecords.Fit.WITHOUT_PREFIX;
+            }
+            if (widths[0] != prefix) {
+                return line.length() == sum ? KindRecords.Fit.EITHER : KindRecords.Fit.WITHOUT_PREFIX;
+            }
+            return isType || line.length() == sum ? KindRecords.Fit.WITH_PREFIX : KindRecords.Fit.EITHER;
+        };
     }
 
     /** Whether a character takes the same bytes wherever it stands, and a blank takes one. */

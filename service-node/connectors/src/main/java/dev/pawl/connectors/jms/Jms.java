@@ -40,4 +40,9 @@ public final class Jms implements Stream {
     public StreamWriter write(Endpoint endpoint, Host host) {
         return new JmsWriter(new Broker(host, endpoint, 0));
     }
+
+    @Override
+    public String fault(Endpoint endpoint, StreamWriter.Outgoing message) {
+        return Messages.fault(message);
+    }
 }

@@ -9,7 +9,6 @@ import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
 import dev.pawl.spi.SessionException;
-import dev.pawl.spi.rows.BadRows;
 import dev.pawl.spi.rows.BadValue;
 import dev.pawl.spi.stream.Delivery;
 import dev.pawl.spi.stream.StreamWriter;
@@ -26,6 +25,7 @@ import java.nio.charset.CharacterCodingException;
 import java.util.Enumeration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.apache.activemq.artemis.jms.client.ActiveMQMessage;
@@ -66,6 +66,18 @@ public final class Messages {
         }
     }
 
+    static String fault(StreamWriter.Outgoing outgoing) {
+        String json = Objects.requireNonNullElse(outgoing.properties(), "{}");
+        try {
+            if (!json.equals("{}")) {
+                parseProperties(json);
+            }
+            return "";
+        } catch (BadValue e) {
+            return e.about("properties", json);
+        }
+    }
+
     static Message message(Session session, StreamWriter.Outgoing outgoing) throws JMSException {
         Message message;
         if (outgoing.body() instanceof byte[] bytes) {
@@ -77,11 +89,7 @@ public final class Messages {
         }
         String json = outgoing.properties();
         if (json != null) {
-            try {
-                setProperties(message, parseProperties(json));
-            } catch (BadValue e) {
-                throw new BadRows(e.about("properties", json));
-            }
+            setProperties(message, parseProperties(json));
         }
         return message;
     }

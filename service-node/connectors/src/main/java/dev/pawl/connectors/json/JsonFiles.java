@@ -38,7 +38,7 @@ public final class JsonFiles implements Format {
 
     @Override
     public List<Key<?>> targetKeys() {
-        return List.of(TextLayout.ENCODING, StyleKeys.DATE_FORMAT);
+        return List.of(TextLayout.ENCODING, TextLayout.LINE_END, StyleKeys.DATE_FORMAT);
     }
 
     @Override

@@ -72,13 +72,14 @@ final class JsonWriter extends LineWriter {
 
     @Override
     protected String closing() {
-        return isArray ? "\n]\n" : "";
+        return isArray ? layout.lineEnd() + "]" + layout.lineEnd() : "";
     }
 
     @Override
     protected void writeLine(Batch batch, int row, boolean follows, ByteSink out) {
         if (isArray) {
-            out.put(follows ? ",\n" : "\n");
+            out.put(follows ? "," : "");
+            out.put(lineEnd);
             write(batch, row, out);
         } else {
             super.writeLine(batch, row, follows, out);

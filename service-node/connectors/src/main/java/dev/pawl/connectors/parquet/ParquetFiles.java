@@ -100,7 +100,7 @@ final class ParquetFiles {
     /** It is written last, so its mark shows that the writer got to the end. */
     private static void requireFooter(InputFile file) throws IOException {
         try (InputStream in = Files.newInputStream(file.local())) {
-            in.skipNBytes(Math.max(0, file.size() - MARK.length));
+            in.skipNBytes(Math.max(0, Files.size(file.local()) - MARK.length));
             if (!Arrays.equals(in.readNBytes(MARK.length), MARK)) {
                 throw new SessionException(file.name()
                         + " does not end as a Parquet file does; it is cut short, encrypted, or of another format");

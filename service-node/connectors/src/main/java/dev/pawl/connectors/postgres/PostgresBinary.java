@@ -65,7 +65,8 @@ final class PostgresBinary {
                 into.addNumber(length == 8 ? row.getLong(at) : length == 4 ? row.getInt(at) : row.getShort(at));
             case BOOLEAN -> into.addNumber(row.get(at));
             case REAL -> into.addFloating(row.getFloat(at));
-            case DOUBLE, TIME -> into.addNumber(row.getLong(at));
+            case DOUBLE -> into.addFloating(row.getDouble(at));
+            case TIME -> into.addNumber(row.getLong(at));
             case DATE -> into.addNumber(moment(row.getInt(at), EPOCH_DAYS, Integer.MAX_VALUE));
             case TIMESTAMP, TIMESTAMPTZ -> into.addNumber(moment(row.getLong(at), EPOCH_MICROS, Long.MAX_VALUE));
         }

@@ -20,8 +20,8 @@ class CsvTest {
         assertThat(new FormatContract(new Csv(), new TrialHost(directory), "rows.csv")
                         .showingCuts()
                         .breaches())
-                .singleElement()
-                .asString()
-                .startsWith("a cut is noticed");
+                .map(breach -> breach.split(":")[0])
+                .containsExactly(
+                        "a file that is cut short is not appended to", "a cut is noticed, or costs only the end");
     }
 }

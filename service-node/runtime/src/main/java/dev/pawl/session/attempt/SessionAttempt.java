@@ -18,9 +18,11 @@ import java.util.Collection;
 import java.util.List;
 
 /** One dispatch of a session, with what it names. */
-public record SessionAttempt(Dispatch dispatch, Storage storage, TaskDefinition task, SessionContext context) {
-    public Session session() {
-        return task.session().orElseThrow();
+public record SessionAttempt(
+        Dispatch dispatch, Storage storage, TaskDefinition task, SessionContext context, Session session) {
+    /** The same attempt, for the session that has the target of its rejects as its last. */
+    public SessionAttempt withRejectsTarget() {
+        return new SessionAttempt(dispatch, storage, task, context, session.withRejectsTarget());
     }
 
     public FenceToken token() {
@@ -41,7 +43,7 @@ public record SessionAttempt(Dispatch dispatch, Storage storage, TaskDefinition 
 
     public long rejectLimit() {
         if (!dispatch.hasRejectLimit()) {
-            return session().rejectLimit();
+            return session.toleratedRejects();
         }
         // The field is unsigned.
         return dispatch.getRejectLimit() < 0 ? Long.MAX_VALUE : dispatch.getRejectLimit();

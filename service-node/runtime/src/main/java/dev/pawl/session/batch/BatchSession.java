@@ -3,15 +3,12 @@ package dev.pawl.session.batch;
 import dev.pawl.definition.Session;
 import dev.pawl.session.attempt.RejectLog;
 import dev.pawl.session.attempt.SessionAttempt;
-import dev.pawl.session.database.Database;
-import dev.pawl.session.file.FileTarget;
+import dev.pawl.session.fence.Fence;
 import dev.pawl.session.file.LockedFile;
 import dev.pawl.session.spool.Seals;
-import dev.pawl.session.table.TableTarget;
 import dev.pawl.spi.Outage;
 import dev.pawl.spi.SessionException;
-import dev.pawl.spi.rows.Field;
-import dev.pawl.spi.rows.RowStream;
+import dev.pawl.spi.format.Frame;
 import dev.pawl.storage.Loads;
 import dev.pawl.wire.FileShare;
 import dev.pawl.wire.Manifest;
@@ -69,10 +66,15 @@ public final class BatchSession {
         if (step.getKind() == SessionStep.Kind.EPILOGUE) {
             if (!load.hasEnded()) {
                 loadAgain(groupsBefore(step.getPartitions() + 2));
+                new RejectsLoad(attempt, step.getPartitions()).runAgainIfLost();
             }
             return result;
         }
         load.begin(attempt.token());
+        if (step.getKind() != SessionStep.Kind.SPOOL
+                && load.attemptDirectories().size() > 1) {
+            clearTheWay(partition);
+        }
         loadAgain(earlierGroups());
         switch (step.getKind()) {
             case WHOLE -> whole();
@@ -91,8 +93,30 @@ public final class BatchSession {
         return result;
     }
 
+    /** An attempt that froze after it emptied a table keeps even its description from this one. */
+    private void clearTheWay(int partition) throws IOException {
+        for (TransactionGroup group :
+                groups(step.getKind() == SessionStep.Kind.FINISH ? step.getPartitions() + 1 : partition)) {
+            try {
+                if (!group.steps().isEmpty()) {
+                    Outage.rideOut(
+                            attempt.context(),
+                            () -> Fence.clearTheWay(
+                                    targets.database(group.members().get(0)), group.claim(attempt, targets)));
+                }
+            } catch (SessionException e) {
+                // The database may be a file that the load has yet to make.
+                if (e.ending() != SessionException.Ending.FAILED
+                        || group.members().stream().noneMatch(targets::mayAppear)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     private void whole() throws IOException {
         attempt.rejects().removeOtherLoads();
+        new RejectsLoad(attempt, 0).check();
         Manifest plan = session.partitions() == null || load.manifest(0).isPresent()
                 ? Manifest.getDefaultInstance()
                 : Outage.rideOut(attempt.context(), new PartitionPlan(attempt, targets)::decide);
@@ -111,6 +135,7 @@ public final class BatchSession {
                     createTables(rows);
                     load(new SpoolFeed(attempt, manifest, 0, 1), rows, 0);
                 }
+                new RejectsLoad(attempt, 0).run();
                 result.addAllAssignments(manifest.getAssignmentsList());
             }
         }
@@ -237,6 +262,7 @@ public final class BatchSession {
                 ? sealed.get()
                 : Seals.seal(load, partition, Outage.rideOut(attempt.context(), () -> stageFiles(all)));
         load(new SpoolFeed(attempt, files, 0, 1), all, partition);
+        new RejectsLoad(attempt, step.getPartitions()).run();
         result.addAllAssignments(new PartitionPlan(attempt, targets).assignments(all.manifests()));
     }
 
@@ -247,7 +273,7 @@ public final class BatchSession {
             boolean staged = targets.isFile(position)
                     && !(all.fields(position).isEmpty() && targets.get(position).accumulates());
             files.addTargets((staged
-                            ? Spooler.stage(attempt, targets.file(position), all.all(position))
+                            ? Spooler.stage(attempt, targets.file(position), all.all(position), Frame.NONE)
                             : SpooledTarget.newBuilder())
                     .setName(targets.names().get(position)));
         }
@@ -280,40 +306,22 @@ public final class BatchSession {
                 losses.forgetIfHarmless(group, suspicious);
                 new GroupLoad(attempt, targets, group, feed, figures).run(before);
                 before.add(group);
-            } else if (files != null && manifest.getTargets(position).hasStaged()) {
-                SpooledTarget file = manifest.getTargets(position);
-                RowStream rows = files.fields(position).isEmpty() ? null : files.all(position);
-                FileTarget.Publication publication =
-                        new FileTarget.Publication(load, partition, attempt.token(), !attempt.wrote(manifest));
-                Outage.rideOut(attempt.context(), () -> {
-                    targets.file(position).publish(file.getStaged(), rows, publication);
-                    return true;
-                });
-                figures.loaded(position, file.getRows(), 0);
+            } else if (files != null
+                    && new Deliveries(attempt, targets, manifest, files, partition)
+                            .deliver(position, rows -> figures.loaded(position, rows, 0))) {
                 attempt.context()
                         .log("Target %s: wrote %d rows, and rejected %d"
-                                .formatted(file.getName(), file.getRows(), figures.rejectedInSpoolOf(position)));
+                                .formatted(
+                                        targets.names().get(position),
+                                        figures.committedTo(position),
+                                        figures.rejectedInSpoolOf(position)));
             }
         }
     }
 
     private void createTables(SealedRows rows) throws IOException {
         for (int position : targets.positions().filter(targets::isTable).toArray()) {
-            List<Field> fields = rows.fields(position);
-
-            if (targets.table(position).create()
-                    && !fields.isEmpty()
-                    && !targets.isRepeated(position)
-                    && targets.describe(position).isEmpty()) {
-                TableTarget table = targets.describe(position, fields);
-                Database database = targets.database(position);
-                database.allowCreation();
-                database.transact(table.definition().place() + ": making table " + table.name(), connection -> {
-                    table.create(database);
-                    return true;
-                });
-                attempt.context().log("Made table " + table.name());
-            }
+            targets.create(position, rows.fields(position));
         }
     }
 

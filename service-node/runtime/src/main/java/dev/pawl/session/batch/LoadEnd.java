@@ -60,6 +60,10 @@ public final class LoadEnd {
                 Outage.rideOut(attempt.context(), () -> removeCheckpoints(database));
             }
         }
+        for (Map.Entry<Integer, Target.Queue> queue :
+                attempt.session().targets(Target.Queue.class).entrySet()) {
+            new QueueLoad(attempt, queue.getValue(), queue.getKey()).end();
+        }
         for (Path directory : load.attemptDirectories()) {
             Outage.rideOut(attempt.context(), () -> {
                 FileTarget.removeStaged(attempt.context(), directory);

@@ -98,6 +98,10 @@ final class LoadFigures {
         return unread + Arrays.stream(unfit).sum() + Arrays.stream(refused).sum();
     }
 
+    synchronized long committedTo(int target) {
+        return committed[target];
+    }
+
     synchronized long committed() {
         return Arrays.stream(committed).sum();
     }

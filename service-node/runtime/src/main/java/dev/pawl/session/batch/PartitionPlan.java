@@ -2,6 +2,7 @@ package dev.pawl.session.batch;
 
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
+import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.SessionAttempt;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SessionValues;
@@ -10,6 +11,7 @@ import dev.pawl.session.file.StoredFile;
 import dev.pawl.session.mapping.Mapping;
 import dev.pawl.session.spool.Seals;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.format.Wrapper;
 import dev.pawl.spi.rows.Value;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.FileShare;
@@ -118,8 +120,17 @@ final class PartitionPlan {
         if (!session.sources(Source.Database.class).isEmpty()) {
             return Optional.of("each partition would see another moment of a database source");
         }
+        if (source.layout().kind() != null) {
+            return Optional.of("they have several kinds of record");
+        }
+        if (session.targets(Target.File.class).values().stream()
+                .anyMatch(target ->
+                        target.fileNameColumn() != null || !target.lines().isEmpty())) {
+            return Optional.of("a target has file-name-column, first-lines or last-lines");
+        }
         for (StoredFile file : files) {
             if (file.size() == 0
+                    || file.fileName().wrappers().contains(Wrapper.ZIP)
                     || !context.connectors()
                             .format(file.fileName(), source.layout())
                             .showsColumnsAlone()) {

@@ -6,6 +6,7 @@ import dev.pawl.session.attempt.TargetNames;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.file.FileTarget;
+import dev.pawl.session.state.Envelopes;
 import dev.pawl.session.table.RowFitter;
 import dev.pawl.session.table.TableTarget;
 import dev.pawl.spi.SessionException;
@@ -43,9 +44,7 @@ public final class SessionTargets implements AutoCloseable {
         this.files = session.targets(Target.File.class);
         for (Target target : session.targets()) {
             String name = TargetNames.of(context, target);
-            if (!isFile(names.size()) && !isOnDatabase(names.size())) {
-                throw new SessionException(target.place() + ": a queue target needs a queue or change source");
-            }
+
             if (isFile(names.size()) && names.contains(name)) {
                 throw new SessionException(
                         target.place() + ": two targets write " + name + "; join them with UNION ALL");
@@ -83,6 +82,15 @@ public final class SessionTargets implements AutoCloseable {
         return Objects.requireNonNull(tables.get(position));
     }
 
+    Optional<Target.Queue> queue(int position) {
+        return Optional.ofNullable(session.targets(Target.Queue.class).get(position));
+    }
+
+    /** Whether it has a file for each value of a column. */
+    boolean isSplit(int position) {
+        return isFile(position) && Objects.requireNonNull(files.get(position)).fileNameColumn() != null;
+    }
+
     FileTarget file(int position) {
         return new FileTarget(context, Objects.requireNonNull(files.get(position)), position);
     }
@@ -116,6 +124,23 @@ public final class SessionTargets implements AutoCloseable {
             }
         }
         return described.getOrDefault(position, Optional.empty());
+    }
+
+    /** Makes the table for these rows, if it is missing and the target asks for that. */
+    void create(int position, List<Field> fields) throws IOException {
+        if (table(position).create()
+                && !fields.isEmpty()
+                && !isRepeated(position)
+                && describe(position).isEmpty()) {
+            TableTarget table = describe(position, fields);
+            Database database = database(position);
+            database.allowCreation();
+            database.transact(table.definition().place() + ": making table " + table.name(), connection -> {
+                table.create(database);
+                return true;
+            });
+            context.log("Made table " + table.name());
+        }
     }
 
     /** Whether an earlier target is the same table. */
@@ -169,8 +194,11 @@ public final class SessionTargets implements AutoCloseable {
      */
     RowStream fit(int position, RowStream rows, ColumnStyles styles, @Nullable LongSupplier keys, RejectSink rejects)
             throws IOException {
+        if (queue(position).isPresent()) {
+            return new Envelopes(context, queue(position).get(), rows.fields()).fit(rows, rejects);
+        }
         if (!isTable(position)) {
-            return file(position).fit(rows, styles, rejects);
+            return isSplit(position) ? rows : file(position).fit(rows, styles, rejects);
         }
         RowFitter fitter = new RowFitter(describe(position, rows.fields()), rows.fields(), styles, keys);
         return rows.map(fitter.fields(), batch -> fitter.apply(batch, rejects));

@@ -5,6 +5,7 @@ import com.google.common.hash.Hashing;
 import com.google.common.io.Closer;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
+import dev.pawl.definition.Target;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.SourceStyles;
@@ -15,13 +16,17 @@ import dev.pawl.session.mapping.Mapping;
 import dev.pawl.session.source.ReadAhead;
 import dev.pawl.session.source.Sources;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.Sql;
 import dev.pawl.spi.format.Expected;
+import dev.pawl.spi.format.Frame;
+import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.FileToArchive;
+import dev.pawl.wire.FileVersion;
 import dev.pawl.wire.SpooledSource;
 import java.io.Closeable;
 import java.io.IOException;
@@ -36,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One pass over a session's sources, through its mapping, to the rows of each target. It writes nothing. */
 final class SourcePass implements Closeable {
+    private static final int MOST_LINES = 100_000;
     private static final long WORTH_STREAMING_BYTES = 4 << 20;
 
     /** A guess, which only has to tell a join its large side. */
@@ -197,6 +203,28 @@ final class SourcePass implements Closeable {
         }
     }
 
+    /** The lines around a file's rows. */
+    Frame frame(Target.File target) throws IOException {
+        return new Frame(lines(target.firstLines()), lines(target.lastLines()));
+    }
+
+    private List<Batch> lines(@Nullable Sql query) throws IOException {
+        if (query == null || mapping == null) {
+            return List.of();
+        }
+        List<Batch> lines = new ArrayList<>();
+        try (RowStream rows = mapping.lines(query)) {
+            for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                lines.add(batch);
+                if (lines.stream().mapToLong(Batch::size).sum() > MOST_LINES) {
+                    throw new SessionException(
+                            query.place() + ": first-lines and last-lines each give at most " + MOST_LINES + " rows");
+                }
+            }
+        }
+        return lines;
+    }
+
     interface Taker<T> {
         T take(RowStream rows, SourceStyles styles) throws IOException;
     }
@@ -207,6 +235,14 @@ final class SourcePass implements Closeable {
         for (RowStream rows : flowing) {
             rows.drain();
         }
+        Map<String, List<FileVersion>> seen = new HashMap<>();
+        files.forEach((source, rows) -> {
+            if (!seen.computeIfAbsent(source.writtenName(), name -> rows.filesRead())
+                    .equals(rows.filesRead())) {
+                throw new SessionException("the files of source " + source.writtenName()
+                        + " changed while they were read; wait until they are complete");
+            }
+        });
     }
 
     /** The columns that a source showed, and its files, once it is read. */

@@ -20,6 +20,7 @@ import dev.pawl.session.table.TableTarget;
 import dev.pawl.spi.ErrorClass;
 import dev.pawl.spi.Outage;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.format.Frame;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RejectSink;
@@ -162,10 +163,14 @@ final class Spooler {
             for (int position : targets.positions().toArray()) {
                 String name = targets.names().get(position);
                 RejectSink unfit = rejects.by(name, () -> figures.rejectedInSpool(position));
+                Frame frame = targets.isFile(position) && !pass.isBarren()
+                        ? pass.frame(targets.file(position).definition())
+                        : Frame.NONE;
                 SpooledTarget.Builder spooled =
                         pass.isBarren() || !targets.get(position).takesRows()
                                 ? storeNothing(position)
-                                : pass.take(position, (rows, styles) -> store(position, rows, styles, unfit));
+                                : pass.take(position, (rows, styles) -> store(position, rows, styles, frame, unfit));
+                requireTrueFrame(position);
                 manifest.addTargets(spooled.setName(name).setRowsRejected(figures.rejectedInSpoolOf(position)));
             }
             Predicate<String> used = pass.usedColumns();
@@ -183,6 +188,33 @@ final class Spooler {
             manifest.setFormat(Seals.FORMAT);
         }
         checkCopies(manifest.build());
+        manifest.getSourcesList().forEach(this::requireSomeRows);
+    }
+
+    private void requireTrueFrame(int position) {
+        if (!targets.get(position).lines().isEmpty() && figures.rejectedInSpoolOf(position) > 0) {
+            throw new SessionException(
+                    ("%s: %d rows do not fit %s, whose first-lines or last-lines would still count them;"
+                                    + " pawl rejects shows them. Take them out with a rejects query")
+                            .formatted(
+                                    targets.get(position).place(),
+                                    figures.rejectedInSpoolOf(position),
+                                    targets.names().get(position)));
+        }
+    }
+
+    /** A file of another layout would otherwise pass for a day with many bad rows. */
+    private void requireSomeRows(SpooledSource source) {
+        if (attempt.session().rejectLimit() == null
+                && !attempt.dispatch().hasRejectLimit()
+                && input.partition() == 0
+                && source.getRowsRead() > 0
+                && source.getRowsRejected() == source.getRowsRead()) {
+            throw new SessionException(
+                    ("all %d rows of source %s were rejected; pawl rejects shows why. If that is normal,"
+                                    + " set reject-limit")
+                            .formatted(source.getRowsRead(), source.getName()));
+        }
     }
 
     /** Validation cannot follow a value through steps and tables. */
@@ -262,28 +294,34 @@ final class Spooler {
 
     /** A file that is to be replaced is emptied, so that its old rows do not pass for new ones. */
     private SpooledTarget.Builder storeNothing(int position) throws IOException {
-        boolean replaced = targets.isFile(position) && !targets.get(position).accumulates();
+        boolean replaced = targets.isFile(position)
+                && !targets.isSplit(position)
+                && !targets.get(position).accumulates();
         return replaced && input.partition() == 0
-                ? stage(attempt, targets.file(position), RowStream.of(List.of(), List.of()))
+                ? stage(attempt, targets.file(position), RowStream.of(List.of(), List.of()), Frame.NONE)
                 : SpooledTarget.newBuilder();
     }
 
-    private SpooledTarget.Builder store(int position, RowStream rows, SourceStyles styles, RejectSink unfit)
-            throws IOException {
+    private SpooledTarget.Builder store(
+            int position, RowStream rows, SourceStyles styles, Frame frame, RejectSink unfit) throws IOException {
+        if (targets.isSplit(position)) {
+            return new SplitFiles(attempt, targets.file(position), position).store(rows, styles, frame, unfit);
+        }
         RowStream fitted = targets.fit(position, rows, styles, null, unfit);
         if (targets.isTable(position)) {
             return storeForTable(position, fitted, Field.names(rows.fields()), styles);
         }
-        if (input.partition() > 0) {
+        if (input.partition() > 0 || !targets.isFile(position)) {
             return keep(position, fitted);
         }
         if (!targets.get(position).accumulates()) {
-            return stage(attempt, targets.file(position), fitted);
+            return stage(attempt, targets.file(position), fitted, frame);
         }
         // They are needed again if another writer adds to the file first.
         SpooledTarget.Builder kept = keep(position, fitted);
         RowStream again = SpoolReader.open(directory, position, kept.build());
-        return kept.setStaged(stage(attempt, targets.file(position), again).getStaged());
+        return kept.setStaged(
+                stage(attempt, targets.file(position), again, frame).getStaged());
     }
 
     /** Notes what the load needs to finish the rows: the keys that they bring, and where their text came from. */
@@ -319,7 +357,8 @@ final class Spooler {
         }
     }
 
-    static SpooledTarget.Builder stage(SessionAttempt attempt, FileTarget file, RowStream rows) throws IOException {
+    static SpooledTarget.Builder stage(SessionAttempt attempt, FileTarget file, RowStream rows, Frame frame)
+            throws IOException {
         AtomicLong count = new AtomicLong();
         RowStream counted = rows.map(rows.fields(), batch -> {
             attempt.context().supervisor().checkStop();
@@ -328,7 +367,7 @@ final class Spooler {
         });
         String unique = attempt.storage().clusterId() + "-" + attempt.loadId() + "-" + attempt.token();
         return SpooledTarget.newBuilder()
-                .setStaged(file.stage(counted, attempt.load().attemptDirectory(attempt.token()), unique))
+                .setStaged(file.stage(counted, frame, attempt.load().attemptDirectory(attempt.token()), unique))
                 .setRows(count.get());
     }
 

@@ -6,7 +6,7 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.pawl.access.FileErrors;
 import dev.pawl.access.Reach;
-import dev.pawl.spi.Endpoint;
+import dev.pawl.spi.PasswordSource;
 import dev.pawl.spi.SessionException;
 import dev.pawl.threads.Threads;
 import java.io.File;
@@ -41,34 +41,35 @@ public final class Passwords {
         this.given = given;
     }
 
+    /** @param whose starts a message, such as "connections.yaml:3: the password of dwh" */
     @Nullable
-    String of(Endpoint connection) {
-        String command = connection.passwordCommand();
-        String file = connection.passwordFile();
-        String variable = connection.passwordEnv();
+    String of(PasswordSource source, String whose) {
+        String command = source.command();
+        String file = source.file();
+        String variable = source.variable();
         if (command != null) {
-            return printed.asMap().computeIfAbsent(command, absent -> printedBy(command, connection));
+            return printed.asMap().computeIfAbsent(command, absent -> printedBy(command, whose));
         }
         if (file != null) {
-            return read(workDirectory.resolve(file), connection);
+            return read(workDirectory.resolve(file), whose);
         }
         String password = variable == null ? null : given.getOrDefault(variable, System.getenv(variable));
         if (variable != null && password == null) {
-            throw failure(connection, "is to be in " + variable + ", which the node's environment lacks");
+            throw failure(whose, "is to be in " + variable + ", which the node's environment lacks");
         }
         return password;
     }
 
-    private String read(Path file, Endpoint connection) {
+    private String read(Path file, String whose) {
         reach.checkPasswordFile(file);
         try {
             return withoutLineEnd(Files.readString(file));
         } catch (IOException e) {
-            throw failure(connection, "cannot be read: " + FileErrors.describe(e));
+            throw failure(whose, "cannot be read: " + FileErrors.describe(e));
         }
     }
 
-    private String printedBy(String command, Endpoint connection) {
+    private String printedBy(String command, String whose) {
         ProcessBuilder builder = new ProcessBuilder("/bin/sh", "-c", command)
                 .directory(workDirectory.toFile())
                 .redirectInput(new File("/dev/null"));
@@ -76,29 +77,28 @@ public final class Passwords {
         try {
             process = builder.start();
         } catch (IOException e) {
-            throw failure(connection, "cannot be asked for: " + FileErrors.describe(e));
+            throw failure(whose, "cannot be asked for: " + FileErrors.describe(e));
         }
         try {
             CompletableFuture<String> output = start(process.getInputStream());
             CompletableFuture<String> errors = start(process.getErrorStream());
             CompletableFuture.allOf(output, errors, process.onExit()).get(COMMAND_LIMIT.toSeconds(), TimeUnit.SECONDS);
-            return judge(connection, process.exitValue(), withoutLineEnd(output.join()), errors.join());
+            return judge(whose, process.exitValue(), withoutLineEnd(output.join()), errors.join());
         } catch (TimeoutException | ExecutionException | InterruptedException e) {
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly();
-            throw failure(
-                    connection, "did not come from its password-command within " + COMMAND_LIMIT.toSeconds() + " s");
+            throw failure(whose, "did not come from its password-command within " + COMMAND_LIMIT.toSeconds() + " s");
         }
     }
 
-    private static String judge(Endpoint connection, int exitCode, String password, String errors) {
+    private static String judge(String whose, int exitCode, String password, String errors) {
         if (password.length() >= LONGEST) {
-            throw failure(connection, "is over 64 KiB, as its password-command prints it");
+            throw failure(whose, "is over 64 KiB, as its password-command prints it");
         }
         if (exitCode != 0 || password.isEmpty()) {
             String said = (password.isEmpty() ? errors : errors.replace(password, "***")).strip();
             throw failure(
-                    connection,
+                    whose,
                     "did not come: its password-command "
                             + (exitCode == 0 ? "printed nothing" : "exited with code " + exitCode)
                             + (said.isEmpty() ? "" : ": " + said.substring(Math.max(0, said.length() - 500))));
@@ -122,7 +122,7 @@ public final class Passwords {
         return text.replaceFirst("[\r\n]+$", "");
     }
 
-    private static SessionException failure(Endpoint connection, String what) {
-        return new SessionException(connection.place() + ": the password of " + connection.name() + " " + what);
+    private static SessionException failure(String whose, String what) {
+        return new SessionException(whose + " " + what);
     }
 }

@@ -7,6 +7,9 @@ import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.Template;
 import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Host;
+import dev.pawl.spi.PasswordSource;
+import dev.pawl.spi.Place;
+import dev.pawl.spi.SecretFile;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.database.Query;
 import dev.pawl.spi.format.Layout;
@@ -131,7 +134,18 @@ public final class SessionContext implements Host, Closeable {
 
     @Override
     public @Nullable String password(Endpoint connection) {
-        return passwords.of(connection);
+        return passwords.of(connection.password(), connection.place() + ": the password of " + connection.name());
+    }
+
+    public @Nullable String passphrase(PasswordSource source, Place place) {
+        return passwords.of(source, place + ": the passphrase");
+    }
+
+    @Override
+    public Path find(SecretFile key) {
+        Path file = workDirectory.resolve(key.path()).normalize();
+        reach.checkPasswordFile(file);
+        return file;
     }
 
     /** Whether a caller who may not deploy the folder has a say in it. */

@@ -91,6 +91,14 @@ public final class Fence {
                 && database.transactOnce(fence.table, connection -> fence.find().isPresent());
     }
 
+    /** Ends the connections of earlier attempts before anything looks at a table that they may have locked. */
+    public static boolean clearTheWay(Database database, Claim claim) throws IOException {
+        Fence fence = new Fence(database, claim);
+        return exists(database, claim)
+                && fence.own.takeOver(
+                        connection -> fence.checkNotOvertaken().isPresent(), fence.own.key(), Claim.mark(claim.load()));
+    }
+
     /** Raises the token, in transactions of its own, and gives the load's position. */
     long raise(Resumption resumption) throws IOException {
         OptionalLong former = own.takeOver(

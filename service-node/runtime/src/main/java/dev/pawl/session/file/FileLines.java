@@ -4,6 +4,7 @@ import dev.pawl.definition.Target;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.FileName;
+import dev.pawl.spi.format.Frame;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.ColumnStyles;
 import dev.pawl.spi.rows.RejectSink;
@@ -25,7 +26,7 @@ public record FileLines(byte[] header, byte[] lines) {
     public static void checkCanGrow(SessionContext context, Target.File target) {
         FileTarget written = new FileTarget(context, target, 0);
         FileName name = written.file().fileName();
-        (name.isGzip()
+        (!name.wrappers().isEmpty()
                         ? Optional.of("compression does not allow")
                         : written.format().whyCannotGrow(name, target.layout()))
                 .ifPresent(why -> {
@@ -45,9 +46,9 @@ public record FileLines(byte[] header, byte[] lines) {
             throws IOException {
         FileTarget content = new FileTarget(context, target, 0);
         RowStream fitted = content.fit(rows, styles, rejects);
-        content.write(null, RowStream.of(fitted.fields(), List.<Batch>of()), scratch);
+        content.write(false, RowStream.of(fitted.fields(), List.<Batch>of()), Frame.NONE, scratch);
         byte[] header = Files.readAllBytes(scratch);
-        content.write(null, fitted, scratch);
+        content.write(false, fitted, Frame.NONE, scratch);
         byte[] whole = Files.readAllBytes(scratch);
         return new FileLines(header, Arrays.copyOfRange(whole, header.length, whole.length));
     }

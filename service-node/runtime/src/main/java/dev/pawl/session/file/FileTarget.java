@@ -1,15 +1,21 @@
 package dev.pawl.session.file;
 
 import dev.pawl.definition.Target;
+import dev.pawl.definition.Wrapping;
 import dev.pawl.ids.FenceToken;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.mapping.DuckDb;
 import dev.pawl.session.spool.SpoolReader;
+import dev.pawl.session.wrapper.Contents;
+import dev.pawl.session.wrapper.PgpKeys;
+import dev.pawl.session.wrapper.WrappedOutput;
+import dev.pawl.spi.ErrorClass;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.DeclaredColumn;
+import dev.pawl.spi.format.FileName;
 import dev.pawl.spi.format.Format;
 import dev.pawl.spi.format.FormatWriter;
-import dev.pawl.spi.format.OutputFile;
+import dev.pawl.spi.format.Frame;
 import dev.pawl.spi.format.TargetSpec;
 import dev.pawl.spi.location.FileStamp;
 import dev.pawl.spi.location.FileTree;
@@ -46,7 +52,12 @@ public final class FileTarget {
 
     private final SessionContext context;
     private final Target.File definition;
+    /** Sets it apart from the attempt's other files. */
+    private final String number;
+
     private final int position;
+    private final FileName name;
+    private final PgpKeys keys;
     private final StoredFile file;
     private final FileTree tree;
     private final Format format;
@@ -55,17 +66,57 @@ public final class FileTarget {
      * The attempt that publishes a file.
      *
      * @param inherited another attempt staged it
+     * @param locks a directory of the shared storage
      */
-    public record Publication(Loads.Load load, int partition, FenceToken token, boolean inherited) {}
+    public record Publication(Loads.Load load, int partition, FenceToken token, boolean inherited, Path locks) {}
 
     /** @param position among the session's targets */
     public FileTarget(SessionContext context, Target.File definition, int position) {
+        this(
+                context,
+                definition,
+                position,
+                Integer.toString(position),
+                TargetPaths.of(context, definition),
+                new PgpKeys(context, definition.wrapping(), definition.place()));
+    }
+
+    private FileTarget(
+            SessionContext context,
+            Target.File definition,
+            int position,
+            String number,
+            StoredFile file,
+            PgpKeys keys) {
         this.context = context;
         this.definition = definition;
         this.position = position;
-        this.file = TargetPaths.of(context, definition);
+        this.number = number;
+        this.file = file;
+        this.keys = keys;
         this.tree = file.place().tree();
-        this.format = context.connectors().format(file.fileName(), definition.layout());
+        this.name = definition.wrapping().nameOf(file.path());
+        this.format = context.connectors().format(name, definition.layout());
+    }
+
+    /** Why a row's value cannot name one of a target's files; empty if it can. */
+    public static String whyNoName(String name) {
+        return TargetPaths.whyNoName(name);
+    }
+
+    /** One of the files of a target that has one for each name. */
+    public FileTarget part(String partName, int partNumber) {
+        return new FileTarget(
+                context,
+                definition,
+                position,
+                position + "-" + partNumber,
+                TargetPaths.in(file, partName, definition),
+                keys);
+    }
+
+    public Target.File definition() {
+        return definition;
     }
 
     /**
@@ -114,7 +165,7 @@ public final class FileTarget {
                         : rows.fields().get(at))
                 .toList();
         Conversion conversion = new Conversion(fields, styles, at -> order[at]);
-        FormatWriter encoding = writer(fields);
+        FormatWriter encoding = writer(fields, Frame.NONE);
         return rows.map(fields, (Batch batch) -> {
             SortedMap<Integer, String> faults = new TreeMap<>();
             Batch fitted = conversion.apply(batch.project(order), faults);
@@ -131,12 +182,11 @@ public final class FileTarget {
     /**
      * Writes the whole new file, durably.
      *
-     * @param unique sets this attempt's file apart from those of all others
-     */
-    public StagedFile stage(RowStream rows, Path attemptDirectory, String unique) throws IOException {
-        String staged = tree.stagingName(file.path(), unique + "-" + position);
+     * @param unique sets this attempt's file apart from those of all others */
+    public StagedFile stage(RowStream rows, Frame frame, Path attemptDirectory, String unique) throws IOException {
+        String staged = tree.stagingName(file.path(), unique + "-" + number);
         String connection = file.place().connection();
-        Path link = attemptDirectory.resolve(LINK + position + (connection.isEmpty() ? "" : "@" + connection));
+        Path link = attemptDirectory.resolve(LINK + number + (connection.isEmpty() ? "" : "@" + connection));
         Files.deleteIfExists(link);
         Files.createSymbolicLink(link, Path.of(staged));
         StagedFile.Builder described = StagedFile.newBuilder().setPath(staged);
@@ -144,7 +194,7 @@ public final class FileTarget {
             file.stamp().map(file::version).ifPresent(described::setAppendedTo);
         }
         tree.stage(staged, file.path(), local -> {
-            write(described.getAppendedTo().getSize() > 0 ? file : null, rows, local);
+            write(described.getAppendedTo().getSize() > 0, rows, frame, local);
             try (InputStream written = Files.newInputStream(local)) {
                 described.setSize(Files.size(local)).setCrc32C(checksum(written));
             }
@@ -161,9 +211,11 @@ public final class FileTarget {
         StoredFile staged = file.place().file(described.getPath());
         Optional<Path> local = tree.local(file.path());
         try {
-            try (LockedFile locked = local.isEmpty() ? null : LockedFile.of(context, local.get())) {
-                // Without the lock, an attempt that was replaced could stage the rows again after they are published.
-                publishHeld(staged, described, locked == null ? null : rows, by);
+            // Without the lock, an attempt that was replaced could stage the rows again after they are published.
+            try (LockedFile locked = local.isEmpty() && !definition.append()
+                    ? null
+                    : LockedFile.of(context, local.orElseGet(() -> standIn(by)))) {
+                publishHeld(staged, described, rows, by);
             }
         } catch (NoSuchFileException gone) {
             if (staged.exists() || !by.load().isTouched(position, by.partition())) {
@@ -175,32 +227,52 @@ public final class FileTarget {
         }
     }
 
+    /** Whether a file that was staged is still there, and so has not been published. */
+    public boolean isStaged(StagedFile described) throws IOException {
+        return file.place().file(described.getPath()).exists();
+    }
+
     /**
      * Writes a file of this host as the target is to be.
      *
-     * @param before what it holds now, if that is to stay
+     * @param keeps whether what it holds now is to stay
      */
-    void write(@Nullable StoredFile before, RowStream rows, Path local) throws IOException {
-        OutputFile output = new OutputFile() {
-            @Override
-            public OutputStream open() throws IOException {
-                return Compression.packed(Files.newOutputStream(local), file.fileName());
+    void write(boolean keeps, RowStream rows, Frame frame, Path local) throws IOException {
+        StoredFile old = file.place().file(file.path());
+        if (keeps && rows.fields().isEmpty()) {
+            try (InputStream in = old.open();
+                    OutputStream out = Files.newOutputStream(local)) {
+                in.transferTo(out);
             }
-
-            @Override
-            public Path local() {
-                return local;
-            }
-        };
-        if (!rows.fields().isEmpty()) {
-            writer(rows.fields()).write(before, rows, output);
-        } else if (before == null) {
-            writer(List.of()).writeNothing(output);
-        } else {
-            try (OutputStream out = Files.newOutputStream(local)) {
-                Files.copy(before.local(), out);
-            }
+            return;
         }
+        WrappedOutput output = new WrappedOutput(
+                context, local, name, format.extensions().stream().findFirst().orElse("txt"), keys);
+        try (Contents before = keeps ? new Contents(context, old, Wrapping.NONE, keys) : null) {
+            if (rows.fields().isEmpty()) {
+                writer(List.of(), frame).writeNothing(output);
+            } else {
+                WatchedRows watched = new WatchedRows(rows);
+                writer(rows.fields(), frame)
+                        .write(before == null ? null : before.files().get(0), watched, output);
+                if (!watched.ended) {
+                    throw new SessionException(
+                            ErrorClass.INTERNAL,
+                            "a fault in the writer of format " + format.name() + ": it ended " + file.name()
+                                    + " before its rows");
+                }
+            }
+        } finally {
+            old.release();
+        }
+        output.finish();
+    }
+
+    /** What is locked in the place of a file on a server. */
+    private Path standIn(Publication by) {
+        return by.locks()
+                .resolve(Integer.toString(Objects.hash(
+                        context.connection(file.place().connection()).address(), file.path())));
     }
 
     private void publishHeld(StoredFile staged, StagedFile described, @Nullable RowStream rows, Publication by)
@@ -210,7 +282,7 @@ public final class FileTarget {
                 described.hasAppendedTo() ? Optional.of(StoredFile.stamp(described.getAppendedTo())) : Optional.empty();
         if (definition.append() && (!whole || !file.stamp().equals(seen))) {
             seen = stageAgain(staged, rows, by);
-        } else if (!whole || (by.inherited() && !hasChecksum(staged, described))) {
+        } else if (!whole || (by.inherited() && tree.readsStaged() && !hasChecksum(staged, described))) {
             throw SpoolReader.damaged(staged.name(), "is not as it was staged");
         }
         by.load().touch(position, by.partition(), by.token());
@@ -233,7 +305,7 @@ public final class FileTarget {
         tree.stage(
                 staged.path(),
                 file.path(),
-                local -> write(seen.filter(stamp -> stamp.size() > 0).isPresent() ? file : null, rows, local));
+                local -> write(seen.filter(stamp -> stamp.size() > 0).isPresent(), rows, Frame.NONE, local));
         return seen;
     }
 
@@ -242,10 +314,16 @@ public final class FileTarget {
                 + " of it, and is left alone; recover with --restart-task to append to it as it is now");
     }
 
-    private FormatWriter writer(List<Field> fields) {
+    private FormatWriter writer(List<Field> fields, Frame frame) {
         return format.writer(
                 new TargetSpec(
-                        context, definition.place(), file.name(), definition.layout(), DuckDb.forFormats(context)),
+                        context,
+                        definition.place(),
+                        file.name(),
+                        name,
+                        definition.layout(),
+                        frame,
+                        DuckDb.forFormats(context)),
                 fields);
     }
 
@@ -259,5 +337,26 @@ public final class FileTarget {
         CRC32C crc = new CRC32C();
         new CheckedInputStream(in, crc).transferTo(OutputStream.nullOutputStream());
         return (int) crc.getValue();
+    }
+
+    private static final class WatchedRows implements RowStream {
+        private final RowStream rows;
+        private volatile boolean ended;
+
+        WatchedRows(RowStream rows) {
+            this.rows = rows;
+        }
+
+        @Override
+        public List<Field> fields() {
+            return rows.fields();
+        }
+
+        @Override
+        public @Nullable Batch next() throws IOException {
+            Batch batch = rows.next();
+            ended = batch == null;
+            return batch;
+        }
     }
 }

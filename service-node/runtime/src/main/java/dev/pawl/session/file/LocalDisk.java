@@ -17,7 +17,6 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 
 /** The node's own file system. A file is staged under a hidden name beside its own, and published by a rename. */
 public record LocalDisk(Path workDirectory) implements FileTree {
@@ -41,10 +40,7 @@ public record LocalDisk(Path workDirectory) implements FileTree {
     public Optional<FileStamp> stamp(String path) throws IOException {
         try {
             BasicFileAttributes file = Files.readAttributes(Path.of(path), BasicFileAttributes.class);
-            return file.isRegularFile()
-                    ? Optional.of(
-                            new FileStamp(file.size(), file.lastModifiedTime().to(TimeUnit.MICROSECONDS), ""))
-                    : Optional.empty();
+            return file.isRegularFile() ? Optional.of(FileStamp.of(file)) : Optional.empty();
         } catch (NoSuchFileException absent) {
             return Optional.empty();
         }
@@ -79,16 +75,6 @@ public record LocalDisk(Path workDirectory) implements FileTree {
     @Override
     public void publish(String staged, String path) throws IOException {
         DurableFiles.rename(Path.of(staged), real(path));
-    }
-
-    /** The look and the rename are two steps, so the caller must hold the file's lock. */
-    @Override
-    public boolean publishIf(String staged, String path, Optional<FileStamp> seen) throws IOException {
-        boolean unchanged = stamp(path).equals(seen);
-        if (unchanged) {
-            publish(staged, path);
-        }
-        return unchanged;
     }
 
     @Override

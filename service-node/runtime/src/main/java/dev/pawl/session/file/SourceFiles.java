@@ -2,10 +2,14 @@ package dev.pawl.session.file;
 
 import dev.pawl.definition.FileRules;
 import dev.pawl.definition.Source;
+import dev.pawl.definition.Wrapping;
 import dev.pawl.expression.Template;
 import dev.pawl.session.context.SessionContext;
+import dev.pawl.session.wrapper.Contents;
+import dev.pawl.session.wrapper.PgpKeys;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.location.FileTree;
+import dev.pawl.spi.location.Glob;
 import dev.pawl.spi.text.DelimitedRecords;
 import dev.pawl.spi.text.TextInput;
 import java.io.IOException;
@@ -35,8 +39,12 @@ public final class SourceFiles {
             throw new SessionException("%s: %s is a directory; name a file, or a pattern such as %2$s/*.csv"
                     .formatted(source.place(), shown));
         }
-        List<String> paths =
+        List<String> found =
                 source.list() ? listed(source, named) : place.tree().list(named.path(), MAX_FILES + 1);
+        if (found.size() > MAX_FILES) {
+            throw new SessionException(shown + " names more than the limit of " + MAX_FILES + " files");
+        }
+        List<String> paths = source.list() ? found : withoutArchive(source, named, found);
         // An earlier task may have written any value of the run into a list.
         boolean confined = source.list() ? context.values().hasConfined() : context.isConfined(source.path());
         paths.forEach(path -> place.checkReach(source.path(), source.list() ? path : named.path(), path, confined));
@@ -44,10 +52,35 @@ public final class SourceFiles {
             throw new SessionException("%s: source %s finds no file %s %s; if that is normal, set allow-empty: true"
                     .formatted(source.place(), source.name(), source.list() ? "in" : "at", shown));
         }
-        if (paths.size() > MAX_FILES) {
-            throw new SessionException(shown + " names more than the limit of " + MAX_FILES + " files");
+        if (paths.size() != 1 || !paths.get(0).equals(named.path())) {
+            context.log("Source %s finds %d files %s %s"
+                    .formatted(source.name(), paths.size(), source.list() ? "in" : "at", shown));
         }
         return paths.stream().map(place::file).toList();
+    }
+
+    /** A pattern that goes down directories would load again what this or an earlier day's run has archived. */
+    private static List<String> withoutArchive(Source.File source, StoredFile pattern, List<String> found) {
+        Glob glob = Glob.of(pattern.path());
+        if (source.archive() == null || glob.depth() == 1) {
+            return found;
+        }
+        String written = source.archive().text();
+        int varying = written.indexOf('$');
+        String start = varying > 0
+                ? written.substring(0, varying)
+                : source.archive().render(pattern.place().context().values()) + "/";
+        String archive = pattern.place().tree().resolve(start + "x").replaceFirst("x$", "");
+        if (archive.equals(glob.directory())) {
+            throw new SessionException(("%s: the source's pattern would find its archived files again; archive into a"
+                            + " directory of a fixed name, such as %sdone")
+                    .formatted(source.place(), start));
+        }
+        return glob.directory().startsWith(archive)
+                ? found
+                : found.stream()
+                        .filter(path -> !path.startsWith(archive) || path.indexOf('/', archive.length() - 1) < 0)
+                        .toList();
     }
 
     /** A relative path in a list starts where other paths do, or else beside the list. */
@@ -59,8 +92,13 @@ public final class SourceFiles {
         FilePlace place = list.place();
         FileTree tree = place.tree();
         String directory = list.path().substring(0, list.path().lastIndexOf('/') + 1);
-        try (DelimitedRecords lines =
-                DelimitedRecords.lines(TextInput.open(list, source.layout()).text(), list.name())) {
+        try (Contents plain = new Contents(
+                        place.context(),
+                        list,
+                        Wrapping.NONE,
+                        new PgpKeys(place.context(), Wrapping.NONE, source.place()));
+                DelimitedRecords lines = DelimitedRecords.lines(
+                        TextInput.open(plain.files().get(0), source.layout()).text(), list.name())) {
             while (lines.next() && paths.size() <= MAX_FILES) {
                 if (lines.isBlankFrom(0)) {
                     continue;

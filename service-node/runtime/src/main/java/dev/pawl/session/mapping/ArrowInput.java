@@ -1,5 +1,6 @@
 package dev.pawl.session.mapping;
 
+import com.google.common.base.Throwables;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.Column;
@@ -44,7 +45,7 @@ public final class ArrowInput extends ArrowReader {
     private final List<Field> fields;
     private final int[] wholeDigits;
     private final int[] scales;
-    private volatile @Nullable Exception failure;
+    private volatile @Nullable Throwable failure;
     private final AtomicLong rowsSoFar = new AtomicLong();
     private final AtomicLong bytesSoFar = new AtomicLong();
 
@@ -81,12 +82,12 @@ public final class ArrowInput extends ArrowReader {
 
     /** DuckDB only passes on the text of a source's failure; this throws the failure itself, if there was one. */
     void rethrow() throws IOException {
-        Exception thrown = failure;
+        Throwable thrown = failure;
         if (thrown instanceof IOException checked) {
             throw checked;
         }
         if (thrown != null) {
-            throw (RuntimeException) thrown;
+            Throwables.throwIfUnchecked(thrown);
         }
     }
 
@@ -109,7 +110,7 @@ public final class ArrowInput extends ArrowReader {
             }
             root.setRowCount(batch.size());
             return true;
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             failure = e;
             throw e;
         }

@@ -102,7 +102,9 @@ public final class Mapping implements Closeable {
     public static boolean isNeeded(Session session) {
         return Stream.of(session.steps(), session.checks(), session.rejects(), session.set())
                         .anyMatch(queries -> !queries.isEmpty())
-                || session.targets().stream().anyMatch(target -> target.sql() != null)
+                || session.targets().stream()
+                        .anyMatch(target ->
+                                target.sql() != null || !target.lines().isEmpty())
                 || session.targets().stream().filter(Target::takesRows).count() > 1;
     }
 
@@ -240,9 +242,8 @@ public final class Mapping implements Closeable {
 
     /** Whether a target gets a row, as from a count, although the sources were supplied with none. */
     public boolean makesRows() throws IOException {
-        for (Target target :
-                session.targets().stream().filter(Target::takesRows).toList()) {
-            try (RowStream rows = rows(target, "")) {
+        for (Sql query : sql.targets()) {
+            try (RowStream rows = lines(query)) {
                 if (rows.next() != null) {
                     return true;
                 }
@@ -327,6 +328,11 @@ public final class Mapping implements Closeable {
     @Override
     public void close() throws IOException {
         engine.close();
+    }
+
+    /** The rows of a target's first-lines or last-lines. They see what the target sees. */
+    public RowStream lines(Sql query) throws IOException {
+        return trimmed(rows(query, Reader.TARGET, query.place().toString(), "line "));
     }
 
     private RowStream rows(Sql query, Reader reader, String place, String origin) throws IOException {

@@ -25,10 +25,13 @@ final class Places {
         List<Field> fields = Stream.concat(rows.fields().stream(), Stream.of(new Field(Lineage.PLACE, DataType.BIGINT)))
                 .toList();
         return rows.map(fields, batch -> {
-            long index = (long) index(batch.origin().prefix()) << Batch.Origin.NUMBER_BITS;
+            long[] indexes = Stream.of(batch.origin().prefix().split(Batch.Origin.BETWEEN_PREFIXES, -1))
+                    .mapToLong(prefix -> (long) index(prefix) << Batch.Origin.NUMBER_BITS)
+                    .toArray();
             long[] places = new long[batch.size()];
             for (int row = 0; row < places.length; row++) {
-                places[row] = index | batch.origin().numbers()[row];
+                long number = batch.origin().numbers()[row];
+                places[row] = indexes[(int) (number >>> Batch.Origin.NUMBER_BITS)] | (number & NUMBER);
             }
             List<Column> columns = new ArrayList<>(batch.columns());
             columns.add(Column.ofNumbers(DataType.BIGINT, places.length, new byte[places.length], places));

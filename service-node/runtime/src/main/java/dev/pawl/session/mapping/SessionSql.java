@@ -73,10 +73,11 @@ final class SessionSql {
                 : new Sql("FROM " + SqlEngine.quote(session.sources().get(0).name()), target.place());
     }
 
+    /** Those whose rows are written: of each target, and of its first and last lines. */
     List<Sql> targets() {
         return session.targets().stream()
                 .filter(Target::takesRows)
-                .map(this::sqlOf)
+                .flatMap(target -> Stream.concat(Stream.of(sqlOf(target)), target.lines().stream()))
                 .toList();
     }
 

@@ -22,7 +22,6 @@ import java.io.IOException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
 
@@ -78,7 +77,9 @@ public final class SqlCheck {
                         Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
                                 .flatMap(List::stream)
                                 .map(Session.Query::sql),
-                        session.targets().stream().map(Target::sql).filter(Objects::nonNull))
+                        session.targets().stream()
+                                .flatMap(target ->
+                                        Stream.concat(Stream.ofNullable(target.sql()), target.lines().stream())))
                 .flatMap(each -> each);
     }
 

@@ -61,9 +61,17 @@ final class CommitPolicy {
 
     /** Whether anything but idleness says that it is time to end. */
     boolean isOver(ReaderState reader) {
+        return rowsLeft(reader) <= 0 || isTimeToEnd(reader);
+    }
+
+    /** For partitions that count their rows together. */
+    long rowsLeftOfAll(long read) {
+        return Objects.requireNonNullElse(session.realTime().untilMessages(), Long.MAX_VALUE) - read;
+    }
+
+    boolean isTimeToEnd(ReaderState reader) {
         Duration time = session.realTime().untilTime();
         return supervisor.isStopping()
-                || rowsLeft(reader) <= 0
                 || (time != null && System.currentTimeMillis() - reader.getStartedMillis() >= time.toMillis());
     }
 

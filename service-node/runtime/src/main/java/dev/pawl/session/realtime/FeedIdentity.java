@@ -15,7 +15,7 @@ import java.nio.file.Path;
  * @param description for a person who reads the state table
  * @param directory its own on shared storage; it may not exist yet
  */
-record FeedIdentity(String key, String description, Path directory) {
+public record FeedIdentity(String key, String description, Path directory) {
     private static final int KEY_DIGITS = 20;
 
     static FeedIdentity of(Storage storage, Dispatch dispatch) {

@@ -6,8 +6,8 @@ import dev.pawl.definition.Target;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.mapping.Mapping;
-import dev.pawl.session.realtime.Store.Output;
 import dev.pawl.session.source.Sources;
+import dev.pawl.session.state.Store.Output;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.Sql;
 import dev.pawl.spi.format.Expected;
@@ -18,6 +18,7 @@ import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.rows.TextStyle;
+import dev.pawl.spi.stream.LogStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -112,6 +113,20 @@ final class Mapper implements Closeable {
     /** 0 for a source that is no lookup. */
     long lookupRows(String source) {
         return lookupRows.getOrDefault(source, 0L);
+    }
+
+    /** Whether the source goes on from a position in the state. */
+    boolean replays() {
+        return readsChanges() || log().isPresent();
+    }
+
+    /** The stream of a topic that is read by position. */
+    Optional<LogStream> log() {
+        return session.sources(Source.Queue.class).stream()
+                .map(queue -> context.stream(context.connection(queue.connection())))
+                .filter(LogStream.class::isInstance)
+                .map(LogStream.class::cast)
+                .findFirst();
     }
 
     boolean readsChanges() {

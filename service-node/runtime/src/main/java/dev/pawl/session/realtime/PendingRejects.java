@@ -1,12 +1,21 @@
 package dev.pawl.session.realtime;
 
+import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.RejectLog;
+import dev.pawl.session.attempt.RejectRows;
 import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.state.Store;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.rows.BadRows;
+import dev.pawl.spi.rows.Batch;
+import dev.pawl.spi.rows.ColumnStyles;
+import dev.pawl.spi.rows.RowStream;
+import dev.pawl.spi.rows.TextStyle;
 import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.LongSupplier;
 
@@ -50,6 +59,23 @@ final class PendingRejects {
     void publish(long commit) throws IOException {
         if (log.count() > 0) {
             log.publish(part(commit));
+        }
+    }
+
+    /** Adds those that were published for a commit to its transaction, if the session has a rejects-to. */
+    void copyTo(Store store, long commit) throws IOException {
+        Target target = attempt.session().rejectsTo();
+        if (target == null || log.count() == 0) {
+            return;
+        }
+        int position = attempt.session().targets().size();
+        try (RowStream rows = new RejectRows(attempt, target.place(), store.fields(position), part(commit)::equals)) {
+            for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
+                store.write(List.of(new Store.Output(
+                        position, rows.fields(), List.of(batch), true, ColumnStyles.all(TextStyle.PLAIN))));
+            }
+        } catch (BadRows e) {
+            throw new SessionException(target.place() + ": rejects-to refuses a reject: " + e.getMessage());
         }
     }
 

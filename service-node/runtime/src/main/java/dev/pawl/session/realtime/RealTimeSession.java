@@ -2,10 +2,13 @@ package dev.pawl.session.realtime;
 
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
+import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.SessionAttempt;
 import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.database.Database;
+import dev.pawl.session.state.StateFence;
+import dev.pawl.session.state.Store;
 import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Outage;
 import dev.pawl.spi.SessionException;
@@ -22,6 +25,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * One dispatch of a session with a queue or change source. After any outage it drops every connection and starts again
@@ -127,10 +131,40 @@ public final class RealTimeSession {
         }
     }
 
-    private Feed newFeed() {
-        return sources.get(0) instanceof Source.Queue queue
-                ? new QueueFeed(context, queue, identity, dispatch.getPartition(), sinks, policy, figures)
-                : new ChangeFeed(context, capture(), sinks, mapper, policy, figures);
+    private Feed newFeed() throws IOException {
+        if (mapper.readsChanges()) {
+            return new ChangeFeed(context, capture(), sinks, mapper, policy, figures);
+        }
+        if (mapper.log().isEmpty()) {
+            return new QueueFeed(context, queue(), identity, dispatch.getPartition(), sinks, policy, figures);
+        }
+        shares().requireAsBefore();
+        return new LogFeed(
+                context,
+                topic(),
+                new LogFeed.Assignment(dispatch.getPartition(), partitions()),
+                sinks,
+                policy,
+                figures);
+    }
+
+    private Source.Queue queue() {
+        return session.sources(Source.Queue.class).get(0);
+    }
+
+    private LogTopic topic() {
+        return new LogTopic(context, mapper.log().orElseThrow(), queue(), "pawl_" + identity.key());
+    }
+
+    private StateShares shares() {
+        return new StateShares(
+                identity.directory().resolve("partitions"),
+                session.targets().stream().anyMatch(this::hasStateForEachPartition) ? partitions() : 0);
+    }
+
+    private boolean hasStateForEachPartition(Target target) {
+        return target instanceof Target.Queue queue
+                && !context.stream(context.connection(queue.connection())).locksState();
     }
 
     private Capture capture() {
@@ -182,6 +216,10 @@ public final class RealTimeSession {
             }
             return true;
         }
+        if (mapper.log().isPresent()) {
+            topic().reset(sinks, tokens, shares());
+            return true;
+        }
         if (!tokens.isEmpty()) {
             throw new SessionException("a queue has no restart tokens; reset it without any");
         }
@@ -205,18 +243,31 @@ public final class RealTimeSession {
                     .add(target);
         }
         groups.forEach((group, targets) -> {
-            String name = FeedIdentity.digest(group);
-            Store store =
-                    session.targets().get(targets.get(0)).accept(stores).open().apply(targets);
-            sinks.add(new Sink(
-                    store,
-                    new StateFence(store, attempt, identity.directory(), name),
-                    targets,
-                    mapper,
-                    new PendingRejects(attempt, name, identity.directory(), figures::rejectedBySession),
-                    dispatch.getPartition(),
-                    sinks.size() == groups.size() - 1,
-                    figures::holdAbort));
+            boolean apart = partitions() > 1
+                    && hasStateForEachPartition(session.targets().get(targets.get(0)));
+            // A reset or a discard is one dispatch for all partitions.
+            IntStream partitions = !apart
+                    ? IntStream.of(0)
+                    : dispatch.getPartition() > 0
+                            ? IntStream.of(dispatch.getPartition())
+                            : IntStream.rangeClosed(1, partitions());
+            partitions.forEach(partition -> {
+                String name = FeedIdentity.digest(partition == 0 ? group : group + " partition " + partition);
+                Store store = session.targets()
+                        .get(targets.get(0))
+                        .accept(stores)
+                        .open()
+                        .apply(targets);
+                sinks.add(new Sink(
+                        store,
+                        new StateFence(store, attempt, identity.directory(), name),
+                        targets,
+                        mapper,
+                        new PendingRejects(attempt, name, identity.directory(), figures::rejectedBySession),
+                        dispatch.getPartition(),
+                        sinks.size() == groups.size() - 1,
+                        figures::holdAbort));
+            });
         });
     }
 }

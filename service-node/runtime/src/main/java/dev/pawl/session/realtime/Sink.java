@@ -1,6 +1,9 @@
 package dev.pawl.session.realtime;
 
-import dev.pawl.session.realtime.Store.Output;
+import dev.pawl.session.state.HighWater;
+import dev.pawl.session.state.StateFence;
+import dev.pawl.session.state.Store;
+import dev.pawl.session.state.Store.Output;
 import dev.pawl.session.table.BadRowSearch;
 import dev.pawl.spi.rows.BadRows;
 import dev.pawl.spi.rows.Batch;
@@ -97,7 +100,7 @@ final class Sink {
     /** Starts, or starts again after an outage, from what the store holds. */
     void enter() throws IOException {
         forget();
-        state = fence.enter(mapper.readsChanges());
+        state = fence.enter(mapper.replays());
         rejects.removeAfter(reader().getCommits());
     }
 
@@ -161,6 +164,7 @@ final class Sink {
             return false;
         }
         rejects.publish(reader.getCommits());
+        rejects.copyTo(store, reader.getCommits());
         Runnable report = holdAbort.get();
         try {
             store.commit(next.build());

@@ -2,9 +2,12 @@ package dev.pawl.session.realtime;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.state.QueueStore;
+import dev.pawl.session.state.Store;
 import dev.pawl.spi.SessionException;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Finds for each target the store that it commits in, with the other targets of that name. */
 record Stores(SessionAttempt attempt, FeedIdentity identity) implements Target.Visitor<Stores.Named> {
@@ -18,7 +21,15 @@ record Stores(SessionAttempt attempt, FeedIdentity identity) implements Target.V
     public Named table(Target.Table table) {
         return new Named(
                 "tables " + table.connection(),
-                targets -> new TableStore(attempt, identity, table.connection(), targets));
+                targets -> new TableStore(
+                        attempt.withRejectsTarget(),
+                        identity,
+                        table.connection(),
+                        attempt.session().rejectsTo() == null
+                                ? targets
+                                : IntStream.rangeClosed(0, targets.size())
+                                        .boxed()
+                                        .toList()));
     }
 
     @Override
@@ -40,6 +51,7 @@ record Stores(SessionAttempt attempt, FeedIdentity identity) implements Target.V
     public Named queue(Target.Queue queue) {
         return new Named(
                 "queues " + queue.connection(),
-                targets -> new QueueStore(attempt.context(), attempt.session(), identity, queue.connection()));
+                targets -> new QueueStore(
+                        attempt.context(), attempt.session(), identity.description(), queue.connection()));
     }
 }

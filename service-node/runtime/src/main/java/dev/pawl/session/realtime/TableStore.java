@@ -7,7 +7,9 @@ import dev.pawl.session.fence.FenceRow;
 import dev.pawl.session.fence.RecoveryTable;
 import dev.pawl.session.fence.RecoveryTables;
 import dev.pawl.session.fence.SharedTables;
-import dev.pawl.session.realtime.Store.Output;
+import dev.pawl.session.state.StateFence;
+import dev.pawl.session.state.Store;
+import dev.pawl.session.state.Store.Output;
 import dev.pawl.session.table.BadRowSearch;
 import dev.pawl.session.table.NetChanges;
 import dev.pawl.session.table.RowFitter;
@@ -85,6 +87,11 @@ final class TableStore implements Store {
 
     TableName name(int target) {
         return table(target).name();
+    }
+
+    @Override
+    public List<Field> fields(int target) {
+        return table(target).fields();
     }
 
     List<String> columns(int target) {

@@ -70,6 +70,10 @@ public final class SpoolReader implements RowStream {
                         + " still to load; put the target right, then recover with --restart-task, or discard the run");
     }
 
+    public static boolean isChunkOf(Path file, int target) {
+        return String.valueOf(file.getFileName()).startsWith("target-" + target + "-");
+    }
+
     static Path chunk(Path directory, int target, int number) {
         return directory.resolve("target-" + target + "-" + number + ".chunk");
     }

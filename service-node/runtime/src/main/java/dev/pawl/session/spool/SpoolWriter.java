@@ -97,6 +97,10 @@ public final class SpoolWriter implements Closeable {
         return spooled;
     }
 
+    public synchronized int batchCount() {
+        return batches.size();
+    }
+
     public synchronized long rows() {
         return batches.stream().mapToLong(SpooledBatch::getRows).sum();
     }

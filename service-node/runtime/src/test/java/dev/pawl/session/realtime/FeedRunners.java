@@ -2,6 +2,7 @@ package dev.pawl.session.realtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import dev.pawl.faults.CrashPoints;
 import dev.pawl.harness.Command;
@@ -78,7 +79,8 @@ public final class FeedRunners implements AutoCloseable {
     /** The attempt that has reached an armed point. */
     public Attempt reached(String point) throws IOException {
         await().failFast(() -> assertThat(attempts)
-                        .as("attempts that might reach " + point)
+                        .as(() -> "attempts that might reach " + point + ": "
+                                + Lists.transform(attempts, Attempt::report))
                         .anyMatch(attempt -> !attempt.result.isDone() || crashPointNames(attempt, point)))
                 .until(() -> crashPoints.reachedBy("realtime." + point).isPresent());
         return attempts.stream()

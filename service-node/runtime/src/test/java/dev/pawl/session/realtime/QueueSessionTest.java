@@ -27,6 +27,7 @@ import org.apache.activemq.artemis.jms.client.ActiveMQConnectionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,8 +61,18 @@ class QueueSessionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"table, 1", "table, 4", "queue, 1", "queue, 4"})
+    @CsvSource({"table, 1", "queue, 1", "queue, 4"})
+    @Tag("long")
     void everyMessageArrivesOnceThroughAKillAndAFreezeAtEachPoint(String target, int partitions) throws Exception {
+        killAndFreezeAtEachPoint(target, partitions);
+    }
+
+    @Test
+    void partitionsWriteEveryMessageOnceThroughAKillAndAFreezeAtEachPoint() throws Exception {
+        killAndFreezeAtEachPoint("table", 4);
+    }
+
+    private void killAndFreezeAtEachPoint(String target, int partitions) throws Exception {
         boolean toTable = target.equals("table");
         TestDatabase database = toTable ? Postgres.shared().newDatabase() : sqlite();
         database.execute(TABLE);

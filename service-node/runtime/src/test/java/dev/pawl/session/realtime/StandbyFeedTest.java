@@ -18,6 +18,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Real-time sessions whose target fails over to a standby that lacks some of their commits. */
@@ -136,6 +137,7 @@ class StandbyFeedTest {
     }
 
     @Test
+    @Tag("long")
     void slotThatHasMovedOnFailsTheSessionOnlyIfChangesAreLost() throws Exception {
         TestDatabase source = Postgres.shared().newDatabase();
         Workflow feed = capture(source, "public");

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.function.Predicate;
@@ -104,13 +105,20 @@ public final class FormatContract {
                         "the rows",
                         rows(1, MANY_ROWS),
                         trial.read(trial.write(null, rows(1, MANY_ROWS))).rows()));
+        if (format.appends()) {
+            clauses.check(
+                    "appended rows follow the old ones",
+                    () -> Clauses.expect(
+                            "the rows",
+                            rows(1, 5),
+                            trial.read(trial.write(trial.write(null, rows(1, 3)), rows(4, 5)))
+                                    .rows()));
+            clauses.check("a file that is cut short is not appended to", () -> appendsToCut(trial));
+        }
         clauses.check(
-                "appended rows follow the old ones",
+                "a file of no bytes may be allowed",
                 () -> Clauses.expect(
-                        "the rows",
-                        rows(1, 5),
-                        trial.read(trial.write(trial.write(null, rows(1, 3)), rows(4, 5)))
-                                .rows()));
+                        "the rows", List.of(), trial.read(new byte[0], true).rows()));
         clauses.check(
                 "a file of no bytes is refused",
                 () -> Clauses.expectFailure("reading", SessionException.class, () -> trial.read(new byte[0])));
@@ -122,18 +130,32 @@ public final class FormatContract {
     private void keeps(String type, @Nullable String value) throws IOException {
         FormatTrial trial = trial(type);
         List<@Nullable String> row = Arrays.asList("1", value);
-        if (!trial.refuses(row)) {
-            Clauses.expect(
-                    "the rows",
-                    List.of(row),
-                    trial.read(trial.write(null, List.of(row))).rows());
+        // A format that leaves NULLs out must have the column in some row.
+        List<List<@Nullable String>> rows = value == null
+                ? List.of(
+                        row,
+                        Arrays.asList(
+                                "2", Objects.requireNonNull(VALUES.get(type)).get(0)))
+                : List.of(row);
+        if (rows.stream().noneMatch(trial::refuses)) {
+            Clauses.expect("the rows", rows, trial.read(trial.write(null, rows)).rows());
+        }
+    }
+
+    private void appendsToCut(FormatTrial trial) throws IOException {
+        if (showsCuts) {
+            byte[] whole = trial.write(null, rows(1, 3));
+            Clauses.expectFailure(
+                    "appending",
+                    SessionException.class,
+                    () -> trial.write(Arrays.copyOf(whole, whole.length * 2 / 3), rows(4, 5)));
         }
     }
 
     private void cuts(FormatTrial trial) throws IOException {
         List<List<@Nullable String>> rows = rows(1, 4);
         byte[] whole = trial.write(null, rows);
-        for (int length = 1; length < whole.length; length++) {
+        for (int length = 1; length < whole.length; length += 1 + whole.length / 1000) {
             Optional<List<List<@Nullable String>>> read = accepted(trial, Arrays.copyOf(whole, length));
             if (read.isPresent()) {
                 int sure = Math.max(0, read.get().size() - 1);

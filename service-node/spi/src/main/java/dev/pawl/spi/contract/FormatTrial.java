@@ -5,8 +5,10 @@ import dev.pawl.spi.Host;
 import dev.pawl.spi.Place;
 import dev.pawl.spi.format.DeclaredColumn;
 import dev.pawl.spi.format.Expected;
+import dev.pawl.spi.format.FileName;
 import dev.pawl.spi.format.Format;
 import dev.pawl.spi.format.FormatWriter;
+import dev.pawl.spi.format.Frame;
 import dev.pawl.spi.format.InputFile;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.format.OutputFile;
@@ -15,6 +17,7 @@ import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.format.SqlEngine;
 import dev.pawl.spi.format.TargetSpec;
 import dev.pawl.spi.rows.Batch;
+import dev.pawl.spi.rows.CheckedRows;
 import dev.pawl.spi.rows.Column;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
@@ -84,6 +87,10 @@ public record FormatTrial(Format format, Host host, String name, Layout layout, 
     }
 
     public Reading read(byte[] content) throws IOException {
+        return read(content, false);
+    }
+
+    public Reading read(byte[] content, boolean allowsEmpty) throws IOException {
         InputFile file = input(content);
         List<List<@Nullable String>> rows = new ArrayList<>();
         List<String> rejects = new ArrayList<>();
@@ -95,10 +102,13 @@ public record FormatTrial(Format format, Host host, String name, Layout layout, 
                 List.of(file),
                 List.of(file),
                 false,
-                false,
+                allowsEmpty,
                 (place, reason, row) -> rejects.add(place + ": " + reason),
                 engines);
-        try (RowStream stream = format.reader(source).open(file).orElseGet(() -> RowStream.of(fields(), List.of()))) {
+        try (RowStream stream = format.reader(source)
+                .open(file)
+                .<RowStream>map(read -> new CheckedRows(read, format.name(), name))
+                .orElseGet(() -> RowStream.of(fields(), List.of()))) {
             for (Batch batch = stream.next(); batch != null; batch = stream.next()) {
                 rows.addAll(texts(batch));
             }
@@ -125,7 +135,8 @@ public record FormatTrial(Format format, Host host, String name, Layout layout, 
     }
 
     private FormatWriter writer() {
-        return format.writer(new TargetSpec(host, PLACE, name, layout, engines), fields());
+        return format.writer(
+                new TargetSpec(host, PLACE, name, new FileName(name), layout, Frame.NONE, engines), fields());
     }
 
     private Batch batch(List<List<@Nullable String>> rows) {

@@ -5,27 +5,43 @@ import static dev.pawl.spi.contract.Clauses.expect;
 import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Host;
 import dev.pawl.spi.stream.Delivery;
+import dev.pawl.spi.stream.LogStream;
 import dev.pawl.spi.stream.Stream;
 import dev.pawl.spi.stream.StreamName;
 import dev.pawl.spi.stream.StreamReader;
 import dev.pawl.spi.stream.StreamWriter;
 import dev.pawl.spi.stream.Subscription;
+import dev.pawl.spi.stream.TopicReader;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What every {@link Stream} must do. A test asserts that no clause is breached. It leaves queues named contract-...
  * behind.
  */
-public record StreamContract(Stream stream, Endpoint endpoint, Host host) {
+public final class StreamContract {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final Duration SILENCE = Duration.ofMillis(300);
     private static final List<String> BODIES = List.of("first", "ä日😀", "two\nlines", "first");
+
+    private final Stream stream;
+    private final Endpoint endpoint;
+    private final Host host;
+    private final Map<StreamName, Map<Integer, Long>> acknowledged = new HashMap<>();
+
+    public StreamContract(Stream stream, Endpoint endpoint, Host host) {
+        this.stream = stream;
+        this.endpoint = endpoint;
+        this.host = host;
+    }
 
     /** Puts messages into a queue, as a partner would. */
     @FunctionalInterface
@@ -85,7 +101,12 @@ public record StreamContract(Stream stream, Endpoint endpoint, Host host) {
     /** The messages that are there, of which so many are expected. */
     private List<Delivery> take(StreamName queue, int expected, boolean acknowledges) throws IOException {
         List<Delivery> taken = new ArrayList<>();
-        try (StreamReader reader = stream.read(endpoint, new Subscription("contract", queue, queue.name(), 0), host)) {
+        Subscription subscription = new Subscription("contract", queue, queue.name(), 0);
+        try (StreamReader reader = stream instanceof LogStream logs
+                ? new ByPosition(
+                        logs.open(endpoint, subscription, host),
+                        acknowledged.computeIfAbsent(queue, any -> new HashMap<>()))
+                : stream.read(endpoint, subscription, host)) {
             long deadline = System.nanoTime() + PATIENCE.toNanos();
             for (Delivery next = reader.poll(SILENCE.toMillis());
                     next != null || (taken.size() < expected && System.nanoTime() - deadline < 0);
@@ -99,8 +120,8 @@ public record StreamContract(Stream stream, Endpoint endpoint, Host host) {
         return taken;
     }
 
-    private static StreamName newQueue() {
-        return new StreamName("contract-" + UUID.randomUUID(), false);
+    private StreamName newQueue() {
+        return new StreamName("contract-" + UUID.randomUUID(), stream instanceof LogStream);
     }
 
     private static List<String> bodies(List<Delivery> messages) {
@@ -109,5 +130,34 @@ public record StreamContract(Stream stream, Endpoint endpoint, Host host) {
 
     private static List<String> ids(List<Delivery> messages) {
         return messages.stream().map(Delivery::id).toList();
+    }
+
+    /** Keeps a topic's positions, as a session does. */
+    private static final class ByPosition implements StreamReader {
+        private final TopicReader topic;
+        private final Map<Integer, Long> positions;
+
+        ByPosition(TopicReader topic, Map<Integer, Long> positions) throws IOException {
+            this.topic = topic;
+            this.positions = positions;
+            topic.extent().logs().forEach((log, span) -> positions.putIfAbsent(log, span.first()));
+            topic.seek(positions);
+        }
+
+        @Override
+        public @Nullable Delivery poll(long millis) throws IOException {
+            TopicReader.Message message = topic.poll(millis);
+            return message == null ? null : message.delivery();
+        }
+
+        @Override
+        public void acknowledge() throws IOException {
+            positions.putAll(topic.positions());
+        }
+
+        @Override
+        public void close() throws IOException {
+            topic.close();
+        }
     }
 }

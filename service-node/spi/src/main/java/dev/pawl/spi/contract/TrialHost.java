@@ -3,7 +3,9 @@ package dev.pawl.spi.contract;
 import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Host;
 import dev.pawl.spi.Options;
+import dev.pawl.spi.PasswordSource;
 import dev.pawl.spi.Place;
+import dev.pawl.spi.SecretFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -34,9 +36,7 @@ public record TrialHost(Path workDirectory, @Nullable String password) implement
                 null,
                 Map.of(),
                 user,
-                null,
-                null,
-                null,
+                PasswordSource.NONE,
                 List.of(),
                 Duration.ofSeconds(5),
                 "PM_",
@@ -59,6 +59,11 @@ public record TrialHost(Path workDirectory, @Nullable String password) implement
 
     @Override
     public void checkReach(Path file) {}
+
+    @Override
+    public Path find(SecretFile file) {
+        return workDirectory.resolve(file.path());
+    }
 
     @Override
     public Path scratchFile() {

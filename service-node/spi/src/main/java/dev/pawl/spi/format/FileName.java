@@ -1,6 +1,7 @@
 package dev.pawl.spi.format;
 
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -9,34 +10,47 @@ import java.util.regex.Pattern;
 public final class FileName {
     private static final Pattern OPEN_END = Pattern.compile("[$*?\\[{]");
 
-    private final boolean gzip;
-    private final String stem;
-    private final List<String> extensions;
+    private final String name;
+    private final List<Wrapper> wrappers = new ArrayList<>();
+    private final List<String> parts;
 
     public FileName(String path) {
-        String name = path.substring(path.lastIndexOf('/') + 1).toLowerCase(Locale.ROOT);
-        gzip = name.endsWith(".gz");
-        List<String> parts = Arrays.asList(name.replaceFirst("\\.gz$", "").split("\\.", -1));
-        stem = parts.get(0);
-        extensions = parts.subList(1, parts.size());
+        name = path.substring(path.lastIndexOf('/') + 1);
+        parts = new ArrayList<>(List.of(name.toLowerCase(Locale.ROOT).split("\\.", -1)));
+        // People also give .asc to plain text.
+        while (Wrapper.of(extension()).isPresent() && !(extension().equals("asc") && parts.size() < 3)) {
+            wrappers.add(Wrapper.of(parts.remove(parts.size() - 1)).orElseThrow());
+        }
     }
 
-    public boolean isGzip() {
-        return gzip;
+    /** The outermost first. */
+    public List<Wrapper> wrappers() {
+        return Collections.unmodifiableList(wrappers);
     }
 
-    /** In lower case, with no dots, and without a last {@code .gz}. */
+    /** The name of what is inside the outermost wrapper. */
+    public FileName inner() {
+        return new FileName(name.substring(0, name.lastIndexOf('.')));
+    }
+
+    /** In lower case, with no dots, and without those of the wrappers. */
     public List<String> extensions() {
-        return extensions;
+        return parts.subList(1, parts.size());
     }
 
     /** The last of them; empty if there is none. */
     public String extension() {
-        return extensions.isEmpty() ? "" : extensions.get(extensions.size() - 1);
+        return parts.size() < 2 ? "" : parts.get(parts.size() - 1);
     }
 
     /** Whether a parameter or a wildcard could still give it another extension. */
     public boolean isOpen() {
-        return OPEN_END.matcher(extensions.isEmpty() ? stem : extension()).find();
+        return OPEN_END.matcher(parts.get(parts.size() - 1)).find();
+    }
+
+    /** Without a directory. */
+    @Override
+    public String toString() {
+        return name;
     }
 }

@@ -53,6 +53,26 @@ public interface Format extends Connector {
         return false;
     }
 
+    /** Whether it reads a {@link RecordKind}. */
+    default boolean readsKinds() {
+        return false;
+    }
+
+    /** Those of its keys that each kind of record may have for itself. */
+    default List<Key<?>> kindKeys() {
+        return List.of();
+    }
+
+    /** Whether it writes a target's {@link Frame}. */
+    default boolean writesFrames() {
+        return false;
+    }
+
+    /** Whether its writer can take the old file, for an append. */
+    default boolean appends() {
+        return true;
+    }
+
     default boolean isCompressedInside() {
         return false;
     }

@@ -10,15 +10,16 @@ public interface InputFile {
     /** As the user would write it, for messages. */
     String name();
 
-    /** As it is stored. */
+    /** As it is stored, which for a wrapped file is only about its size. 0 if it is empty. */
     long size() throws IOException;
 
-    /** Its bytes, unpacked if its name says that they are compressed. */
+    /** Its bytes, unpacked and decrypted. It may be called again, also while an earlier stream is open. */
     InputStream open() throws IOException;
 
-    /** The stored bytes as a file of this host, for a library that needs one. It may be a copy. */
+    /** The same bytes as a file of this host, for a library that needs one. It may be a copy. */
     Path local() throws IOException;
 
+    /** Of what is inside its wrappers. */
     default FileName fileName() {
         return new FileName(name());
     }

@@ -11,8 +11,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param format null where the file's name is to tell
  * @param columns empty when none are declared
- */
-public record Layout(@Nullable String format, List<DeclaredColumn> columns, Options options) {
+ * @param kind null unless the file has several kinds of record */
+public record Layout(
+        @Nullable String format,
+        List<DeclaredColumn> columns,
+        Options options,
+        @Nullable RecordKind kind) {
+    public Layout(@Nullable String format, List<DeclaredColumn> columns, Options options) {
+        this(format, columns, options, null);
+    }
+
     public <T> Optional<T> get(Key<T> key) {
         return options.get(key);
     }

@@ -42,6 +42,14 @@ public final class SourceColumns {
         return expected.field(written, declared);
     }
 
+    /**
+     * Whether the session says what type a column has: it is declared, or in the table that the source is copied to.
+     */
+    public boolean isTyped(String column) {
+        return Field.find(Field.names(declared), column) >= 0
+                || Field.find(Field.names(expected.copiedTo()), column) >= 0;
+    }
+
     public boolean isOptional(String column) {
         return Field.find(optional, column) >= 0;
     }

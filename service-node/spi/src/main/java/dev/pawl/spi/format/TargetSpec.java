@@ -7,14 +7,10 @@ import dev.pawl.spi.rows.TextStyle;
 /**
  * What a format is told of a target.
  *
- * @param name of its file, as the user would write it
- */
-public record TargetSpec(Host host, Place place, String name, Layout layout, SqlEngine.Starter engines) {
+ * @param name of its file, as the user would write it */
+public record TargetSpec(
+        Host host, Place place, String name, FileName fileName, Layout layout, Frame frame, SqlEngine.Starter engines) {
     public TextStyle style() {
         return StyleKeys.style(layout, host.zone());
-    }
-
-    public FileName fileName() {
-        return new FileName(name);
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 
@@ -34,6 +35,23 @@ public final class FilePattern {
         if (!isPattern(below.getName(0))) {
             return List.of();
         }
+        Predicate<Path> matches = matcher(pattern.toString(), below);
+        int depth = below.toString().contains("**") ? Integer.MAX_VALUE : below.getNameCount();
+        try (Stream<Path> walk = Files.walk(root, depth, FileVisitOption.FOLLOW_LINKS)) {
+            return walk.map(root::relativize)
+                    .filter(matches)
+                    .map(root::resolve)
+                    .filter(Files::isRegularFile)
+                    .limit(most)
+                    .sorted()
+                    .toList();
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
+    }
+
+    /** @param below the part of the pattern that the paths to be tested stand for */
+    static Predicate<Path> matcher(String pattern, Path below) {
         if (isHidden(below)) {
             throw new IllegalArgumentException(
                     pattern + " names only hidden files, which no pattern matches; give a hidden file's whole name");
@@ -43,22 +61,13 @@ public final class FilePattern {
             throw new IllegalArgumentException(
                     pattern + " has a choice that starts with / or .., which no pattern follows; use a file-list");
         }
-        int depth = glob.contains("**") ? Integer.MAX_VALUE : below.getNameCount();
-        try (Stream<Path> walk = Files.walk(root, depth, FileVisitOption.FOLLOW_LINKS)) {
+        try {
             // Java's ** stands for at least one directory; a shell's also for none.
-            PathMatcher deep = root.getFileSystem().getPathMatcher("glob:" + glob);
-            PathMatcher flat = root.getFileSystem().getPathMatcher("glob:" + glob.replace("**/", ""));
-            return walk.map(root::relativize)
-                    .filter(file -> (deep.matches(file) || flat.matches(file)) && !isHidden(file))
-                    .map(root::resolve)
-                    .filter(Files::isRegularFile)
-                    .limit(most)
-                    .sorted()
-                    .toList();
+            PathMatcher deep = below.getFileSystem().getPathMatcher("glob:" + glob);
+            PathMatcher flat = below.getFileSystem().getPathMatcher("glob:" + glob.replace("**/", ""));
+            return file -> (deep.matches(file) || flat.matches(file)) && !isHidden(file);
         } catch (PatternSyntaxException e) {
             throw new IllegalArgumentException(pattern + " is not a file or a pattern: " + e.getDescription(), e);
-        } catch (UncheckedIOException e) {
-            throw e.getCause();
         }
     }
 
@@ -67,6 +76,7 @@ public final class FilePattern {
     }
 
     private static boolean isHidden(Path relative) {
-        return ("/" + relative).contains("/.");
+        // Excel keeps such a file beside a workbook that is open.
+        return ("/" + relative).contains("/.") || ("/" + relative).contains("/~$");
     }
 }

@@ -33,7 +33,7 @@ public interface FileTree extends Closeable {
      */
     List<String> list(String pattern, int most) throws IOException;
 
-    /** Empty unless it is a file. */
+    /** Empty unless it is a file, or a staged one. */
     Optional<FileStamp> stamp(String path) throws IOException;
 
     InputStream read(String path) throws IOException;
@@ -54,10 +54,24 @@ public interface FileTree extends Closeable {
      */
     void publish(String staged, String path) throws IOException;
 
-    /** The same, but only if the file is still the version that was seen, or still absent. Says whether it was. */
-    boolean publishIf(String staged, String path, Optional<FileStamp> seen) throws IOException;
+    /**
+     * The same, but only if the file is still the version that was seen, or still absent. Says whether it was. Pawl's
+     * other writers wait meanwhile; override it where the server can keep all others out too.
+     */
+    default boolean publishIf(String staged, String path, Optional<FileStamp> seen) throws IOException {
+        boolean unchanged = stamp(path).equals(seen);
+        if (unchanged) {
+            publish(staged, path);
+        }
+        return unchanged;
+    }
 
-    /** Deletes a file, if it is there. */
+    /** Whether {@link #read} takes a staged file. If not, nobody else must be able to change one. */
+    default boolean readsStaged() {
+        return true;
+    }
+
+    /** Deletes a file or a staged one, if it is there. */
     void remove(String path) throws IOException;
 
     /**

@@ -4,6 +4,7 @@ import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSortedSet;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
 import dev.pawl.spi.Addressed;
 import dev.pawl.spi.Connector;
 import dev.pawl.spi.Endpoint;
@@ -24,9 +25,11 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.ServiceConfigurationError;
@@ -34,6 +37,8 @@ import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.jar.JarFile;
+import java.util.zip.ZipException;
 
 /** The connectors that a process has, and the keys that they declare. */
 public final class Connectors {
@@ -56,10 +61,8 @@ public final class Connectors {
         this.loader = loader;
         this.all = all;
         formats = ofKind(Format.class);
-        requireOnce("the name", all.stream().map(Connector::name).toList());
-        requireOnce(
-                "the extension",
-                formats.stream().flatMap(format -> format.extensions().stream()).toList());
+        requireOnce("the name", all, connector -> List.of(connector.name()));
+        requireOnce("the extension", formats, Format::extensions);
         fileKeys = joined(formats, format -> Iterables.concat(format.sourceKeys(), StyleKeys.ALL, format.targetKeys()));
         columnKeys = joined(formats, Format::columnKeys);
         addressKeys = joined(ofKind(Addressed.class), Addressed::addressKeys);
@@ -81,7 +84,11 @@ public final class Connectors {
         if (directory.filter(Files::isDirectory).isPresent()) {
             try (DirectoryStream<Path> files = Files.newDirectoryStream(directory.get(), "*.jar")) {
                 for (Path file : ImmutableSortedSet.copyOf(files)) {
-                    jars.add(file.toUri().toURL());
+                    try (JarFile whole = new JarFile(file.toFile())) {
+                        jars.add(file.toUri().toURL());
+                    } catch (ZipException e) {
+                        throw new IOException(file + " is not a whole jar: " + e.getMessage(), e);
+                    }
                 }
             }
         }
@@ -113,6 +120,10 @@ public final class Connectors {
     /** Those that some format takes in a source or a target. */
     public List<Key<?>> fileKeys() {
         return fileKeys;
+    }
+
+    public List<Key<?>> kindKeys() {
+        return joined(formats, Format::kindKeys);
     }
 
     public List<Key<?>> columnKeys() {
@@ -150,6 +161,10 @@ public final class Connectors {
 
     public Optional<Stream> stream(Endpoint endpoint) {
         return addressed(Stream.class, endpoint);
+    }
+
+    public Optional<Addressed> connector(Endpoint endpoint) {
+        return addressed(Addressed.class, endpoint);
     }
 
     public Optional<Location> location(Endpoint endpoint) {
@@ -195,15 +210,31 @@ public final class Connectors {
     private static <T> List<Key<?>> joined(List<T> connectors, Function<T, Iterable<? extends Key<?>>> keys) {
         Set<Key<?>> joined = new LinkedHashSet<>();
         connectors.forEach(connector -> Iterables.addAll(joined, keys.apply(connector)));
-        requireOnce("the key", joined.stream().map(Key::name).toList());
+        Set<Key<?>> counted = new HashSet<>();
+        requireOnce(
+                "the key",
+                connectors,
+                connector -> Streams.stream(keys.apply(connector))
+                        .filter(counted::add)
+                        .map(Key::name)
+                        .toList());
         return List.copyOf(joined);
     }
 
-    private static void requireOnce(String what, List<String> names) {
-        Set<String> seen = new HashSet<>();
-        for (String name : names) {
-            if (!seen.add(name)) {
-                throw new IllegalArgumentException("two connectors declare " + what + " " + name);
+    private static <T> void requireOnce(String what, List<T> connectors, Function<T, List<String>> names) {
+        Map<String, String> owners = new HashMap<>();
+        for (T connector : connectors) {
+            String owner = connector.getClass().getName();
+            for (String name : names.apply(connector)) {
+                if (!name.matches("[a-z0-9][a-z0-9_-]*")) {
+                    throw new IllegalArgumentException("%s declares %s \"%s\", which must be in lower case, with no dot"
+                            .formatted(owner, what, name));
+                }
+                String other = owners.put(name, owner);
+                if (other != null) {
+                    throw new IllegalArgumentException(
+                            "%s and %s both declare %s %s".formatted(other, owner, what, name));
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.pawl.spi.rows;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.StringJoiner;
@@ -28,6 +29,32 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
             return new Origin(
                     prefix, LongStream.rangeClosed(before + 1, before + rows).toArray());
         }
+    }
+
+    /** The same rows in the same order, in fewer batches where they are small. All must have the same columns. */
+    public static List<Batch> joined(List<Batch> batches) {
+        List<Batch> joined = new ArrayList<>();
+        Builder builder = null;
+        String prefix = "";
+        for (Batch batch : batches) {
+            if (builder != null && (builder.isFull() || !prefix.equals(batch.origin.prefix()))) {
+                joined.add(builder.build(prefix));
+                builder = null;
+            }
+            builder = builder != null ? builder : new Builder(batch.fields);
+            prefix = batch.origin.prefix();
+            int rowBytes = (int) (batch.byteCount() / Math.max(1, batch.size));
+            for (int row = 0; row < batch.size; row++) {
+                for (int at = 0; at < batch.columns.size(); at++) {
+                    builder.column(at).addFrom(batch.column(at), row);
+                }
+                builder.endRow(batch.origin.numbers()[row], rowBytes);
+            }
+        }
+        if (builder != null) {
+            joined.add(builder.build(prefix));
+        }
+        return joined;
     }
 
     public Column column(int position) {

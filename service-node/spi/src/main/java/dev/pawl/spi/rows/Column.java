@@ -1,5 +1,6 @@
 package dev.pawl.spi.rows;
 
+import com.google.common.base.Utf8;
 import dev.pawl.spi.rows.DataType.Kind;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -189,16 +190,17 @@ public final class Column {
 
     /** Adds what {@link #number} gives, unchecked. */
     public void addNumber(long number) {
-        makeRoom();
-        numbers[size++] = number;
+        require(!type.isBytes() && !isFloating(), "a whole number");
+        put(number);
     }
 
     public void addFloating(double number) {
+        require(isFloating(), "a floating number");
         double held = type.kind() == Kind.REAL ? (float) number : number;
         if (Double.isInfinite(held) && !Double.isInfinite(number)) {
             throw outOfRange();
         }
-        addNumber(Double.doubleToRawLongBits(held));
+        put(Double.doubleToRawLongBits(held));
     }
 
     /** Adds a time or a timestamp. */
@@ -259,6 +261,7 @@ public final class Column {
 
     /** Adds bytes, which for a text column must be UTF-8. */
     public void addBytes(byte[] source, int start, int length) {
+        require(type.isBytes(), "text");
         if (length > type.precision() && type.precision() > 0 && characters(source, start, length) > type.precision()) {
             throw new BadValue("is longer than the " + type.precision() + " characters of its column");
         }
@@ -285,11 +288,30 @@ public final class Column {
         } else if (other.isWide(row)) {
             addDecimal(other.decimal(row));
         } else {
-            addNumber(other.numbers[row]);
+            put(other.numbers[row]);
         }
     }
 
     /** Takes back the values after the first {@code rows}. */
+    /**
+     * What it holds that its type does not allow, which the quick ways to add a value do not look for. Empty if
+     * nothing.
+     */
+    String whyUnsound() {
+        if (type.kind() == Kind.TEXT) {
+            return Utf8.isWellFormed(bytes, 0, byteCount()) ? "" : "has bytes that are not UTF-8";
+        }
+        boolean bounded = highest > 0
+                && highest < Long.MAX_VALUE
+                && (type.kind() == Kind.INTEGER || type.precision() <= LONG_DIGITS);
+        for (int row = 0; bounded && row < size; row++) {
+            if ((numbers[row] > highest || numbers[row] < -highest - 1) && !isNull(row)) {
+                return "has " + numbers[row] + ", which is out of the range of " + type;
+            }
+        }
+        return "";
+    }
+
     public void truncate(int rows) {
         Arrays.fill(nulls, rows, size, (byte) 0);
         if (wide != null) {
@@ -375,6 +397,21 @@ public final class Column {
         }
         if (wide != null) {
             wide = Arrays.copyOf(Objects.requireNonNull(wide), rows);
+        }
+    }
+
+    private void put(long number) {
+        makeRoom();
+        numbers[size++] = number;
+    }
+
+    private boolean isFloating() {
+        return type.kind() == Kind.DOUBLE || type.kind() == Kind.REAL;
+    }
+
+    private void require(boolean fits, String value) {
+        if (!fits) {
+            throw new IllegalStateException("a column of type " + type + " was given " + value);
         }
     }
 }

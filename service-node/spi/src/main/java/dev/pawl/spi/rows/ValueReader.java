@@ -5,6 +5,7 @@ import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.HexFormat;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Turns text into a column's type, exactly or not at all. */
@@ -17,6 +18,7 @@ public final class ValueReader {
 
     private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d{1,4})?");
     private static final Pattern NOT_FINITE = Pattern.compile("(?i)nan|[+-]?inf(inity)?");
+    private static final Pattern LEDGER = Pattern.compile("\\(([^()+-]+)\\)|([^()+-]+)([+-])|-(.+)");
     private static final Pattern HEX = Pattern.compile("\\\\x\\p{XDigit}*");
 
     private final TextStyle style;
@@ -107,7 +109,7 @@ public final class ValueReader {
             into.addNumber(truth(value));
             return;
         }
-        String plain = plainNumber(value, into.type());
+        String plain = plainNumber(withSignFirst(value), into.type());
         if (floating) {
             double number = kind == Kind.REAL ? Float.parseFloat(plain) : Double.parseDouble(plain);
             if (Double.isInfinite(number)) {
@@ -125,6 +127,16 @@ public final class ValueReader {
         }
     }
 
+    /** Ledgers write 7.75-, (7.75), or a typographer's minus. */
+    private static String withSignFirst(String value) {
+        Matcher ledger = LEDGER.matcher(value.replace('\u2212', '-'));
+        return value.length() > MAX_NUMBER_LENGTH || !ledger.matches()
+                ? value
+                : ledger.group(2) != null
+                        ? ledger.group(3) + ledger.group(2).strip()
+                        : "-" + (ledger.group(1) != null ? ledger.group(1).strip() : ledger.group(4));
+    }
+
     /** The number with a point and no grouping. */
     private String plainNumber(String value, DataType type) {
         if (value.length() <= MAX_NUMBER_LENGTH) {
@@ -138,9 +150,7 @@ public final class ValueReader {
     }
 
     private String advice(String value) {
-        if (value.length() <= MAX_NUMBER_LENGTH && value.matches("\\d[\\d.,]*[+-]")) {
-            return "; its sign comes last, so read the column as text and move the sign in the SQL";
-        }
+
         String marks = value.replaceAll("[\\d+-]", "");
         if (value.length() > MAX_NUMBER_LENGTH || !marks.matches("[.,' \\u00A0\\u202F]+")) {
             return value.matches("(?i)null|n/?a|\\\\N|none|-")

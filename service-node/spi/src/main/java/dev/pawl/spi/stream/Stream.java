@@ -20,6 +20,24 @@ public interface Stream extends Addressed {
      */
     StreamReader read(Endpoint endpoint, Subscription subscription, Host host) throws IOException;
 
+    /** Whether a message has a key beside its body. */
+    default boolean hasKeys() {
+        return false;
+    }
+
+    /**
+     * Whether a transaction that takes a state keeps others waiting for it. If not, each partition of a session has its
+     * own state.
+     */
+    default boolean locksState() {
+        return true;
+    }
+
+    /** Why the broker cannot carry a message, which then is a reject; empty if it can. */
+    default String fault(Endpoint endpoint, StreamWriter.Outgoing message) {
+        return "";
+    }
+
     /** It should connect when it is first used. After an {@link dev.pawl.spi.Outage} it is closed, and used again. */
     default StreamWriter write(Endpoint endpoint, Host host) {
         throw new SessionException("connection " + endpoint.name() + " can only be read");

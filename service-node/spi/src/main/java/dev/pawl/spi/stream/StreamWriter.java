@@ -13,11 +13,18 @@ import org.jspecify.annotations.Nullable;
  */
 public interface StreamWriter extends Closeable {
     /**
-     * @param body a String or a byte[]
+     * @param body a String or a byte[], as the key is
      * @param properties a JSON object
      */
     record Outgoing(
-            StreamName to, @Nullable Object body, @Nullable String properties) {}
+            StreamName to,
+            @Nullable Object body,
+            @Nullable String properties,
+            @Nullable Object key) {
+        public Outgoing(StreamName to, @Nullable Object body, @Nullable String properties) {
+            this(to, body, properties, null);
+        }
+    }
 
     /**
      * @param generation sets this session's state apart from others in the queue
@@ -54,6 +61,9 @@ public interface StreamWriter extends Closeable {
 
     /** Adds a state to the transaction. */
     void putState(String queue, State state) throws IOException;
+
+    /** Leaves no state where one was taken. Taking it may have done that already. */
+    default void dropState(String queue) throws IOException {}
 
     void commit() throws IOException;
 

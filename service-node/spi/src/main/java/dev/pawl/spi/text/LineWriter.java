@@ -11,6 +11,7 @@ import dev.pawl.spi.rows.Column;
 import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
+import dev.pawl.spi.rows.ValueWriter;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.io.output.WriterOutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +31,12 @@ public abstract class LineWriter implements FormatWriter {
 
     protected final TargetSpec target;
     protected final TextLayout layout;
+    protected final byte[] lineEnd;
 
     protected LineWriter(TargetSpec target) {
         this.target = target;
         this.layout = new TextLayout(target.layout());
+        this.lineEnd = bytes(layout.lineEnd());
     }
 
     /** Writes a row in UTF-8, without its line end. */
@@ -40,6 +44,13 @@ public abstract class LineWriter implements FormatWriter {
 
     /** Whether the file starts with a row of the columns' names. */
     protected abstract boolean hasHeader();
+
+    /** Writes a row of first-lines or last-lines that has several columns. */
+    protected void writeFields(Batch batch, int row, ByteSink out) {
+        throw new SessionException(
+                target.place() + ": first-lines and last-lines of this format give one column, which is the whole"
+                        + " line; join the parts with ||, lpad and rpad");
+    }
 
     /** What a new file has before its first row. */
     protected String opening() {
@@ -53,7 +64,7 @@ public abstract class LineWriter implements FormatWriter {
     /** @param follows whether the file has a row before this one */
     protected void writeLine(Batch batch, int row, boolean follows, ByteSink out) {
         write(batch, row, out);
-        out.put('\n');
+        out.put(lineEnd);
     }
 
     /** Copies the old content, up to where rows can be added, and says whether it has any. */
@@ -64,7 +75,7 @@ public abstract class LineWriter implements FormatWriter {
             last = part[part.length - 1];
         }
         if (last != '\n') {
-            out.write('\n');
+            out.write(lineEnd);
         }
         return true;
     }
@@ -73,9 +84,10 @@ public abstract class LineWriter implements FormatWriter {
     public void write(@Nullable InputFile before, RowStream rows, OutputFile file) throws IOException {
         try (OutputStream out = encoded(file)) {
             ByteSink text = new ByteSink();
+            writeFrame(target.frame().first(), text);
             if (hasHeader()) {
                 write(names(rows.fields()), 0, text);
-                text.put('\n');
+                text.put(lineEnd);
             }
             boolean follows = before != null && copy(before, text, out);
             text.put(before == null ? opening() : "");
@@ -88,6 +100,7 @@ public abstract class LineWriter implements FormatWriter {
                 text.truncate(0);
             }
             text.put(closing());
+            writeFrame(target.frame().last(), text);
             out.write(text.array(), 0, text.size());
         } catch (CharacterCodingException e) {
             throw new SessionException("%s cannot hold some of its text in the encoding %s; use UTF-8"
@@ -111,6 +124,27 @@ public abstract class LineWriter implements FormatWriter {
 
     protected static byte[] bytes(String text) {
         return text.getBytes(StandardCharsets.UTF_8);
+    }
+
+    /** One column is the whole line. */
+    private void writeFrame(List<Batch> lines, ByteSink out) {
+        for (Batch batch : lines) {
+            for (int row = 0; row < batch.size(); row++) {
+                int start = out.size();
+                if (batch.columns().size() > 1) {
+                    writeFields(batch, row, out);
+                } else if (!batch.column(0).isNull(row)) {
+                    new ValueWriter(target.style()).write(batch.column(0), row, out);
+                }
+                if (batch.columns().size() == 1
+                        && IntStream.range(start, out.size())
+                                .anyMatch(at -> out.array()[at] == '\n' || out.array()[at] == '\r')) {
+                    throw new SessionException(target.place()
+                            + ": one of its first-lines or last-lines holds a line end; give each line a row");
+                }
+                out.put(lineEnd);
+            }
+        }
     }
 
     private OutputStream encoded(OutputFile file) throws IOException {

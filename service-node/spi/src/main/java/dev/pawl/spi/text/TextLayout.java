@@ -29,6 +29,9 @@ public record TextLayout(Layout layout) {
         SKIP
     }
 
+    public static final Key<String> LINE_END = Key.word(
+                    "line-end", "What ends each line that is written.", "lf", "crlf")
+            .neutralIf("lf"::equals);
     public static final Key<Boolean> HEADER =
             Key.flag("header", "Whether the first row names the columns.").neutralIf(header -> !header);
     public static final Key<Charset> ENCODING = Key.text("encoding", "Such as UTF-8 or windows-1252.")
@@ -57,7 +60,13 @@ public record TextLayout(Layout layout) {
     public static List<Key<?>> targetKeys(Key<?>... own) {
         return Stream.concat(
                         Stream.of(own),
-                        Stream.of(HEADER, ENCODING, NULL_TEXT, StyleKeys.DATE_FORMAT, StyleKeys.DECIMAL_SEPARATOR))
+                        Stream.of(
+                                HEADER,
+                                ENCODING,
+                                NULL_TEXT,
+                                LINE_END,
+                                StyleKeys.DATE_FORMAT,
+                                StyleKeys.DECIMAL_SEPARATOR))
                 .toList();
     }
 
@@ -72,6 +81,10 @@ public record TextLayout(Layout layout) {
     /** Empty where only an empty field is NULL. */
     public String nullText() {
         return layout.get(NULL_TEXT).orElse("");
+    }
+
+    public String lineEnd() {
+        return layout.options().asks(LINE_END) ? "\r\n" : "\n";
     }
 
     public @Nullable Integer skipRows() {

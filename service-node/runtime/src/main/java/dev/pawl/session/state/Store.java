@@ -1,4 +1,4 @@
-package dev.pawl.session.realtime;
+package dev.pawl.session.state;
 
 import dev.pawl.spi.rows.BadRows;
 import dev.pawl.spi.rows.Batch;
@@ -15,7 +15,7 @@ import java.util.Optional;
  * Where some targets' rows and their state go in one transaction: a database, a broker, or a file. Any method may throw
  * an {@link dev.pawl.spi.Outage}, after which the store is closed and can be used again.
  */
-interface Store extends AutoCloseable {
+public interface Store extends AutoCloseable {
     /**
      * What the mapping gave for one target.
      *
@@ -24,7 +24,7 @@ interface Store extends AutoCloseable {
      * @param styles how its text is spelled
      */
     record Output(int target, List<Field> fields, List<Batch> batches, boolean inSourceOrder, ColumnStyles styles) {
-        long rows() {
+        public long rows() {
             return batches.stream().mapToLong(Batch::size).sum();
         }
     }
@@ -37,6 +37,11 @@ interface Store extends AutoCloseable {
     /** Where the state is, for a person. */
     String describe();
 
+    /** The columns of a target that has any of its own. */
+    default List<Field> fields(int target) {
+        return List.of();
+    }
+
     /** Readies it for rows, in transactions of its own. */
     default void prepare() throws IOException {}
 
@@ -46,7 +51,7 @@ interface Store extends AutoCloseable {
     /** Commits a first state, unless it finds one, and gives the generation of the one that is there. */
     String create(RealTimeState first) throws IOException;
 
-    /** Removes a first state that lost to another partition's. */
+    /** Removes a state that is no longer needed, such as a first one that lost to another partition's. */
     default void abandon(String generation) throws IOException {}
 
     /** Reads the state, and keeps all others from it until the transaction ends. Empty if it is not there. */

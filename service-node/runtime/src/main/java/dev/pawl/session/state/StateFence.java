@@ -1,4 +1,4 @@
-package dev.pawl.session.realtime;
+package dev.pawl.session.state;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -24,7 +24,7 @@ import java.util.function.Consumer;
  * An attempt's access to the state in one {@link Store}, and the fence around it: an attempt first puts its token into
  * the state, and commits nothing once that token is no longer there. It also holds the state to its {@link HighWater}.
  */
-final class StateFence {
+public final class StateFence {
     private static final int FORMAT = 1;
 
     private final Store store;
@@ -39,7 +39,7 @@ final class StateFence {
     private boolean forced;
 
     /** @param sink names the store's files in the directory */
-    StateFence(Store store, SessionAttempt attempt, Path directory, String sink) {
+    public StateFence(Store store, SessionAttempt attempt, Path directory, String sink) {
         this.store = store;
         this.dispatch = attempt.dispatch();
         this.context = attempt.context();
@@ -49,7 +49,7 @@ final class StateFence {
     }
 
     /** Whether a person has told this attempt to go on with the targets as they are, and it has not committed since. */
-    boolean isForced() {
+    public boolean isForced() {
         return forced;
     }
 
@@ -58,7 +58,7 @@ final class StateFence {
      *
      * @param replays whether the source goes on from the state's tokens, and fails if it cannot
      */
-    RealTimeState enter(boolean replays) throws IOException {
+    public RealTimeState enter(boolean replays) throws IOException {
         store.prepare();
         store.takeOver(dispatch.getPartition());
         generation = establish();
@@ -101,7 +101,7 @@ final class StateFence {
     }
 
     /** Call it after a commit, and before the source is told to let go of what was committed. */
-    void vouchFor(RealTimeState committed) throws IOException {
+    public void vouchFor(RealTimeState committed) throws IOException {
         forced = false;
         if (!highWater.note(committed)) {
             throw replaced();
@@ -109,7 +109,7 @@ final class StateFence {
     }
 
     /** The state as it is, for a look that changes nothing. Empty if there is none. */
-    Optional<RealTimeState> peek() throws IOException {
+    public Optional<RealTimeState> peek() throws IOException {
         if (!Files.exists(receipt)) {
             return Optional.empty();
         }
@@ -120,7 +120,7 @@ final class StateFence {
         return state;
     }
 
-    static void checkNotReplaced(RealTimeStateOrBuilder state, Dispatch dispatch) {
+    public static void checkNotReplaced(RealTimeStateOrBuilder state, Dispatch dispatch) {
         ReaderState reader = state.getReadersOrDefault(dispatch.getPartition(), ReaderState.getDefaultInstance());
         if (dispatch.getToken() < Math.max(state.getLowestToken(), reader.getToken())) {
             throw replaced();
@@ -132,7 +132,7 @@ final class StateFence {
      *
      * @param commits those that it has made; a proxy or a broker's client can change servers with no sign of that
      */
-    RealTimeState lock(long commits) throws IOException {
+    public RealTimeState lock(long commits) throws IOException {
         RealTimeState state = read().orElseThrow(() -> new GoneBack(store.describe() + " no longer has the state"));
         ReaderState reader = state.getReadersMap().get(dispatch.getPartition());
         checkNotReplaced(state, dispatch);
@@ -143,7 +143,7 @@ final class StateFence {
     }
 
     /** Fences every attempt before this one. */
-    void shutOut() throws IOException {
+    public void shutOut() throws IOException {
         if (Files.exists(receipt)) {
             generation = Files.readString(receipt);
             Optional<RealTimeState> state = read();
@@ -155,7 +155,7 @@ final class StateFence {
     }
 
     /** Fences every attempt before this one and changes the state, making it anew if it has been lost. */
-    void reset(Consumer<RealTimeState.Builder> change) throws IOException {
+    public void reset(Consumer<RealTimeState.Builder> change) throws IOException {
         store.takeOver(dispatch.getPartition());
         generation = establish();
         Optional<RealTimeState> found = read();
@@ -173,6 +173,14 @@ final class StateFence {
         store.checkTargets(ReaderState.newBuilder(), true);
         change.accept(state);
         store.commit(state.build());
+    }
+
+    /** Removes the state for good. */
+    public void remove() throws IOException {
+        if (Files.exists(receipt)) {
+            store.abandon(Files.readString(receipt));
+            Files.deleteIfExists(receipt);
+        }
     }
 
     private void checkMessages(RealTimeState.Builder state, RealTimeState high) {

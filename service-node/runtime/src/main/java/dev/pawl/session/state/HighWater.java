@@ -1,4 +1,4 @@
-package dev.pawl.session.realtime;
+package dev.pawl.session.state;
 
 import dev.pawl.ids.FenceToken;
 import dev.pawl.storage.DurableFiles;
@@ -20,7 +20,7 @@ import java.util.List;
  * <p>Each attempt has a file. It makes that before it reads the others, and looks for its successor's after each note:
  * so either the successor reads the note, or the source is not told.
  */
-final class HighWater {
+public final class HighWater {
     private static final Comparator<RealTimeState> ORDER =
             Comparator.<RealTimeState>comparingLong(HighWater::total).thenComparingLong(RealTimeState::getCommitNumber);
 
@@ -96,7 +96,7 @@ final class HighWater {
                         state.putTaken(partition, Math.max(count, state.getTakenOrDefault(partition, 0))));
     }
 
-    static void count(RealTimeState.Builder state, int partition, long more) {
+    public static void count(RealTimeState.Builder state, int partition, long more) {
         state.putTaken(partition, state.getTakenOrDefault(partition, 0) + more);
     }
 

@@ -1,0 +1,5 @@
+/** Records that a COBOL copybook describes. */
+@NullMarked
+package dev.pawl.connectors.cobol;
+
+import org.jspecify.annotations.NullMarked;
