@@ -31,6 +31,11 @@
       <plugin>
         <groupId>io.github.ascopes</groupId>
         <artifactId>protobuf-maven-plugin</artifactId>
+        <configuration>
+          <!-- With the comments, for the OpenAPI document. -->
+          <outputDescriptorFile>${project.build.outputDirectory}/pawl-v1.protobin</outputDescriptorFile>
+          <outputDescriptorIncludeSourceInfo>true</outputDescriptorIncludeSourceInfo>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -103,6 +103,12 @@
       <artifactId>greenmail-junit5</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.openlineage</groupId>
+      <artifactId>openlineage-java</artifactId>
+      <version>1.46.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>

@@ -35,6 +35,11 @@ public final class ScaleBenchmark {
                     "workflow: waits\nconcurrent: true\ntasks: {file: {wait: {file: go}}, then: {after:"
                             + " [file], command: \"true\"}}"));
             for (int size : List.of(SMALL, LARGE)) {
+                files.put("loop" + size + ".yaml", """
+                        workflow: loop%d
+                        tasks: {each: {for-each: {in: {from: 1, to: %1$d}, as: N, parallel: 16,
+                          tasks: {t: {command: "true"}}}}}
+                        """.formatted(size));
                 files.put(
                         "row" + size + ".yaml",
                         PawlOrchestrator.workflow("row" + size, size, true, "command: \"true\""));
@@ -49,6 +54,7 @@ public final class ScaleBenchmark {
             Path go = cluster.deploy("scale", files).resolve("go");
             compare("tasks in a row", size -> succeeds(cluster, cluster.startRun("scale/row" + size)));
             compare("tasks side by side, and a join", size -> succeeds(cluster, cluster.startRun("scale/wide" + size)));
+            compare("items of a loop", size -> succeeds(cluster, cluster.startRun("scale/loop" + size)));
             compare("runs that all wait, and then finish", size -> {
                 List<Future<Long>> ids =
                         clients.invokeAll(Collections.nCopies(size, () -> cluster.startRun("scale/waits")));

@@ -8,6 +8,7 @@ import dev.pawl.storage.Storage;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -22,12 +23,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every release must go on from the journal, history, spool and PM_ tables of each earlier one. See stored/make. */
 class StoredFormatsTest {
+    private static final Path STORED = Command.CHECKOUT.resolve("integration-tests/src/test/resources/stored");
+
     @ParameterizedTest
     @ValueSource(strings = "0.1.0")
     void finishesTheLoadThatAReleaseLeftHalfDone(String release, @TempDir Path folder)
             throws IOException, SQLException {
-        Path archive =
-                Command.CHECKOUT.resolve("integration-tests/src/test/resources/stored/release-" + release + ".tar.gz");
+        Path archive = STORED.resolve("release-" + release + ".tar.gz");
         Command.of("tar", "-xzf", archive).in(folder).run().succeeded();
         Run finished = Storage.open(folder.resolve("home/wf/storage"))
                 .history()
@@ -57,6 +59,29 @@ class StoredFormatsTest {
                         .succeeded()
                         .out())
                 .containsPattern("RUNS\\W+2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = "0.1.0")
+    void recoversTheRunThatAReleaseLeftSuspended(String release, @TempDir Path folder) throws IOException {
+        Command.of("tar", "-xzf", STORED.resolve("suspended-" + release + ".tar.gz"))
+                .in(folder)
+                .run()
+                .succeeded();
+        assertThat(Command.pawl("run", "wf.yaml", "--home", "home", "--", "status", 1)
+                        .in(folder)
+                        .run()
+                        .out())
+                .containsPattern("Run 1 .*SUSPENDED");
+
+        Files.createFile(folder.resolve("approved"));
+        Command.pawl("run", "wf.yaml", "--home", "home", "--recover")
+                .in(folder)
+                .run()
+                .succeeded();
+        // It goes on with the one value that its worklets shared.
+        assertThat(Files.readAllLines(folder.resolve("said")))
+                .containsExactly("first.say 1 Bern", "second.say 2 Bern", "last");
     }
 
     private static List<String> orders(Connection database) throws SQLException {

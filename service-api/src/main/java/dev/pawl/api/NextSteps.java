@@ -40,6 +40,15 @@ public final class NextSteps {
         if (run.getTasksList().stream().anyMatch(task -> task.getRowsRejected() > 0)) {
             steps.put("rejects" + id, "see the rejected rows");
         }
+        run.getTasksList().stream()
+                .filter(task -> task.getCalledRun() != 0 && task.getStatus() != Status.SUCCEEDED)
+                .limit(1)
+                .forEach(task -> steps.put(
+                        "status " + task.getCalledRun(),
+                        "see the run that " + UsersText.oneLine(task.getPath()) + " started"));
+        if (run.getRecoverable() && run.getCalledBy() != 0) {
+            steps.put("recover " + run.getCalledBy(), "go on with its caller, and so with this run");
+        }
         if (run.getRecoverable()) {
             steps.put("recover" + id, goOn(run) + " (--dry-run shows the plan)");
             restart(run).ifPresent(restart -> steps.put("recover" + id + restart.options(), restart.effect()));

@@ -2,6 +2,7 @@ package dev.pawl.client;
 
 import dev.pawl.api.Refusal;
 import dev.pawl.api.Statuses;
+import dev.pawl.v1.Backfill;
 import dev.pawl.v1.Call;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.CreateTokenRequest;
@@ -11,12 +12,20 @@ import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.EndRunRequest;
+import dev.pawl.v1.GetBackfillRequest;
 import dev.pawl.v1.GetClusterRequest;
+import dev.pawl.v1.GetLineageRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.GetVariablesRequest;
+import dev.pawl.v1.GetVersionRequest;
 import dev.pawl.v1.GetWorkflowRequest;
+import dev.pawl.v1.Lineage;
 import dev.pawl.v1.ListAuditRequest;
 import dev.pawl.v1.ListAuditResponse;
+import dev.pawl.v1.ListBackfillsRequest;
+import dev.pawl.v1.ListBackfillsResponse;
+import dev.pawl.v1.ListPoolsRequest;
+import dev.pawl.v1.ListPoolsResponse;
 import dev.pawl.v1.ListRejectsRequest;
 import dev.pawl.v1.ListRejectsResponse;
 import dev.pawl.v1.ListRunsRequest;
@@ -25,6 +34,8 @@ import dev.pawl.v1.ListTokensRequest;
 import dev.pawl.v1.ListTokensResponse;
 import dev.pawl.v1.ListUsersRequest;
 import dev.pawl.v1.ListUsersResponse;
+import dev.pawl.v1.ListVersionsRequest;
+import dev.pawl.v1.ListVersionsResponse;
 import dev.pawl.v1.ListWorkflowsRequest;
 import dev.pawl.v1.ListWorkflowsResponse;
 import dev.pawl.v1.LogMatches;
@@ -40,18 +51,23 @@ import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.ResetSourceRequest;
 import dev.pawl.v1.RevokeTokenRequest;
+import dev.pawl.v1.RollbackRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SearchLogRequest;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetPasswordRequest;
+import dev.pawl.v1.SetPoolRequest;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.SetVariablesRequest;
+import dev.pawl.v1.StartBackfillRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
+import dev.pawl.v1.SteerBackfillRequest;
 import dev.pawl.v1.Token;
 import dev.pawl.v1.UpdateUserRequest;
 import dev.pawl.v1.User;
 import dev.pawl.v1.Variables;
+import dev.pawl.v1.Version;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.v1.WhoAmIRequest;
 import dev.pawl.v1.Workflow;
@@ -230,6 +246,60 @@ public final class PawlClient implements AutoCloseable {
 
     public ListRunsResponse listRuns(ListRunsRequest request) {
         return call(PawlGrpc.getListRunsMethod(), request);
+    }
+
+    public DeployResponse rollback(RollbackRequest request) {
+        return call(
+                PawlGrpc.getRollbackMethod(),
+                request.toBuilder().setRequestId(orNew(request.getRequestId())).build());
+    }
+
+    public ListVersionsResponse listVersions(ListVersionsRequest request) {
+        return call(PawlGrpc.getListVersionsMethod(), request);
+    }
+
+    public Version getVersion(GetVersionRequest request) {
+        return call(PawlGrpc.getGetVersionMethod(), request);
+    }
+
+    public Lineage getLineage(GetLineageRequest request) {
+        return call(PawlGrpc.getGetLineageMethod(), request);
+    }
+
+    public Backfill startBackfill(StartBackfillRequest request) {
+        return call(
+                PawlGrpc.getStartBackfillMethod(),
+                request.toBuilder().setRequestId(orNew(request.getRequestId())).build());
+    }
+
+    public Backfill stopBackfill(SteerBackfillRequest request) {
+        return call(
+                PawlGrpc.getStopBackfillMethod(),
+                request.toBuilder().setRequestId(orNew(request.getRequestId())).build());
+    }
+
+    public Backfill continueBackfill(SteerBackfillRequest request) {
+        return call(
+                PawlGrpc.getContinueBackfillMethod(),
+                request.toBuilder().setRequestId(orNew(request.getRequestId())).build());
+    }
+
+    public Backfill getBackfill(GetBackfillRequest request) {
+        return call(PawlGrpc.getGetBackfillMethod(), request);
+    }
+
+    public ListBackfillsResponse listBackfills(ListBackfillsRequest request) {
+        return call(PawlGrpc.getListBackfillsMethod(), request);
+    }
+
+    public ListPoolsResponse setPool(SetPoolRequest request) {
+        return call(
+                PawlGrpc.getSetPoolMethod(),
+                request.toBuilder().setRequestId(orNew(request.getRequestId())).build());
+    }
+
+    public ListPoolsResponse listPools() {
+        return call(PawlGrpc.getListPoolsMethod(), ListPoolsRequest.getDefaultInstance());
     }
 
     public Cluster getCluster() {

@@ -1,5 +1,7 @@
 package dev.pawl.client;
 
+import com.google.common.collect.Multimap;
+import com.google.common.collect.MultimapBuilder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
@@ -21,7 +23,11 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
  * Fetches the text of a folder's files, by name, for a request or for validation. An exception's message is for users.
  */
 public final class YamlFiles {
-    private static final Pattern WORKLET = Pattern.compile("(?m)^[\"']?worklet[\"']?\\s*:\\s*[\"']?([^\\s\"']+)");
+    private static final Pattern WORKLET =
+            Pattern.compile("(?m)^[\"']?(?:worklet|workflow)[\"']?\\s*:\\s*[\"']?([^\\s\"']+)");
+
+    private static final Pattern NAMED = Pattern.compile(
+            "\\b(?:use|workflow)[\"']?\\s*:\\s*(?:&\\S+\\s+)?[\"']?(?:[^\\s/\"',}]+/)?([\\p{L}\\p{N}_#@-]+)");
 
     /** The most that a node takes. */
     private static final long MOST_BYTES = 64 << 20;
@@ -30,7 +36,7 @@ public final class YamlFiles {
 
     private YamlFiles() {}
 
-    static boolean isConnections(String file) {
+    public static boolean isConnections(String file) {
         return file.matches("(?i)connections\\.ya?ml");
     }
 
@@ -65,30 +71,35 @@ public final class YamlFiles {
         return files;
     }
 
-    /** One file, with the connections and the reusable worklets beside it that it needs. */
+    /** One file, with the connections and the reusable worklets and called workflows beside it that it needs. */
     public static Map<String, String> around(Path file) throws IOException {
         Map<String, String> files = new TreeMap<>();
         String own = text(file);
         files.put(file.getFileName().toString(), own);
-        Map<String, Path> worklets = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Multimap<String, Path> worklets = MultimapBuilder.treeKeys(String.CASE_INSENSITIVE_ORDER)
+                .arrayListValues()
+                .build();
         for (Path sibling : yamlFiles(file.toAbsolutePath().resolveSibling(""))) {
             String name = sibling.getFileName().toString();
             if (isConnections(name)) {
                 files.put(name, text(sibling));
-            } else if (own.contains("use") && Files.size(sibling) <= MOST_BYTES) {
+            } else if (NAMED.matcher(own).results().skip(1).findAny().isPresent()
+                    && Files.size(sibling) <= MOST_BYTES) {
                 // Another file's bad encoding is not this file's fault, so it is read leniently until it is needed.
                 Matcher worklet = WORKLET.matcher(
                         new String(Files.readAllBytes(sibling), StandardCharsets.UTF_8).replace("\uFEFF", ""));
                 if (worklet.find()) {
-                    worklets.putIfAbsent(worklet.group(1), sibling);
+                    worklets.put(worklet.group(1), sibling);
                 }
             }
         }
         Deque<String> unsearched = new ArrayDeque<>(List.of(own));
         while (!unsearched.isEmpty() && !worklets.isEmpty()) {
-            for (String word : unsearched.pop().split("[^\\p{L}\\p{N}_#@-]+", -1)) {
-                Path used = worklets.remove(word);
-                if (used != null) {
+            for (String word : NAMED.matcher(unsearched.pop())
+                    .results()
+                    .map(named -> named.group(1))
+                    .toList()) {
+                for (Path used : worklets.removeAll(word)) {
                     unsearched.push(text(used));
                     files.put(used.getFileName().toString(), unsearched.getFirst());
                 }
@@ -97,7 +108,7 @@ public final class YamlFiles {
         return files;
     }
 
-    private static List<Path> yamlFiles(Path directory) throws IOException {
+    public static List<Path> yamlFiles(Path directory) throws IOException {
         if (!Files.isDirectory(directory)) {
             throw new IOException(directory + " is not a directory");
         }

@@ -17,12 +17,15 @@ final class Catalogue {
               validate    Check workflow files
               schema      Print the JSON Schema of those files
               preview     Show the rows that a session would write
+              test        Run the tests of a folder's mappings
               import      Convert PowerCenter exports
               cluster     Start or end a local cluster
 
             Runs
               deploy      Store a new version of a folder
               start       Start a run
+              rerun       Start a new run with an earlier one's date and parameters
+              backfill    Run a workflow for a range of days
               wait        Wait for a run to end
               status      Show a run, why it failed or waits, and what to do next
               logs        Show, follow or search a run's logs
@@ -38,9 +41,17 @@ final class Catalogue {
               variables   Show or set persistent variables
               schedule    Turn a schedule on or off
               reset       Set where a real-time source starts
+              lineage     Show what writes and reads a table or a file
+
+            Releases
+              versions    List a folder's versions
+              diff        Compare two versions, or one with a directory
+              export      Write a version's files out
+              rollback    Make an earlier version the newest
 
             Administration
               nodes       List the nodes
+              pool        List pools, or set one's size
               mode        Show or set normal or safe mode
               drain       Take a node out of use, once its tasks are done
               user        Manage users and their roles
@@ -65,6 +76,14 @@ final class Catalogue {
         return new TreeMap<>(Map.ofEntries(
                 Map.entry("deploy", DeployCommand.class),
                 Map.entry("start", RunCommands.Start.class),
+                Map.entry("rerun", RunCommands.Rerun.class),
+                Map.entry("backfill", BackfillCommand.class),
+                Map.entry("lineage", LineageCommand.class),
+                Map.entry("versions", VersionCommands.ListAll.class),
+                Map.entry("diff", VersionCommands.Diff.class),
+                Map.entry("export", VersionCommands.Export.class),
+                Map.entry("rollback", VersionCommands.Rollback.class),
+                Map.entry("pool", ClusterCommands.Pools.class),
                 Map.entry("wait", RunCommands.Wait.class),
                 Map.entry("status", RunCommands.Show.class),
                 Map.entry("logs", LogsCommand.class),

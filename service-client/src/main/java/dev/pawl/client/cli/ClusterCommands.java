@@ -3,10 +3,12 @@ package dev.pawl.client.cli;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.DrainNodeRequest;
+import dev.pawl.v1.ListPoolsResponse;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Node;
 import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.SetModeRequest;
+import dev.pawl.v1.SetPoolRequest;
 import dev.pawl.v1.ZooKeeperState;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -126,6 +128,46 @@ final class ClusterCommands {
                 }
             });
             return show(drained, () -> name + " is idle.");
+        }
+    }
+
+    @Command(description = "List the pools with who holds their places, or set one's size.")
+    static final class Pools extends RemoteCommand {
+        @Parameters(index = "0", arity = "0..1", paramLabel = "NAME")
+        private String name = "";
+
+        @Parameters(
+                index = "1",
+                arity = "0..1",
+                paramLabel = "SIZE",
+                description = "Its places. With 0, its tasks wait.")
+        private @Nullable Integer size;
+
+        @Option(names = "--remove", description = "Remove the pool.")
+        private boolean remove;
+
+        @Override
+        int run(PawlClient client) {
+            ListPoolsResponse all = size == null && !remove
+                    ? client.listPools()
+                    : client.setPool(SetPoolRequest.newBuilder()
+                            .setName(name)
+                            .setSize(size == null ? 0 : size)
+                            .setRemove(remove)
+                            .build());
+            Table table = new Table("POOL", "SIZE", "TAKEN", "WAITING", "HELD BY");
+            all.getPoolsList().stream()
+                    .filter(pool -> name.isEmpty() || remove || pool.getName().equals(name))
+                    .forEach(pool -> table.add(
+                            pool.getName(),
+                            pool.getSize(),
+                            pool.getTaken(),
+                            pool.getWaiting(),
+                            String.join(", ", pool.getHoldersList())));
+            return show(
+                    all,
+                    () -> table.or((name.isEmpty() || remove ? "No pools" : "No such pool")
+                            + "; pawl pool NAME SIZE makes one."));
         }
     }
 }

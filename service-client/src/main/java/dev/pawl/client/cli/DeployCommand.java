@@ -12,8 +12,10 @@ import dev.pawl.v1.Reason;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -64,13 +66,25 @@ final class DeployCommand extends RemoteCommand {
     @Option(names = "--no-directories", description = "Go back to the work directory alone.")
     private boolean noDirectories;
 
-    @Option(names = "--dry-run", description = "Check everything, show what would change, and store nothing.")
-    private boolean dryRun;
+    @Mixin
+    private final Caution caution = new Caution();
+
+    /** The options that a deployment and a rollback share. */
+    static final class Caution {
+        @Option(names = "--dry-run", description = "Check everything, show what would change, and store nothing.")
+        boolean dryRun;
+
+        @Option(
+                names = "--confirm-removal",
+                description = "Remove workflows although they are scheduled, are called, or hold a slot in a source.")
+        boolean confirmRemoval;
+    }
 
     @Override
     int run(PawlClient client) {
         DeployRequest.Builder request = LocalFiles.folder(directory)
-                .setDryRun(dryRun)
+                .setDryRun(caution.dryRun)
+                .setConfirmRemoval(caution.confirmRemoval)
                 .setWorkDirOrigin(origin("work-dir", workDirectory, ownWorkDirectory))
                 .setConnectionsOrigin(origin("connections", connections, ownConnections));
         if (folder != null) {
@@ -83,8 +97,17 @@ final class DeployCommand extends RemoteCommand {
             LocalFiles.replaceConnections(request, connections);
         }
         setBounds(request);
-        DeployResponse response = client.deploy(request.build());
-        response.getFaultsList().forEach(fault -> output.note(describe(fault)));
+        return print(
+                client.deploy(request.build()),
+                output,
+                file -> connections != null && file.equals(LocalFiles.CONNECTIONS)
+                        ? connections
+                        : directory.resolve(file));
+    }
+
+    /** Gives the exit code. */
+    static int print(DeployResponse response, Output output, Function<String, Path> files) {
+        response.getFaultsList().forEach(fault -> output.note(describe(fault, files.apply(fault.getFile()))));
         boolean sound = response.getFaultsList().stream().allMatch(Fault::getWarning);
         output.print(response, () -> report(response, sound));
         return sound ? Pawl.DONE : Pawl.REFUSED;
@@ -170,10 +193,7 @@ final class DeployCommand extends RemoteCommand {
         return value.isEmpty() ? "(none)" : value;
     }
 
-    private String describe(Fault fault) {
-        Path file = connections != null && fault.getFile().equals(LocalFiles.CONNECTIONS)
-                ? connections
-                : directory.resolve(fault.getFile());
+    private static String describe(Fault fault, Path file) {
         return file
                 + (fault.getLine() == 0 ? "" : ":" + fault.getLine())
                 + (fault.getWarning() ? ": warning: " : ": ")

@@ -1,13 +1,16 @@
 package dev.pawl.client.cli;
 
 import dev.pawl.api.NextSteps;
+import dev.pawl.api.Refusal;
 import dev.pawl.api.Statuses;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.GetRunRequest;
+import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.WaitRunRequest;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -38,9 +41,35 @@ final class RunCommands {
     }
 
     @Command(description = "Start a run.")
-    static final class Start extends RemoteCommand {
+    static final class Start extends Starting {
         @Parameters(paramLabel = "FOLDER/WORKFLOW")
         private String workflow = "";
+
+        @Override
+        StartRunRequest.Builder name(StartRunRequest.Builder request) {
+            return request.setWorkflow(workflow);
+        }
+    }
+
+    @Command(
+            description = "Start a new run with an earlier one's date, instance and parameters, on the newest version.")
+    static final class Rerun extends Starting {
+        @Parameters(paramLabel = "RUN", description = "The earlier run's number.")
+        private long runId;
+
+        @Override
+        StartRunRequest.Builder name(StartRunRequest.Builder request) {
+            if (runId <= 0 || request.getRecover()) {
+                throw new Refusal(
+                        Reason.BAD_REQUEST,
+                        "a rerun is a new run like one that exists; to go on with that one: pawl recover RUN");
+            }
+            return request.setRerunOf(runId);
+        }
+    }
+
+    /** A command that starts a run. */
+    abstract static class Starting extends RemoteCommand {
 
         @Option(names = "--wait", description = "Wait for its end, through any failover.")
         private boolean wait;
@@ -51,9 +80,13 @@ final class RunCommands {
         @Mixin
         private final StartOptions options = new StartOptions();
 
+        /** Says what is to run. */
+        abstract StartRunRequest.Builder name(StartRunRequest.Builder request);
+
         @Override
         int run(PawlClient client) {
-            Run run = client.startRun(options.request(workflow, inputs));
+            Run run = client.startRun(
+                    name(options.request("", inputs).toBuilder()).build());
             RunPrinter.warn(run, output);
             if (!wait) {
                 return show(run, () -> RunPrinter.headline(run));

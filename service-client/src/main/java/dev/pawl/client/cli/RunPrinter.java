@@ -1,12 +1,10 @@
 package dev.pawl.client.cli;
 
-import dev.pawl.api.RowCounts;
 import dev.pawl.api.Statuses;
 import dev.pawl.api.UsersText;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.Attempt;
 import dev.pawl.v1.Run;
-import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
@@ -92,10 +90,12 @@ public final class RunPrinter {
                 .append(run.getStartedBy().isEmpty() ? "its schedule" : run.getStartedBy())
                 .append(run.getFailoversCount() == 0 ? "" : "; failovers: " + run.getFailoversCount())
                 .append(run.getRecoveriesCount() == 0 ? "" : "; recoveries: " + run.getRecoveriesCount())
+                .append(origin(run))
                 .append(parameters(run))
                 .append("\n\n")
                 .append(tasks(run))
-                .append(rows(run));
+                .append(SessionTables.rows(run))
+                .append(SessionTables.times(run));
         List<Task> culprits = Statuses.culprits(run).toList();
         if (!run.getError().isEmpty()
                 && culprits.stream()
@@ -131,6 +131,13 @@ public final class RunPrinter {
         return text.toString();
     }
 
+    private static String origin(Run run) {
+        return "\n" + (run.getRunDate().isEmpty() ? "Folder" : "Run date " + run.getRunDate() + "; folder")
+                + " version " + run.getFolderVersion()
+                + (run.getCalledBy() == 0 ? "" : "; called by run " + run.getCalledBy())
+                + (run.getBackfill() == 0 ? "" : "; backfill " + run.getBackfill());
+    }
+
     private static String parameters(Run run) {
         return run.getParametersCount() == 0
                 ? ""
@@ -152,44 +159,16 @@ public final class RunPrinter {
         return error.lines().map(UsersText::oneLine).collect(Collectors.joining("\n  "));
     }
 
-    /** Each source and target of each session that has begun. */
-    private static String rows(Run run) {
-        Table table = new Table("SESSION", "SOURCE OR TARGET", "READ", "WRITTEN", "REJECTED");
-        for (Task task : run.getTasksList()) {
-            long untraced = RowCounts.sourceFailed(task);
-            for (SourceRows source : task.getSourcesList()) {
-                table.add(
-                        task.getPath(),
-                        "from " + source.getName(),
-                        Table.count(source.getRowsRead()),
-                        "",
-                        Table.count(source.getRowsRejected()));
-                untraced -= source.getRowsRejected();
-            }
-            if (untraced > 0) {
-                table.add(task.getPath(), "before the targets", "", "", Table.count(untraced));
-            }
-            task.getTargetsList().stream()
-                    .filter(target -> !target.getName().isEmpty())
-                    .forEach(target -> table.add(
-                            task.getPath(),
-                            "to " + target.getName(),
-                            "",
-                            Table.count(target.getRowsCommitted()),
-                            Table.count(target.getRowsRejected())));
-        }
-        String text = table.or("");
-        return text.isEmpty() ? "" : "\n" + text;
-    }
-
     private static String tasks(Run run) {
-        Table table = new Table("TASK", "STATUS", "TIME", "NODE", "ROWS", "REJECTED", "NOTE");
+        Table table = new Table("TASK", "STATUS", "TIME", "USUAL", "NODE", "ROWS", "REJECTED", "NOTE");
         for (Task task : run.getTasksList()) {
             int attempts = task.getAttemptsList().stream()
                     .mapToInt(Attempt::getNumber)
                     .max()
                     .orElse(0);
             String note = Stream.of(
+                            task.getItem(),
+                            task.getCalledRun() == 0 ? "" : "run " + task.getCalledRun(),
                             task.getWaitingFor(),
                             task.getPhase(),
                             attempts > 1 ? attempts + " attempts" : "",
@@ -201,6 +180,7 @@ public final class RunPrinter {
                     task.getPath(),
                     task.getStatus(),
                     Times.between(task.getStartTime(), task.getEndTime()),
+                    task.getUsualMillis() == 0 ? "" : SessionTables.time(task.getUsualMillis()),
                     task.getAttemptsList().stream()
                             .map(Attempt::getNode)
                             .distinct()

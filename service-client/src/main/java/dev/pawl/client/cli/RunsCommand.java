@@ -81,12 +81,13 @@ final class RunsCommand extends RemoteCommand {
     }
 
     private static String table(List<Run> runs) {
-        Table table = new Table("RUN", "WORKFLOW", "INSTANCE", "STATUS", "STARTED", "TIME", "CAUSE");
+        Table table = new Table("RUN", "WORKFLOW", "INSTANCE", "DATE", "STATUS", "STARTED", "TIME", "CAUSE");
         for (Run run : runs) {
             table.add(
                     run.getId(),
                     run.getWorkflow(),
                     run.getInstance(),
+                    run.getRunDate(),
                     run.getStatus(),
                     Times.text(run.getStartTime()),
                     Times.between(run.getStartTime(), run.getEndTime()),

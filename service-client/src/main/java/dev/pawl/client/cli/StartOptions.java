@@ -14,6 +14,9 @@ public final class StartOptions {
             description = "Start at this task, leaving out what is not after it.")
     private String from = "";
 
+    @Option(names = "--date", paramLabel = "DAY", description = "The day that the run is for. Default: today.")
+    private String date = "";
+
     @Option(names = "--only", paramLabel = "TASK", description = "Run this task alone.")
     private String only = "";
 
@@ -47,6 +50,7 @@ public final class StartOptions {
                 .setInstance(instance)
                 .setFromTask(from)
                 .setOnlyTask(only)
+                .setRunDate(date)
                 .setRequestId(requestId)
                 .setRecover(recover)
                 .setFresh(fresh)

@@ -3,6 +3,7 @@ package dev.pawl.app;
 import dev.pawl.app.authoring.ImportCommand;
 import dev.pawl.app.authoring.PreviewCommand;
 import dev.pawl.app.authoring.SchemaCommand;
+import dev.pawl.app.authoring.TestCommand;
 import dev.pawl.app.authoring.ValidateCommand;
 import dev.pawl.app.doctor.DoctorCommand;
 import dev.pawl.app.local.ClusterCommand;
@@ -32,6 +33,7 @@ public final class Main {
         Map<String, Class<?>> commands = new LinkedHashMap<>();
         commands.put("demo", DemoCommand.class);
         commands.put("preview", PreviewCommand.class);
+        commands.put("test", TestCommand.class);
         commands.put("ddl", DdlCommand.class);
         commands.put("run", RunCommand.class);
         commands.put("validate", ValidateCommand.class);

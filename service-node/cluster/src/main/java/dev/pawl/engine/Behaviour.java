@@ -3,8 +3,8 @@ package dev.pawl.engine;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.wire.TaskState;
 
-/** One of the four ways in which a task does its work. Each writes the state that it is given. */
-sealed interface Behaviour permits InstantTasks, WaitingTasks, DispatchedTasks, ScopeTasks {
+/** One of the ways in which a task does its work. Each writes the state that it is given. */
+sealed interface Behaviour permits InstantTasks, WaitingTasks, DispatchedTasks, ScopeTasks, Loops, CallTasks {
     /** @throws ExpressionException before any write, to fail the task */
     void begin(TaskDefinition task, TaskState.Builder state);
 

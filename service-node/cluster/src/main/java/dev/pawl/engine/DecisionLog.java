@@ -8,19 +8,25 @@ import dev.pawl.ids.RunId;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Asked;
+import dev.pawl.wire.BackfillState;
 import dev.pawl.wire.ClusterState;
 import dev.pawl.wire.Entry;
 import dev.pawl.wire.FolderState;
 import dev.pawl.wire.NodeState;
+import dev.pawl.wire.PoolState;
 import dev.pawl.wire.RequestState;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.SavedVariables;
 import dev.pawl.wire.ShelvedRun;
+import dev.pawl.wire.SucceededDays;
 import dev.pawl.wire.TaskState;
+import dev.pawl.wire.UsualFigures;
 import dev.pawl.wire.WorkerState;
 import dev.pawl.wire.WorkflowState;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +53,8 @@ final class DecisionLog {
     private final EngineSettings settings;
     private final Map<Key, Entry> unwritten = new LinkedHashMap<>();
     private final List<Transition> transitions = new ArrayList<>();
+    private final Deque<Runnable> consequences = new ArrayDeque<>();
+    private int depth;
     private long now;
     private long writes;
 
@@ -103,10 +111,32 @@ final class DecisionLog {
         return writes;
     }
 
+    /** With the iterations of its loops. */
     WorkflowDefinition workflow(LiveRun run) {
+        return written(run).inRun(run::itemCount);
+    }
+
+    WorkflowDefinition written(LiveRun run) {
         return catalog.folder(run.state().getFolder().getDigest())
                 .workflow(run.state().getWorkflow())
                 .orElseThrow();
+    }
+
+    /** Does the step. What it leaves for other runs is done once the outermost step is over. */
+    void advance(Runnable step) {
+        depth++;
+        try {
+            step.run();
+            while (depth == 1 && !consequences.isEmpty()) {
+                consequences.remove().run();
+            }
+        } finally {
+            depth--;
+        }
+    }
+
+    void afterwards(Runnable consequence) {
+        advance(() -> consequences.add(consequence));
     }
 
     FenceToken nextToken() {
@@ -144,6 +174,51 @@ final class DecisionLog {
 
     void write(NodeState.Builder node) {
         write(Entry.KindCase.NODE, node.getName(), Entry.newBuilder().setNode(node));
+    }
+
+    void writeVersion(FolderState version, boolean present) {
+        write(
+                Entry.KindCase.VERSION,
+                List.of(version.getName(), version.getVersion()),
+                present
+                        ? Entry.newBuilder().setVersion(version)
+                        : Entry.newBuilder()
+                                .setVersionRemoved(FolderState.newBuilder()
+                                        .setName(version.getName())
+                                        .setVersion(version.getVersion())));
+    }
+
+    void write(PoolState.Builder pool) {
+        write(Entry.KindCase.POOL, pool.getName(), Entry.newBuilder().setPool(pool));
+    }
+
+    void removePool(String name) {
+        write(Entry.KindCase.POOL, name, Entry.newBuilder().setPoolRemoved(name));
+    }
+
+    void write(BackfillState.Builder backfill) {
+        write(
+                Entry.KindCase.BACKFILL,
+                backfill.getSummary().getId(),
+                Entry.newBuilder().setBackfill(backfill));
+    }
+
+    void removeBackfill(long id) {
+        write(Entry.KindCase.BACKFILL, id, Entry.newBuilder().setBackfillRemoved(id));
+    }
+
+    void write(SucceededDays.Builder days) {
+        write(
+                Entry.KindCase.DAYS,
+                List.of(days.getWorkflow(), EstateState.nameOf(days)),
+                Entry.newBuilder().setDays(days));
+    }
+
+    void write(UsualFigures.Builder usual) {
+        write(
+                Entry.KindCase.USUAL,
+                List.of(usual.getWorkflow(), usual.getTask()),
+                Entry.newBuilder().setUsual(usual));
     }
 
     void removeNode(String name) {

@@ -1,6 +1,7 @@
 package dev.pawl.engine;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.definition.Dependencies;
 import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.v1.Reason;
@@ -14,12 +15,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeSet;
 
 /** The newest version of each folder, and what outlives a workflow's runs. */
 record Deployments(DecisionLog decisions) {
+    private static final int MOST_VERSIONS = 1000;
+
     /** A workflow in one version of its folder. */
     record Deployed(FolderState folder, WorkflowDefinition workflow) {
         String name() {
@@ -57,7 +61,7 @@ record Deployments(DecisionLog decisions) {
     }
 
     /** Gives the version. Files that are deployed already keep theirs. */
-    int deploy(String requestId, FolderState.Builder next) {
+    int deploy(Caller caller, String requestId, FolderState.Builder next) {
         FolderState asked = next.build();
         Optional<Long> answered = decisions.outcomeOf("deploy", requestId, asked);
         if (answered.isPresent()) {
@@ -65,16 +69,31 @@ record Deployments(DecisionLog decisions) {
         }
         Optional<FolderState> previous = decisions.state().folder(next.getName());
         next.setVersion(previous.map(FolderState::getVersion).orElse(0));
+        new Dependencies()
+                .add(next.getName(), decisions.catalog().folder(next.getDigest())).all().stream()
+                        .filter(Dependencies.Dependency::isCall)
+                        .map(Dependencies.Dependency::folder)
+                        .distinct()
+                        .filter(other -> new Rights(
+                                        caller,
+                                        decisions.state().folder(other).orElse(FolderState.getDefaultInstance()))
+                                .mayDeploy())
+                        .forEach(next::addTrustedIn);
         if (previous.filter(folder -> folder.getDigest().equals(next.getDigest())
                         && folder.getWorkDir().equals(next.getWorkDir())
                         && folder.getOsUser().equals(next.getOsUser()))
                 .isPresent()) {
             // Their origins and the directories may be new.
-            decisions.write(next);
+            decisions.write(next.setDeployedBy(previous.get().getDeployedBy())
+                    .setDeployedMillis(previous.get().getDeployedMillis())
+                    .setRollbackTo(previous.get().getRollbackTo()));
         } else {
             Map<String, Deployed> before = new HashMap<>();
             previous.ifPresent(folder -> in(folder).forEach(each -> before.put(each.name(), each)));
-            decisions.write(next.setVersion(next.getVersion() + 1));
+            previous.ifPresent(this::keep);
+            decisions.write(next.setVersion(next.getVersion() + 1)
+                    .setDeployedBy(caller.getUser())
+                    .setDeployedMillis(decisions.now()));
             for (Deployed now : in(next.build())) {
                 Deployed old = before.remove(now.name());
                 if (old == null
@@ -92,6 +111,14 @@ record Deployments(DecisionLog decisions) {
                 DecisionLog.GENERATED_ID_LIFE,
                 List.of(RequestIds.whole(asked)));
         return next.getVersion();
+    }
+
+    private void keep(FolderState version) {
+        decisions.writeVersion(version, true);
+        NavigableMap<Integer, FolderState> kept = decisions.state().estate().versions(version.getName());
+        if (kept.size() >= MOST_VERSIONS) {
+            decisions.writeVersion(kept.firstEntry().getValue(), false);
+        }
     }
 
     void setVariables(Caller caller, SetVariablesRequest request) {

@@ -10,10 +10,10 @@ import static dev.pawl.v1.Status.SUCCEEDED;
 import static dev.pawl.v1.Status.TERMINATED;
 import static dev.pawl.v1.Status.WAITING;
 
+import dev.pawl.definition.Body;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.v1.Status;
-import dev.pawl.wire.Bindings;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.RunState;
@@ -32,9 +32,7 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
     @Override
     public void begin(TaskDefinition task, TaskState.Builder state) {
         RunState run = advance.run().state();
-        if (!state.hasVariables()) {
-            state.setVariables(Bindings.newBuilder().addAllValues(run.getVariablesList()));
-        }
+        new ScopeValues(advance).keepFor(state);
         if (state.getFolderDigest().isEmpty()) {
             state.setFolderDigest(run.getFolder().getDigest());
         }
@@ -45,6 +43,13 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
                 .setPriority(advance.workflow().priority())
                 .clearResources()
                 .addAllResources(task.resources());
+        boolean works = items.stream().anyMatch(ReadyItem::takesSlot);
+        state.clearInPools()
+                .clearPools()
+                .addAllPools(works ? Pools.of(advance.run(), advance.workflow(), task) : List.of())
+                .clearConnections()
+                .addAllConnections(Pools.limits(advance.decisions().catalog().folder(state.getFolderDigest()), task));
+        new LineageEvents(advance).began(task, state);
         advance(task, state, advance.decisions().now());
     }
 
@@ -57,12 +62,22 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
         advance(task, state, advance.decisions().now());
     }
 
-    /** Gives a ready item to a worker. */
-    void dispatch(TaskState.Builder state, int index, WorkerState worker) {
+    /**
+     * Gives a ready item to a worker.
+     *
+     * @param forPlace what it last waited for was a place in a pool or at a connection, and not a slot
+     */
+    void dispatch(TaskState.Builder state, int index, WorkerState worker, boolean forPlace) {
+        long queued = state.getItems(index).getQueuedMillis();
+        long waited = queued == 0 ? 0 : Math.max(0, advance.decisions().now() - queued);
+        state.setInPools(state.getPoolsCount() > 0)
+                .setPoolWaitMillis(state.getPoolWaitMillis() + (forPlace ? waited : 0))
+                .setSlotWaitMillis(state.getSlotWaitMillis() + (forPlace ? 0 : waited));
         Item.Builder item = state.getItemsBuilder(index)
                 .setStatus(RUNNING)
                 .setToken(advance.decisions().nextToken().value())
                 .setIncarnation(worker.getIncarnation())
+                .clearQueuedMillis()
                 .clearSignal()
                 .clearError()
                 .clearErrorCode();
@@ -88,6 +103,9 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
         if (result.getStatus() == SUCCEEDED && item.getWork().hasCommand() && item.getSignal() == Signal.Kind.KILL) {
             // An exit code proves nothing once the command was told to die. A session's success is in its targets.
             fell(task, state, item, result.toBuilder().setStatus(ABORTED).build());
+        } else if (result.getStatus() == SUCCEEDED && task.kind() == Body.Kind.FOR_EACH) {
+            new Loops(advance).listed(task, state, result.getItemsList());
+            return;
         } else if (result.getStatus() == SUCCEEDED) {
             item.setStatus(SUCCEEDED);
             int nextStage = state.getItems(state.getItemsCount() - 1).getStage() + 1;
@@ -139,7 +157,8 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
         }
         state.putRecoveries(item.getPartition(), planned ? used : used + 1);
         switch (Planner.byStrategy(task, state)) {
-            case RESUME -> item.setStatus(WAITING);
+            case RESUME ->
+                item.setStatus(WAITING).setQueuedMillis(advance.decisions().now());
             case RESET -> state.setRestarting(true);
             default -> {
                 item.setStatus(FAILED).setError(item.getError() + "; it is not recovered, since its strategy is fail");
@@ -178,7 +197,9 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
         boolean mayGoOn = ending == STATUS_UNSPECIFIED
                 || (left.get(0).getEpilogue() && (ending == STOPPED || ending == TERMINATED));
         if (mayGoOn && stage.stream().allMatch(item -> item.getStatus() == NOTSTARTED)) {
-            stage.forEach(item -> item.setStatus(WAITING).setReadyMillis(readyMillis));
+            stage.forEach(item -> item.setStatus(WAITING)
+                    .setReadyMillis(readyMillis)
+                    .setQueuedMillis(advance.decisions().now()));
         }
         if (stage.stream().noneMatch(item -> StatusGroups.isActive(item.getStatus()))) {
             fallShort(task, state, stage);
@@ -192,6 +213,7 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
 
     private void succeed(TaskDefinition task, TaskState.Builder state) {
         AttemptRecords.endAll(state, SUCCEEDED, advance.decisions().now());
+        RunScope seen = advance.scope(state);
         InstantTasks.assignUndoably(advance, state.clearVariables());
         // Only the counts are needed from here on.
         List<Item> counts = state.getItemsList().stream()
@@ -205,7 +227,12 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
                 .addAllItems(counts)
                 .clearHalfLoaded()
                 .clearFolderDigest()
-                .clearRestarting();
+                .clearRestarting()
+                .clearPools()
+                .clearInPools()
+                .clearConnections();
+        new TaskTimes(advance.decisions(), advance.run()).remember(task, state);
+        new LineageEvents(advance).ended(task, state, SUCCEEDED, "", seen);
         advance.finish(task, state, SUCCEEDED, "");
         new VariableSaving(advance).withTask(state.getAssignmentsList());
     }
@@ -229,6 +256,7 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
                 .setErrorCode(worst.getErrorCode())
                 .clearHalfLoaded()
                 .addAllHalfLoaded(halfLoaded);
+        new LineageEvents(advance).ended(task, state, status, error, advance.scope(state));
         if (restart) {
             new FollowUpWork(advance).giveUpLoad(state);
             begin(task, state);

@@ -7,7 +7,9 @@ import com.google.protobuf.Message;
 import com.google.protobuf.StringValue;
 import dev.pawl.access.UserPath;
 import dev.pawl.api.Refusal;
+import dev.pawl.definition.DefinitionFault;
 import dev.pawl.definition.Durations;
+import dev.pawl.definition.Folder;
 import dev.pawl.definition.Notification;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.engine.PendingActions.Alarm;
@@ -18,6 +20,7 @@ import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.ResetSourceRequest;
+import dev.pawl.v1.RollbackRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetScheduleRequest;
@@ -39,7 +42,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The state, and every decision about it. One thread uses it: it sets the time, gives inputs, and takes the records
@@ -74,6 +77,48 @@ public final class Engine {
 
     public Shelving shelving() {
         return decisions.shelving();
+    }
+
+    public Pools pools() {
+        return new Pools(decisions);
+    }
+
+    public Backfills backfills() {
+        return new Backfills(decisions);
+    }
+
+    /** The newest version of each folder. */
+    public List<FolderState> folders() {
+        return List.copyOf(decisions.state().folders());
+    }
+
+    /** Oldest first, with the newest. */
+    public List<FolderState> versions(String folder) {
+        FolderState newest = folder(folder)
+                .orElseThrow(() ->
+                        new Refusal(Reason.NOT_FOUND, "there is no folder " + folder + "; pawl workflows lists them"));
+        return Stream.concat(decisions.state().estate().versions(folder).values().stream(), Stream.of(newest))
+                .toList();
+    }
+
+    /** The version that this rollback has made, if it has been carried out. */
+    public Optional<Integer> rolledBack(RollbackRequest request) {
+        return decisions.outcomeOf("rollback", request.getRequestId(), request).map(Long::intValue);
+    }
+
+    public void noteRollback(RollbackRequest request, int version) {
+        decisions.remember(
+                "rollback",
+                request.getRequestId(),
+                version,
+                DecisionLog.GENERATED_ID_LIFE,
+                List.of(RequestIds.whole(request)));
+    }
+
+    /** What is wrong with a version among the other folders, pools and schedules. */
+    public List<DefinitionFault> faultsAmongOthers(
+            Caller caller, FolderState next, Folder folder, boolean removalConfirmed) {
+        return new DeploymentChecks(decisions, caller, next, folder).faults(removalConfirmed);
     }
 
     public Nodes nodes() {
@@ -157,8 +202,8 @@ public final class Engine {
     }
 
     /** Makes a version that the catalog has the newest of its folder, and gives its number. */
-    public int deploy(String requestId, FolderState next) {
-        return new Deployments(decisions).deploy(requestId, next.toBuilder());
+    public int deploy(Caller caller, String requestId, FolderState next) {
+        return new Deployments(decisions).deploy(caller, requestId, next.toBuilder());
     }
 
     /** The newest version of a folder. */
@@ -179,25 +224,13 @@ public final class Engine {
     }
 
     /**
-     * The parameter file that must be read before this start. A retried call needs none, a request id that is sent
-     * again only the one that it names, and a recovery does not read the workflow's own again.
+     * @param earlier the run that it repeats, whose values stand for the workflow's own file unless they lack a secret
      */
-    public Optional<UserPath> parameterFileFor(Caller caller, StartRunRequest request) {
-        Starts starts = new Starts(decisions);
-        if (new AnsweredCalls(decisions).outcome(request.getCall()).isPresent()
-                || (isRepeated(request)
-                        && (!request.hasParameterFile()
-                                || new Deployments(decisions)
-                                        .find(request.getWorkflow())
-                                        .isEmpty()))) {
-            return Optional.empty();
-        }
-        Deployments.Deployed deployed = new Deployments(decisions).get(request.getWorkflow());
-        return Optional.of(request.getParameterFile().getPath())
-                .filter(path -> request.hasParameterFile())
-                .or(() -> Optional.ofNullable(deployed.workflow().parameterFile())
-                        .filter(path -> starts.earlier(request).isEmpty()))
-                .map(path -> parameterFile(caller, deployed.folder(), path, request.hasParameterFile()));
+    public Optional<UserPath> parameterFileFor(Caller caller, StartRunRequest request, Optional<Run> earlier) {
+        return new Starts(decisions)
+                .parameterFile(caller, request)
+                .filter(file -> request.hasParameterFile()
+                        || earlier.map(Reruns::hasSecrets).orElse(true));
     }
 
     public Optional<UserPath> parameterFileFor(Caller caller, RecoverRunRequest request) {
@@ -209,11 +242,12 @@ public final class Engine {
                                 .outcomeOf("recover", request.getRequestId())
                                 .isEmpty())
                 .map(run -> run.state().getFolder())
-                .map(folder -> parameterFile(
-                        caller,
-                        folder(folder.getName()).orElse(folder),
-                        request.getParameterFile().getPath(),
-                        true));
+                .map(folder -> new Starts(decisions)
+                        .parameterFile(
+                                caller,
+                                folder(folder.getName()).orElse(folder),
+                                request.getParameterFile().getPath(),
+                                true));
     }
 
     /** Whether its request id has a run that it would only report, which it does even if its file is gone. */
@@ -227,8 +261,16 @@ public final class Engine {
     }
 
     /** Gives the run's number. */
-    public RunId start(Caller caller, StartRunRequest request, Optional<NamedFile> file) {
-        return new Starts(decisions).start(caller, request, file);
+    public RunId start(Caller caller, StartRunRequest request, Optional<NamedFile> file, Optional<Run> earlier) {
+        Starts starts = new Starts(decisions);
+        RunState preset = earlier.map(run -> {
+                    Deployments.Deployed deployed = new Deployments(decisions).get(run.getWorkflow());
+                    Rights rights = new Rights(caller, deployed.folder());
+                    rights.checkMayUse(request.getOsProfile(), new RunId(run.getId()), "run it again");
+                    return Reruns.preset(run, request, starts.zoneOf(deployed), !rights.mayDeploy());
+                })
+                .orElse(RunState.getDefaultInstance());
+        return starts.start(caller, request, file, preset);
     }
 
     public RunId reset(Caller caller, ResetSourceRequest request) {
@@ -294,11 +336,11 @@ public final class Engine {
                         Reason.WRONG_STATE,
                         "run " + run.id() + " is still under way; end it first: pawl abort " + run.id());
             }
-            RunEnding.discard(decisions, run);
+            RunEnding.discardWithCalled(decisions, run);
         });
     }
 
-    /** When {@link #ringAlarms} or {@link #dueSchedules} next has something to do. */
+    /** When {@link #ringAlarms} or {@link #dueStarts} next has something to do. */
     public long nextAlarmMillis() {
         long now = decisions.now();
         return Math.min(
@@ -323,16 +365,13 @@ public final class Engine {
         }
     }
 
-    public List<WorkflowState> dueSchedules() {
-        return new Schedules(decisions)
-                .waiting()
-                .takeWhile(each -> each.getNextFireMillis() <= decisions.now())
+    public List<DueStart> dueStarts() {
+        return Stream.of(
+                        new Schedules(decisions).due(),
+                        new CallStarts(decisions).due(),
+                        backfills().due())
+                .flatMap(List::stream)
                 .toList();
-    }
-
-    /** @param file gives the workflow's parameter file, or throws the refusal that reading it ended in */
-    public void fire(WorkflowState due, Supplier<Optional<NamedFile>> file) {
-        new Schedules(decisions).fire(due, file);
     }
 
     /** The waits for a file to appear, or to be deleted. */
@@ -375,6 +414,7 @@ public final class Engine {
     private void ring(Alarm alarm) {
         switch (alarm.kind()) {
             case REQUEST_EXPIRY -> decisions.forget(alarm.name());
+            case BACKFILL_EXPIRY -> decisions.removeBackfill(Long.parseLong(alarm.name()));
             case RUN_EXPIRY -> RunEnding.expire(decisions, decisions.state().run(alarm.runId()));
             case DEADLINE ->
                 advance(alarm, advance -> {
@@ -389,7 +429,12 @@ public final class Engine {
                             task,
                             FAILED,
                             "it took longer than its timeout of "
-                                    + Durations.spell(Objects.requireNonNullElse(task.timeout(), Duration.ZERO)));
+                                    + Durations.spell(Objects.requireNonNullElse(task.timeout(), Duration.ZERO))
+                                    + WaitingTasks.awaited(advance.run()
+                                                    .task(task.path())
+                                                    .getWait())
+                                            .map(what -> ", waiting for " + what)
+                                            .orElse(""));
                 });
             case WAIT ->
                 advance(alarm, advance -> {
@@ -415,11 +460,5 @@ public final class Engine {
                         Reason.WRONG_STATE,
                         "run " + runId + " cannot be " + verb + ": it has succeeded or has been discarded (pawl status "
                                 + runId + ")"));
-    }
-
-    private UserPath parameterFile(Caller caller, FolderState folder, String path, boolean chosen) {
-        return decisions
-                .bounds()
-                .path(folder, folder.getOsUser(), path, chosen && !new Rights(caller, folder).mayDeploy());
     }
 }

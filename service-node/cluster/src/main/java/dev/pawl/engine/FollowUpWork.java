@@ -31,7 +31,9 @@ record FollowUpWork(RunAdvance advance) {
                                 .setVariables(task.getVariables())
                                 .setFolderDigest(task.getFolderDigest())
                                 .setStartMillis(task.getStartMillis())
-                                .addAllResources(task.getResourcesList())));
+                                .addAllResources(task.getResourcesList())
+                                .addAllPools(task.getPoolsList())
+                                .addAllConnections(task.getConnectionsList())));
         task.clearItems().clearAssignments().clearHalfLoaded().clearFolderDigest();
     }
 
@@ -54,7 +56,7 @@ record FollowUpWork(RunAdvance advance) {
         chore.getItemsBuilder(0)
                 .setStatus(WAITING)
                 .setReadyMillis(advance.decisions().now());
-        advance.decisions().write(chore.setStatus(WAITING).clearWait());
+        advance.decisions().write(chore.setStatus(WAITING).clearWait().clearInPools());
     }
 
     void warn(String warning) {
@@ -71,7 +73,9 @@ record FollowUpWork(RunAdvance advance) {
                 ? "removing the spool and checkpoints of " + work.getSession().getTask()
                 : work.hasMail()
                         ? "sending mail to " + String.join(", ", work.getMail().getToList())
-                        : "calling the webhook";
+                        : work.getWebhook().getTokenEnv().isEmpty()
+                                ? "calling the webhook"
+                                : "sending an OpenLineage event";
     }
 
     private void add(Work.Builder work, TaskState.Builder chore) {

@@ -110,11 +110,17 @@ public final class Grid {
         return new Nodes(decisions).isDraining(worker.getNode());
     }
 
-    public void dispatch(ReadyItem item, WorkerState worker) {
+    public boolean hasPlacesFor(ReadyItem item) {
+        return new Pools(decisions).hasRoom(item.needs());
+    }
+
+    /** @param forPlace it has last waited for a place, and not for a slot */
+    public void dispatch(ReadyItem item, WorkerState worker, boolean forPlace) {
         RunAdvance.take(
                 decisions,
                 run(item.task()),
-                advance -> new DispatchedTasks(advance).dispatch(task(item.task()).toBuilder(), item.index(), worker));
+                advance -> new DispatchedTasks(advance)
+                        .dispatch(task(item.task()).toBuilder(), item.index(), worker, forPlace));
     }
 
     public void reported(String incarnation, Result result) {
@@ -236,6 +242,7 @@ public final class Grid {
                                 ? state.getOsProfile()
                                 : state.getOsUser())
                 .setRealTime(realTime)
+                .setLimited(task.getPoolsCount() + task.getConnectionsCount() > 0)
                 .setRowsCommitted(item.getProgress().getRowsCommitted());
         if (!item.getWork().hasCommand() || !dispatch.getOsUser().isEmpty()) {
             dispatch.setBounds(decisions.bounds().of(state.getFolder()));

@@ -35,6 +35,7 @@ final class HighWaterMarks {
     /**
      * @param counter it only counts up and chooses no rows, so a value that is passed over loses nothing
      * @param stagers the users that leave its rows for a later task, where any run replaces them
+     * @param readers the sessions that read it, or what is computed from it
      * @param setters those that assign it
      * @param feeders those that assign what it is computed from, by variable
      * @param users the sessions and commands that read or set it
@@ -45,6 +46,7 @@ final class HighWaterMarks {
             Variable variable,
             boolean counter,
             BitSet stagers,
+            BitSet readers,
             BitSet setters,
             Map<String, BitSet> feeders,
             BitSet users,
@@ -96,7 +98,7 @@ final class HighWaterMarks {
 
     /** The names of the marks whose rows the task stages. */
     List<String> stagedBy(TaskDefinition task) {
-        return stagedBy.get(task.path());
+        return stagedBy.get(task.writtenPath());
     }
 
     Stream<TaskDefinition> tasks(BitSet set) {
@@ -167,6 +169,7 @@ final class HighWaterMarks {
                     variable,
                     counter,
                     stagers,
+                    only(union(derived, readers), sessions::get),
                     union(Set.of(variable.name()), setters),
                     feeders,
                     users,
@@ -184,7 +187,7 @@ final class HighWaterMarks {
         }
 
         private void noteVariables(TaskDefinition task, int position) {
-            text.reads(task).forEach(variable -> note(readers, variable, position));
+            text.dependsOn(task).forEach(variable -> note(readers, variable, position));
             for (VariableUses.Assigned each : text.assignments(task)) {
                 note(setters, each.variable(), position);
                 from.computeIfAbsent(each.variable(), none -> new TreeSet<>()).addAll(each.from());
@@ -199,7 +202,7 @@ final class HighWaterMarks {
         }
 
         private void noteWork(TaskDefinition task, int position) {
-            if (task.kind() == Body.Kind.COMMAND) {
+            if (task.kind() == Body.Kind.COMMAND || task.kind() == Body.Kind.CALL) {
                 commands.set(position);
                 staging.set(position);
                 filing.set(position);
@@ -208,7 +211,9 @@ final class HighWaterMarks {
                 return;
             }
             sessions.set(position);
-            selecting.addAll(text.selecting(session));
+            selecting.addAll(text.selecting(task, session));
+            adding.set(position, session.isSql() && session.addsRows());
+            staging.set(position, session.replacesRows());
             for (Target target : session.targets()) {
                 boolean emptied = target.accumulates()
                         && Optional.ofNullable(truncaters.get(table(target)))
@@ -223,7 +228,7 @@ final class HighWaterMarks {
                 target.statements()
                         .filter(sql -> !target.allowDuplicates()
                                 && INSERT.matcher(sql.text()).find())
-                        .flatMap(sql -> text.reads(sql).stream())
+                        .flatMap(sql -> text.dependsOn(task, sql).stream())
                         .forEach(variable -> note(inserters, variable, position));
             }
             session.targets().stream().filter(Target::truncate).forEach(target -> truncaters.put(table(target), task));

@@ -9,9 +9,7 @@ import dev.pawl.definition.Body;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.Variable;
 import dev.pawl.expression.ConfinedReads;
-import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
-import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.util.List;
 import java.util.function.Predicate;
@@ -35,7 +33,8 @@ record InstantTasks(RunAdvance advance) implements Behaviour {
 
             @Override
             public void raise(Body.Raise raise) {
-                advance.finish(task, state.addOffers(WaitingTasks.event(raise.event())), SUCCEEDED, "");
+                advance.finish(
+                        task, state.addAllOffers(new WaitingTasks(advance).raised(task, raise.event())), SUCCEEDED, "");
             }
 
             @Override
@@ -50,41 +49,30 @@ record InstantTasks(RunAdvance advance) implements Behaviour {
         });
     }
 
-    /** Sets the run's variables. */
-    static void assignTo(RunAdvance advance, List<Binding> assignments) {
-        if (!assignments.isEmpty()) {
-            RunState run = advance.run().state();
-            advance.decisions()
-                    .write(run.toBuilder()
-                            .clearVariables()
-                            .addAllVariables(new RunValues(run.getVariablesList())
-                                    .putAll(assignments)
-                                    .list()));
-        }
-    }
-
     /** Sets the run's variables, and keeps in the task what takes that back. */
     static void assignUndoably(RunAdvance advance, TaskState.Builder state) {
         RunValues assigned = new RunValues(state.getAssignmentsList());
-        advance.run().state().getVariablesList().stream()
-                .filter(before -> assigned.find(before.getName()).isPresent())
-                .forEach(before -> state.getVariablesBuilder().addValues(before));
+        new ScopeValues(advance)
+                .visible(state.getPath()).list().stream()
+                        .filter(before -> assigned.find(before.getName()).isPresent())
+                        .forEach(before -> state.getVariablesBuilder().addValues(before));
         if (state.getAssignmentsCount() > 0) {
             state.setSequence(advance.decisions().nextToken().value());
         }
-        assignTo(advance, state.getAssignmentsList());
+        new ScopeValues(advance).assign(state.getPath(), state.getAssignmentsList());
     }
 
     /** Takes back what a task assigned, except what has been assigned since, and the variables that stay. */
     static void undo(RunAdvance advance, TaskState task, Predicate<String> stays) {
-        RunValues current = new RunValues(advance.run().state().getVariablesList());
+        RunValues current = new ScopeValues(advance).visible(task.getPath());
         RunValues assigned = new RunValues(task.getAssignmentsList());
-        assignTo(
-                advance,
-                task.getVariables().getValuesList().stream()
-                        .filter(before -> current.find(before.getName()).equals(assigned.find(before.getName()))
-                                && !stays.test(before.getName()))
-                        .toList());
+        new ScopeValues(advance)
+                .assign(
+                        task.getPath(),
+                        task.getVariables().getValuesList().stream()
+                                .filter(before -> current.find(before.getName()).equals(assigned.find(before.getName()))
+                                        && !stays.test(before.getName()))
+                                .toList());
     }
 
     /** Whether the task exists to make something fail, so that a recovery which comes by it must fail again. */

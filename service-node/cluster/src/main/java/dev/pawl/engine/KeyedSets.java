@@ -32,6 +32,11 @@ final class KeyedSets<K, V> {
         return members.getOrDefault(key, Set.of()).size();
     }
 
+    /** The first member of each key. */
+    List<V> firsts() {
+        return members.values().stream().map(set -> set.iterator().next()).toList();
+    }
+
     List<V> all() {
         return members.values().stream().flatMap(Set::stream).toList();
     }

@@ -10,13 +10,17 @@ import dev.pawl.v1.Status;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.ShelvedRun;
 import dev.pawl.wire.TaskState;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,11 +39,14 @@ final class LiveRun {
     private final KeyedSets<String, String> suspendingByScope = new KeyedSets<>();
     private final KeyedSets<String, String> offeringByOffer = new KeyedSets<>();
     private final KeyedSets<String, String> waitingByOffer = new KeyedSets<>();
+    private final Map<String, NavigableSet<Integer>> dueByLoop = new HashMap<>();
+    private final KeyedSets<String, String> unsuccessfulByLoop = new KeyedSets<>();
     private int working;
     private int chores;
     private int halfLoaded;
     private long bytesOfTasks;
     private long changes;
+    private long listings;
     private @Nullable ShelvedRun shelved;
     private Supplier<Shelving.Copy> copy = () -> {
         throw new IllegalStateException("the run is not shelved");
@@ -85,6 +92,10 @@ final class LiveRun {
                         .setPath(path)
                         .setStatus(NOTSTARTED)
                         .build();
+    }
+
+    boolean has(String path) {
+        return whole().tasks.containsKey(path);
     }
 
     TaskState root() {
@@ -188,6 +199,38 @@ final class LiveRun {
         return activeByScope.count(scope) > 0;
     }
 
+    int countActiveIn(String scope) {
+        return activeByScope.count(scope);
+    }
+
+    OptionalInt itemCount(String loop) {
+        TaskState task = task(loop);
+        return task.hasItemCount() ? OptionalInt.of(task.getItemCount()) : OptionalInt.empty();
+    }
+
+    /** Grows whenever a loop's items are recorded or forgotten. */
+    long listings() {
+        return listings;
+    }
+
+    /** The path of the loop's first iteration that has not begun. */
+    Optional<String> nextIteration(String loop) {
+        return Optional.ofNullable(dueByLoop.get(loop)).map(numbers -> loop + "." + numbers.first());
+    }
+
+    boolean hasUnsuccessfulIteration(String loop) {
+        return unsuccessfulByLoop.count(loop) > 0;
+    }
+
+    /** The records of the scopes around a path, the outermost first. */
+    List<TaskState> around(String path) {
+        List<TaskState> scopes = new ArrayList<>();
+        for (int dot = path.indexOf('.'); dot > 0; dot = path.indexOf('.', dot + 1)) {
+            scopes.add(task(path.substring(0, dot)));
+        }
+        return scopes;
+    }
+
     List<String> suspendingIn(String scope) {
         return whole().suspendingByScope.get(scope);
     }
@@ -219,6 +262,9 @@ final class LiveRun {
         TaskState previous = next == null ? tasks.remove(path) : tasks.put(path, next);
         changes++;
         bytesOfTasks += MemoryBudget.bytesOfTask(next) - MemoryBudget.bytesOfTask(previous);
+        if ((previous != null && previous.hasItemCount()) != (next != null && next.hasItemCount())) {
+            listings++;
+        }
         if (previous != null) {
             index(previous, false);
         }
@@ -249,9 +295,12 @@ final class LiveRun {
             activeByScope.set(scopeOf(path), path, present);
             if (task.getWait().hasOffer()) {
                 waitingByOffer.set(task.getWait().getOffer(), path, present);
-            } else if (task.hasWait() || task.getItemsCount() > 0) {
+            } else if (task.hasWait() || task.getItemsCount() > 0 || task.getCalledRun() != 0) {
                 working += change;
             }
+        }
+        if (task.getIteration() > 0) {
+            indexIteration(task, present);
         }
         if (task.getSuspends()) {
             suspendingByScope.set(scopeOf(path), path, present);
@@ -260,5 +309,17 @@ final class LiveRun {
             halfLoaded += change;
         }
         task.getOffersList().forEach(offer -> offeringByOffer.set(offer, path, present));
+    }
+
+    private void indexIteration(TaskState task, boolean present) {
+        String loop = scopeOf(task.getPath());
+        if (StatusGroups.isUnsuccessful(task.getStatus())) {
+            unsuccessfulByLoop.set(loop, task.getPath(), present);
+        } else if (task.getStatus() == NOTSTARTED && present) {
+            dueByLoop.computeIfAbsent(loop, none -> new TreeSet<>()).add(task.getIteration());
+        } else if (task.getStatus() == NOTSTARTED) {
+            dueByLoop.computeIfPresent(
+                    loop, (same, numbers) -> numbers.remove(task.getIteration()) && numbers.isEmpty() ? null : numbers);
+        }
     }
 }

@@ -9,11 +9,13 @@ import dev.pawl.api.Refusal;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
+import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.engine.Planner.Step;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.RecoveryPlan.Action;
+import dev.pawl.v1.Status;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
@@ -33,6 +35,7 @@ final class ManualRecovery {
     private final LiveRun run;
     private final RecoverRunRequest request;
     private final Deployments.Deployed deployed;
+    private final WorkflowDefinition workflow;
     private final RunState.Builder state;
     private final List<Binding> given;
     private final MarkStanding standing;
@@ -40,6 +43,17 @@ final class ManualRecovery {
 
     ManualRecovery(
             DecisionLog decisions, Caller caller, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
+        this(decisions, caller, run, request, file, List.of());
+    }
+
+    /** @param arguments those of its call that are others now */
+    ManualRecovery(
+            DecisionLog decisions,
+            Caller caller,
+            LiveRun run,
+            RecoverRunRequest request,
+            Optional<NamedFile> file,
+            List<Binding> arguments) {
         this.decisions = decisions;
         this.run = run;
         this.request = request;
@@ -47,8 +61,9 @@ final class ManualRecovery {
         Deployments deployments = new Deployments(decisions);
         deployed = deployments
                 .find(run.workflowName())
-                .orElseGet(() -> new Deployments.Deployed(run.state().getFolder(), decisions.workflow(run)));
+                .orElseGet(() -> new Deployments.Deployed(run.state().getFolder(), decisions.written(run)));
         checkDefinition();
+        workflow = deployed.workflow().inRun(run::itemCount);
         if (!run.isOpen()) {
             new Starts(decisions).inTheWay(deployed, run.state().getInstance()).ifPresent(other -> {
                 throw refusal("run " + other.id() + " of the same workflow is " + other.status()
@@ -59,7 +74,7 @@ final class ManualRecovery {
                 .osUserFor(run.state(), request.getParametersCount() > 0 || file.isPresent());
         checkUser(osUser);
         RunInputs inputs = new RunInputs(decisions, deployed, caller);
-        state = inputs.forRecovery(run.state(), request.getParametersMap(), file)
+        state = inputs.forRecovery(run.state(), request.getParametersMap(), file, arguments)
                 .setOsUser(osUser);
         if (!run.isOpen()) {
             decisions.memory().checkRoomFor(deployed.workflow(), state);
@@ -70,17 +85,24 @@ final class ManualRecovery {
                 true,
                 request.getTask().isEmpty()
                         ? LiveRun.ROOT
-                        : Links.named(deployed.workflow(), request.getTask()).path(),
+                        : Links.named(workflow, request.getTask()).path(),
                 paths(request.getSkipTasksList()),
                 paths(request.getRestartTasksList()),
                 standing.failedTasks().collect(Collectors.toSet()));
-        plan = Planner.plan(run, decisions.catalog(), RunAdvance.rootOf(deployed.workflow()), cause);
+        plan = Planner.plan(run, decisions.catalog(), RunAdvance.rootOf(workflow), cause);
         cause.skip().forEach(path -> checkChosen(path, Action.SKIP));
         cause.restart().forEach(path -> checkChosen(path, Action.RESET));
         checkSomethingToDo(cause.only());
         plan.values().forEach(this::checkNoRowsTwice);
+        plan.values().forEach(this::checkCall);
         if (!request.getForce()) {
-            new MarkChecks(decisions, deployed, state)
+            new MarkChecks(
+                            decisions,
+                            deployed,
+                            state,
+                            deployed.workflow().hasLoops()
+                                    ? new HighWaterMarks(workflow)
+                                    : decisions.outlines().marks(workflow))
                     .againstRecovery(run, plan)
                     .ifPresent(why -> {
                         throw refusal(why);
@@ -96,14 +118,13 @@ final class ManualRecovery {
                 view.addStepsBuilder()
                         .setKeepsSpool(keepsSpool)
                         .addAllRestartRepeats(
-                                keepsSpool
-                                        ? TaskWork.repeatedByRestart(run, deployed.workflow(), step.task())
-                                        : List.of())
+                                keepsSpool ? TaskWork.repeatedByRestart(run, workflow, step.task()) : List.of())
                         .setPath(path)
                         .setStatus(run.task(path).getStatus())
                         .setAction(step.action())
                         .setReason(step.reason()
                                 + (readsAgain(step) ? "; its sources are read again" : "")
+                                + addsAgain(step).map(what -> "; " + what).orElse("")
                                 + staying(step));
             }
         });
@@ -120,7 +141,25 @@ final class ManualRecovery {
                 .clearHeld()
                 .clearSuspensionMailed()
                 .clearExpiryMillis());
-        RunAdvance.take(decisions, run, advance -> new Recovery(advance).recover(plan, request, given));
+        List<String> doubled = plan.values().stream()
+                .flatMap(step -> addsAgain(step).stream())
+                .limit(1)
+                .toList();
+        RunAdvance.take(decisions, run, advance -> {
+            doubled.forEach(new FollowUpWork(advance)::warn);
+            new Recovery(advance).recover(plan, request, given);
+        });
+    }
+
+    private Optional<String> addsAgain(Step step) {
+        return step.task()
+                .session()
+                .filter(session -> step.action() == Action.RESET
+                        && request.getRestartTasksCount() > 0
+                        && run.task(step.task().path()).getStatus() == Status.SUCCEEDED
+                        && session.addsRows())
+                .map(session ->
+                        step.task().path() + " had succeeded, and adds its rows again unless they were removed");
     }
 
     /** The marks that a session has set, and that its restart does not take back. */
@@ -139,6 +178,7 @@ final class ManualRecovery {
         return step.action() == Action.RESET
                 && step.task().body() instanceof Session session
                 && !session.isRealTime()
+                && !session.isSql()
                 && run.task(step.task().path()).getAttemptsCount() > 0;
     }
 
@@ -158,7 +198,7 @@ final class ManualRecovery {
 
     private void checkDefinition() {
         if (!deployed.folder().getDigest().equals(run.state().getFolder().getDigest())) {
-            Links.difference(decisions.workflow(run), deployed.workflow()).ifPresent(difference -> {
+            Links.difference(decisions.written(run), deployed.workflow()).ifPresent(difference -> {
                 throw refusal("in version " + deployed.folder().getVersion() + " of its folder, " + difference
                         + ". Deploy the fix with the run's own tasks and links and recover again, or give the"
                         + " run up (pawl discard "
@@ -172,7 +212,7 @@ final class ManualRecovery {
     private void checkUser(String osUser) {
         if (!osUser.equals(run.state().getOsUser())
                 && (StatusGroups.isActive(run.root().getStatus())
-                        || deployed.workflow().allTasks().stream()
+                        || workflow.allTasks().stream()
                                 .anyMatch(task -> task.kind() == Body.Kind.SESSION
                                         && run.task(task.path()).getAttemptsCount() > 0))) {
             String before = run.state().getFolder().getOsUser();
@@ -184,7 +224,7 @@ final class ManualRecovery {
 
     private Set<String> paths(List<String> named) {
         return named.stream()
-                .map(path -> Links.named(deployed.workflow(), path).path())
+                .map(path -> Links.named(workflow, path).path())
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
@@ -240,10 +280,31 @@ final class ManualRecovery {
                     + ". Deploy the earlier mapping and recover again, or load anew with the new one: " + restart
                     + " (with --force, once you have removed the rows that it loaded)");
         }
-        List<String> twice = TaskWork.repeatedByRestart(run, deployed.workflow(), task);
+        List<String> twice = TaskWork.repeatedByRestart(run, workflow, task);
         if (!twice.isEmpty() && !request.getForce()) {
             throw refusal(task.path() + " has half loaded " + String.join(", ", twice) + ", and would start again ("
                     + step.reason() + "), which adds those rows twice. Remove them, or accept that, and add --force");
+        }
+    }
+
+    private void checkCall(Step step) {
+        TaskState call = run.task(step.task().path());
+        if (call.getCalledRun() == 0) {
+            return;
+        }
+        Optional<LiveRun> called = CallTasks.calledBy(decisions, call);
+        if (step.action() == Action.RESUME && called.isEmpty() && call.getCalledStatus() != SUCCEEDED) {
+            throw refusal("run " + call.getCalledRun() + ", which " + call.getPath()
+                    + " started, was discarded. Start another (--restart-task " + call.getPath()
+                    + "), or go on without it (--skip-task " + call.getPath() + ")");
+        }
+        if (step.afresh()
+                && !request.getForce()
+                && called.filter(other -> CallTasks.hasAddedRows(decisions, other))
+                        .isPresent()) {
+            throw refusal("run " + call.getCalledRun() + ", which " + call.getPath()
+                    + " started, has left a load unfinished, and a new run would add those rows again."
+                    + " Remove them, or accept that, and add --force");
         }
     }
 

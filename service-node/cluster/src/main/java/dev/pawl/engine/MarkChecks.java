@@ -22,19 +22,22 @@ import java.util.stream.Stream;
 final class MarkChecks {
     private final DecisionLog decisions;
     private final HighWaterMarks marks;
+    private final String workflow;
     private final RunStateOrBuilder next;
     private final List<MarkStanding> others;
 
     /** @param next the run as it would be; a new one has no number yet */
-    MarkChecks(DecisionLog decisions, Deployments.Deployed deployed, RunStateOrBuilder next) {
+    MarkChecks(DecisionLog decisions, Deployments.Deployed deployed, RunStateOrBuilder next, HighWaterMarks marks) {
         this.decisions = decisions;
         this.next = next;
-        marks = decisions.outlines().marks(deployed.workflow());
-        others = marks.all().isEmpty()
+        this.workflow = deployed.name();
+        this.marks = marks;
+        others = marks.all().isEmpty() || next.getLeavesMarks()
                 ? List.of()
                 : decisions.state().unclosedRunsOf(new State.Instance(deployed.name(), next.getInstance())).stream()
-                        .filter(run ->
-                                run.id().value() != next.getId() && !run.state().hasReset())
+                        .filter(run -> run.id().value() != next.getId()
+                                && !run.state().hasReset()
+                                && !run.state().getLeavesMarks())
                         .map(run -> new MarkStanding(decisions, run))
                         .toList();
     }
@@ -42,7 +45,7 @@ final class MarkChecks {
     /** The task begins, so what the instance's other runs have left in its targets is no longer theirs. */
     static void noteStaging(RunAdvance advance, TaskDefinition task) {
         DecisionLog decisions = advance.decisions();
-        for (String mark : decisions.outlines().marks(advance.workflow()).stagedBy(task)) {
+        for (String mark : decisions.outlines().marks(advance.written()).stagedBy(task)) {
             for (LiveRun run : decisions.state().unclosedRunsOf(State.Instance.of(advance.run()))) {
                 boolean noted = run.state().containsRestaged(mark);
                 if (run == advance.run() && noted) {
@@ -70,6 +73,9 @@ final class MarkChecks {
         Predicate<TaskDefinition> included = task -> part.includes(task.path());
         List<Mark> used =
                 marks.all().stream().filter(mark -> !isGiven(next, mark.name())).toList();
+        if (next.getLeavesMarks()) {
+            return first(used.stream().map(this::standsStill));
+        }
         return (fresh ? Optional.<String>empty() : leftApart(used, included))
                 .or(() -> first(used.stream()
                         .filter(mark -> any(mark.exclusive(), included))
@@ -78,7 +84,7 @@ final class MarkChecks {
     }
 
     Optional<String> againstRecovery(LiveRun run, Map<String, Step> plan) {
-        if (marks.all().isEmpty()) {
+        if (marks.all().isEmpty() || next.getLeavesMarks()) {
             return Optional.empty();
         }
         MarkStanding own = new MarkStanding(decisions, run);
@@ -105,6 +111,20 @@ final class MarkChecks {
                 .or(() -> first(loadedBy.stream().map(this::usedMeanwhile)))
                 .or(() -> first(used.stream().map(mark -> emptiedByRestart(mark, own, plan))))
                 .or(() -> first(used.stream().map(mark -> movedByRestart(mark, own, plan))));
+    }
+
+    /** A backfill's runs all start with the saved value. */
+    private Optional<String> standsStill(Mark mark) {
+        return marks.tasks(mark.adders())
+                .filter(task -> !mark.readers().isEmpty())
+                .findFirst()
+                .map(task -> task.path() + " adds rows by $$" + mark.name() + " of " + workflow
+                        + ", which neither a backfill nor a run for an earlier day moves, so later runs would add them"
+                        + " again. Choose the rows by $RunDate"
+                        + (next.getCallerRun() == 0
+                                ? " and give the variable a value (--param " + mark.name() + "=VALUE)"
+                                : "")
+                        + ", or accept it with --force");
     }
 
     private Optional<String> leftApart(List<Mark> used, Predicate<TaskDefinition> runs) {

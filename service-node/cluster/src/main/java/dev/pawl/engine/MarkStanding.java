@@ -48,7 +48,7 @@ final class MarkStanding {
     MarkStanding(DecisionLog decisions, LiveRun run) {
         this.run = run;
         workflow = decisions.workflow(run);
-        marks = decisions.outlines().marks(workflow);
+        marks = decisions.outlines().marks(decisions.written(run), run);
         saved = new RunValues(decisions.state().savedVariables(State.Instance.of(run)));
         atStart = new RunValues(run.state().getSavedAtStartList());
         savedSince = new RunValues(run.state().getSavedSinceList());
@@ -67,6 +67,7 @@ final class MarkStanding {
     List<Apart> apart() {
         return run.state().getClosed()
                         || run.state().hasReset()
+                        || run.state().getLeavesMarks()
                         || StatusGroups.isActive(run.root().getStatus())
                 ? List.of()
                 : marks.all().stream().flatMap(mark -> apart(mark).stream()).toList();
@@ -276,7 +277,7 @@ final class MarkStanding {
 
     /** A command whose failure the workflow accepts. */
     private boolean isTolerated(TaskDefinition task) {
-        return task.kind() == Body.Kind.COMMAND
+        return (task.kind() == Body.Kind.COMMAND || task.kind() == Body.Kind.CALL)
                 && (run.status() == SUCCEEDED
                         || (!task.failParent() && run.task(task.path()).getStatus() == FAILED));
     }
@@ -301,9 +302,7 @@ final class MarkStanding {
         if (scope.isPresent()
                 && (found.contains(task.parentPath())
                         || WaitingTasks.wasLeftToAnotherUse(workflow, around)
-                        || (!around.getCatching()
-                                && ScopeTasks.listOf(scope.get(), task)
-                                        != scope.get().body().children().get(0)))) {
+                        || (!around.getCatching() && ScopeTasks.isCatch(scope.get(), task)))) {
             return true;
         }
         Predicate<Link> dead = link -> {

@@ -32,7 +32,9 @@ record MemoryBudget(DecisionLog decisions) {
     }
 
     static long bytesOfRun(RunState run, long ofTasks, boolean open) {
-        return 2000 + bytesOf(run) + Math.max(ofTasks, open ? (long) BYTES_FOR_A_TASK * run.getTaskCount() : 0);
+        return 2000
+                + bytesOf(run)
+                + Math.max(ofTasks, open ? (long) BYTES_FOR_A_TASK * (run.getTaskCount() + run.getLoopTasks()) : 0);
     }
 
     /**
@@ -59,6 +61,10 @@ record MemoryBudget(DecisionLog decisions) {
                                     size(used()),
                                     size(forNewWork())));
         }
+    }
+
+    boolean hasRoomForTasks(long tasks, long ofItems) {
+        return used() - decisions.state().bytesLeaving() + tasks * BYTES_FOR_A_TASK + 2 * ofItems <= forNewWork();
     }
 
     /** For what is kept besides runs. It may use the last quarter, since a deployment may be what lets runs end. */

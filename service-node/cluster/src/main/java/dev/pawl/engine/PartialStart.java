@@ -30,7 +30,7 @@ final class PartialStart {
             TaskDefinition entry = Links.named(workflow, path);
             TaskDefinition scope = workflow.task(entry.parentPath()).orElseGet(() -> RunAdvance.rootOf(workflow));
             TaskList list = ScopeTasks.listOf(scope, entry);
-            if (list != scope.body().children().get(0)) {
+            if (ScopeTasks.isCatch(scope, entry)) {
                 throw new Refusal(Reason.BAD_REQUEST, path + " is in a catch, which runs only after an error");
             }
             Set<String> after = request.getOnlyTask().isEmpty() ? Links.after(list, List.of(entry)) : Set.of();

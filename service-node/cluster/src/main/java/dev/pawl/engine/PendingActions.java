@@ -5,6 +5,7 @@ import static dev.pawl.v1.Status.WAITING;
 
 import dev.pawl.ids.FenceToken;
 import dev.pawl.ids.RunId;
+import dev.pawl.wire.AwaitedDay;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
@@ -26,14 +27,15 @@ import org.jspecify.annotations.Nullable;
  * derived from the records, so a new master has it after replay.
  */
 final class PendingActions {
-    /** @param name a task's path, or a request's key */
+    /** @param name a task's path, a request's key or a backfill's number */
     record Alarm(long millis, Kind kind, RunId runId, String name) {
         enum Kind {
             WAIT,
             TIMEOUT,
             DEADLINE,
             RUN_EXPIRY,
-            REQUEST_EXPIRY
+            REQUEST_EXPIRY,
+            BACKFILL_EXPIRY
         }
     }
 
@@ -49,6 +51,10 @@ final class PendingActions {
     private final Map<FenceToken, Dispatched> dispatched = new HashMap<>();
     private final KeyedSets<String, FenceToken> tokensByIncarnation = new KeyedSets<>();
     private final KeyedSets<String, FenceToken> slotsByIncarnation = new KeyedSets<>();
+    private final KeyedSets<String, TaskKey> byPool = new KeyedSets<>();
+    private final KeyedSets<String, FenceToken> byServer = new KeyedSets<>();
+    private final KeyedSets<List<?>, TaskKey> calls = new KeyedSets<>();
+    private final KeyedSets<AwaitedDay, TaskKey> byAwaitedDay = new KeyedSets<>();
     private final Set<FenceToken> unsent = new LinkedHashSet<>();
 
     Optional<Alarm> firstAlarm() {
@@ -64,6 +70,32 @@ final class PendingActions {
         return ready.isEmpty()
                 ? List.of()
                 : ready.values().stream().map(NavigableSet::first).sorted().toList();
+    }
+
+    /** The tasks that have a place, by pool. */
+    KeyedSets<String, TaskKey> byPool() {
+        return byPool;
+    }
+
+    /** The items that have a place, by the server of a connection with max-sessions. */
+    KeyedSets<String, FenceToken> byServer() {
+        return byServer;
+    }
+
+    int waitingFor(String pool) {
+        return ready.entrySet().stream()
+                .filter(queue -> queue.getKey().pools().contains(pool))
+                .mapToInt(queue -> queue.getValue().size())
+                .sum();
+    }
+
+    /** Of the calls that are to start one workflow's instance, or to recover one run, the first. */
+    List<TaskKey> dueCalls() {
+        return calls.firsts();
+    }
+
+    List<TaskKey> awaiting(AwaitedDay day) {
+        return byAwaitedDay.get(day);
     }
 
     int readyCount() {
@@ -129,6 +161,18 @@ final class PendingActions {
                 task.getPath(),
                 present);
         alarm(task.getTimeoutMillis(), Alarm.Kind.TIMEOUT, new RunId(task.getRunId()), task.getPath(), present);
+        if (wait.hasCall() && !held) {
+            calls.set(
+                    List.of(wait.getCall().getWorkflow(), wait.getCall().getInstance(), task.getCalledRun()),
+                    TaskKey.of(task),
+                    present);
+        }
+        if (wait.hasDay()) {
+            byAwaitedDay.set(wait.getDay(), TaskKey.of(task), present);
+        }
+        if (task.getInPools() && !task.hasWait()) {
+            task.getPoolsList().forEach(pool -> byPool.set(pool, TaskKey.of(task), present));
+        }
         if (wait.hasFile() || wait.hasFileToDelete()) {
             files.compute(TaskKey.of(task), (key, previous) -> present ? wait : null);
         }
@@ -140,6 +184,8 @@ final class PendingActions {
                 Dispatched given = new Dispatched(TaskKey.of(task), i, item);
                 dispatched.compute(new FenceToken(item.getToken()), (token, previous) -> present ? given : null);
                 tokensByIncarnation.set(item.getIncarnation(), new FenceToken(item.getToken()), present);
+                task.getConnectionsList()
+                        .forEach(limit -> byServer.set(limit.getServer(), new FenceToken(item.getToken()), present));
                 slotsByIncarnation.set(
                         item.getIncarnation(), new FenceToken(item.getToken()), present && ReadyItem.takesSlot(item));
             }

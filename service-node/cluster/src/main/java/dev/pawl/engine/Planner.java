@@ -118,17 +118,18 @@ final class Planner {
         TaskState state = run.task(task.path());
         List<TaskList> lists = task.body().children();
         boolean running = step.action() == Action.KEEP && isEnterable(state);
-        for (TaskList list : lists) {
+        for (int at = 0; at < lists.size(); at++) {
+            TaskList list = lists.get(at);
             boolean entered = step.action() == Action.RESET
                     || step.action() == Action.RESUME
-                    || (running && list == ScopeTasks.currentList(task, state));
+                    || (running && at == (state.getCatching() ? 1 : 0));
             if (entered) {
                 plan(
                         list,
                         new Context(
                                 step.afresh() ? step.reason() : null,
                                 context.anew(),
-                                list != lists.get(0) && !running,
+                                at > 0 && !running,
                                 context.afterRestart()));
             } else {
                 list.all().forEach(this::keepWhole);
@@ -204,7 +205,17 @@ final class Planner {
                             && worklet.recoveryUnit()
                     ? new Step(
                             task, Action.RESET, "the recovery unit " + task.path() + " is run again whole", true, anew)
-                    : step.apply(Action.RESUME, "it goes on with the tasks that are left");
+                    : step.apply(
+                            Action.RESUME,
+                            state.hasItemCount()
+                                    ? "it goes on with the items that it has recorded; only a restart finds them anew"
+                                    : "it goes on with the tasks that are left");
+        }
+        if (state.getCalledRun() != 0) {
+            return step.apply(
+                    Action.RESUME,
+                    "its run " + state.getCalledRun()
+                            + (state.getCalledStatus() == SUCCEEDED ? " has succeeded meanwhile" : " is recovered"));
         }
         return context.afterRestart() && keepsSpool(task, state)
                 ? new Step(task, Action.RESET, "a task before it is restarted, which outdates its spool", true, anew)

@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.wire.ConnectionLimit;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.TaskState;
 import java.util.List;
@@ -14,8 +15,19 @@ public record ReadyItem(long rank, TaskKey task, int index, Needs needs) impleme
     /** The lowest priority catches up with the highest in half an hour. */
     private static final long MILLIS_PER_PRIORITY = 200_000;
 
-    /** What a node must have. Mail and webhooks take no slot, so that a full grid can still report trouble. */
-    public record Needs(List<String> resources, boolean slot) {}
+    /**
+     * What a node must have, and the places that must be free. Mail and webhooks take no slot, so that a full grid can
+     * still report trouble.
+     */
+    public record Needs(List<String> resources, boolean slot, List<String> pools, List<ConnectionLimit> connections) {
+        static Needs of(TaskState task, boolean slot) {
+            return new Needs(
+                    task.getResourcesList(),
+                    slot,
+                    task.getInPools() ? List.of() : task.getPoolsList(),
+                    task.getConnectionsList());
+        }
+    }
 
     static ReadyItem of(TaskState task, int index) {
         Item item = task.getItems(index);
@@ -23,7 +35,7 @@ public record ReadyItem(long rank, TaskKey task, int index, Needs needs) impleme
                 item.getReadyMillis() + task.getPriority() * MILLIS_PER_PRIORITY,
                 TaskKey.of(task),
                 index,
-                new Needs(task.getResourcesList(), takesSlot(item)));
+                Needs.of(task, takesSlot(item)));
     }
 
     static boolean takesSlot(Item item) {

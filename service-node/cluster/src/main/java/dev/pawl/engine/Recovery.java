@@ -44,8 +44,9 @@ record Recovery(RunAdvance advance) {
         prepare(plan);
         give(plan, given);
         for (Step step : plan.values()) {
-            if (step.task().kind() == Body.Kind.SESSION
-                    && advance.run().task(step.task().path()).getAttemptsCount() > 0
+            TaskState before = advance.run().task(step.task().path());
+            if ((before.getCalledRun() != 0
+                            || (step.task().kind() == Body.Kind.SESSION && before.getAttemptsCount() > 0))
                     && (step.action() == Action.RESET || step.action() == Action.RESUME)) {
                 TaskState.Builder state = advance.edit(step.task()).setForce(request.getForce());
                 advance.decisions()
@@ -62,9 +63,13 @@ record Recovery(RunAdvance advance) {
 
     /** The values outlast what was undone, and replace those that a task began with, unless its rows are spooled. */
     private void give(Map<String, Step> plan, List<Binding> given) {
-        InstantTasks.assignTo(advance, given);
+        new ScopeValues(advance).assign(LiveRun.ROOT, given);
         for (Step step : given.isEmpty() ? List.<Step>of() : plan.values()) {
             TaskState state = advance.run().task(step.task().path());
+            if (state.getStatus() != SUCCEEDED
+                    && !new ScopeValues(advance).assignOwn(state, given).isEmpty()) {
+                state = advance.run().task(step.task().path());
+            }
             if (state.getStatus() == NOTSTARTED && state.hasVariables() && !Planner.keepsSpool(step.task(), state)) {
                 RunValues own = new RunValues(state.getVariables().getValuesList()).putAll(given);
                 advance.decisions()
@@ -88,6 +93,10 @@ record Recovery(RunAdvance advance) {
         List<Step> steps = new ArrayList<>(plan.values());
         Collections.reverse(steps);
         steps.forEach(this::liftSuspension);
+        steps.stream()
+                .filter(step ->
+                        step.afresh() && advance.run().task(step.task().path()).hasItemCount())
+                .forEach(step -> new Loops(advance).forget(step.task()));
     }
 
     /** A session that starts again reads from the mark that it read from before, unless that would add rows twice. */
@@ -151,7 +160,12 @@ record Recovery(RunAdvance advance) {
             state.clearVariables();
         }
         if (step.afresh()) {
-            state.clearStartMillis().clearOffers();
+            new CallTasks(advance).giveUp(state);
+            state.clearStartMillis()
+                    .clearOffers()
+                    .clearOwn()
+                    .clearSlotWaitMillis()
+                    .clearPoolWaitMillis();
         }
         state.setStatus(NOTSTARTED)
                 .setWithheld(state.getDecided())
@@ -183,6 +197,7 @@ record Recovery(RunAdvance advance) {
 
     private void giveUpLoads(TaskDefinition task) {
         TaskState.Builder state = advance.edit(task);
+        new CallTasks(advance).giveUp(state.clone());
         if (state.getStatus() != SUCCEEDED && (state.getItemsCount() > 0 || state.getSuspends())) {
             new FollowUpWork(advance).giveUpLoad(state);
             advance.decisions()

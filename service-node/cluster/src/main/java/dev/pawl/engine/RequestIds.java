@@ -132,7 +132,9 @@ record RequestIds(DecisionLog decisions, StartRunRequest request) {
         Asked.Builder asked = Asked.newBuilder()
                 .setParameterFile(shortened(request.getParameterFile().getPath()))
                 .setFromTask(fold(request.getFromTask()))
-                .setOsProfile(request.getOsProfile());
+                .setOsProfile(request.getOsProfile())
+                .setRunDate(request.getRunDate())
+                .setRerunOf(request.getRerunOf());
         Optional<WorkflowDefinition> workflow = workflow();
         if (request.hasParameterFile() && file.isPresent() && workflow.isPresent()) {
             ParameterLines content = file.get().content();
@@ -180,6 +182,13 @@ record RequestIds(DecisionLog decisions, StartRunRequest request) {
         List<String> differences = new ArrayList<>();
         if (!recovers || !now.getFromTask().isEmpty()) {
             differ("--from", before.getFromTask(), now.getFromTask(), differences);
+        }
+        if (!now.getRunDate().isEmpty()) {
+            differ("--date", before.getRunDate(), now.getRunDate(), differences);
+        }
+        if (before.getRerunOf() != now.getRerunOf() && !recovers) {
+            differences.add(
+                    "it was a rerun of " + (before.getRerunOf() == 0 ? "no run" : "run " + before.getRerunOf()));
         }
         if (!recovers || !now.getOsProfile().isEmpty()) {
             differ("--os-profile", before.getOsProfile(), now.getOsProfile(), differences);

@@ -6,13 +6,33 @@ import dev.pawl.v1.Reason;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import dev.pawl.wire.RunState;
+import dev.pawl.wire.RunStateOrBuilder;
+import java.util.List;
 
 /** What a caller is trusted with in a folder, beyond the role that let the call in. */
 public record Rights(Caller caller, FolderState folder) {
+    /**
+     * For a start that follows from another, whose rights were checked then. Its values say themselves whether they are
+     * confined.
+     */
+    static Caller ofEngine(RunStateOrBuilder origin) {
+        return Caller.newBuilder()
+                .setUser(origin.getStartedBy())
+                .setDevelopsAll(true)
+                .addOsProfiles(origin.getOsProfile())
+                .build();
+    }
+
     /** A developer of one folder would otherwise run commands as the node, and so hold every folder. */
     public boolean mayDeploy() {
         return developsEverywhere()
                 || (!folder.getOsUser().isEmpty() && caller.getDevelopsList().contains(folder.getName()));
+    }
+
+    /** @param starts whether the caller wants to start its workflows, and not only see them */
+    public boolean mayUse(boolean starts) {
+        List<String> folders = starts ? caller.getOperatesList() : caller.getViewsList();
+        return developsEverywhere() || folders.contains("") || folders.contains(folder.getName());
     }
 
     public boolean developsEverywhere() {
@@ -43,18 +63,18 @@ public record Rights(Caller caller, FolderState folder) {
             checkMayUse(
                     profile,
                     new RunId(run.getId()),
-                    newInputs ? "with other values" : "under another version of its folder");
+                    newInputs ? "recover it with other values" : "recover it under another version of its folder");
         }
         return folder.getOsUser().equals(run.getFolder().getOsUser()) ? run.getOsUser() : osUserFor(profile);
     }
 
-    private void checkMayUse(String profile, RunId runId, String how) {
+    void checkMayUse(String profile, RunId runId, String how) {
         if (!profile.isEmpty()
                 && !caller.getAdministrator()
                 && !caller.getOsProfilesList().contains(profile)) {
             throw new Refusal(
                     Reason.NOT_PERMITTED,
-                    ("run %s works as %s, and %s may not run as that user, so cannot recover it %s; an administrator"
+                    ("run %s works as %s, and %s may not run as that user, so cannot %s; an administrator"
                                     + " can allow it: pawl user grant %3$s --os-profile %2$s")
                             .formatted(runId, profile, caller.getUser(), how));
         }

@@ -35,7 +35,8 @@ import java.util.function.Consumer;
 
 /**
  * Takes one run as far as one input lets it go. Links, joins, timeouts, retries and suspension are written here, once,
- * for the four behaviours: {@link InstantTasks}, {@link WaitingTasks}, {@link DispatchedTasks} and {@link ScopeTasks}.
+ * for the four behaviours: {@link InstantTasks}, {@link WaitingTasks}, {@link DispatchedTasks} and {@link ScopeTasks};
+ * and for {@link Loops} and {@link CallTasks}, which are one of those after another.
  *
  * <p>Steps queue up instead of calling each other, so a chain of any length needs no stack.
  */
@@ -45,6 +46,7 @@ final class RunAdvance {
 
     private final DecisionLog decisions;
     private final LiveRun run;
+    private final WorkflowDefinition written;
     private final WorkflowDefinition workflow;
     private final Deque<Runnable> agenda = new ArrayDeque<>();
     private final Set<String> unsettled = new LinkedHashSet<>();
@@ -52,37 +54,25 @@ final class RunAdvance {
     private RunAdvance(DecisionLog decisions, LiveRun run) {
         this.decisions = decisions;
         this.run = run;
-        this.workflow = decisions.workflow(run);
+        this.written = decisions.written(run);
+        this.workflow = written.inRun(run::itemCount);
     }
 
     /** Takes the step, and then everything that follows from it. */
     static void take(DecisionLog decisions, LiveRun run, Consumer<RunAdvance> step) {
         decisions.unshelve(run);
         RunAdvance advance = new RunAdvance(decisions, run);
-        step.accept(advance);
-        do {
-            advance.drain();
-        } while (new WaitingTasks(advance).releaseStranded());
+        decisions.advance(() -> {
+            step.accept(advance);
+            do {
+                advance.drain();
+            } while (new WaitingTasks(advance).releaseStranded());
+        });
     }
 
     /** The workflow as a worklet, so that a run begins, ends, stops and recovers as any scope does. */
     static TaskDefinition rootOf(WorkflowDefinition workflow) {
-        return new TaskDefinition(
-                LiveRun.ROOT,
-                LiveRun.ROOT,
-                List.of(),
-                TaskDefinition.Join.ALL,
-                false,
-                false,
-                false,
-                null,
-                0,
-                Duration.ZERO,
-                List.of(),
-                false,
-                TaskDefinition.Strategy.RESTART,
-                new Body.Worklet(workflow.tasks(), false, null),
-                workflow.place());
+        return TaskDefinition.scope(LiveRun.ROOT, LiveRun.ROOT, LiveRun.ROOT, workflow.tasks(), workflow.place());
     }
 
     static String pathIn(String scope, String name) {
@@ -99,6 +89,11 @@ final class RunAdvance {
 
     WorkflowDefinition workflow() {
         return workflow;
+    }
+
+    /** Without the iterations of its loops. */
+    WorkflowDefinition written() {
+        return written;
     }
 
     TaskDefinition task(String path) {
@@ -164,7 +159,7 @@ final class RunAdvance {
         }
         try {
             if (!new WaitingTasks(this).leftToAnotherUse(task, state)) {
-                new RaceCheck(this).check(task, false);
+                new RaceCheck(this, task).check(false);
                 behaviourOf(task).begin(task, state);
             }
         } catch (ExpressionException e) {
@@ -258,7 +253,9 @@ final class RunAdvance {
     private Behaviour behaviourOf(TaskDefinition task) {
         return switch (task.kind()) {
             case DECISION, ASSIGN, RAISE, CONTROL -> new InstantTasks(this);
-            case TIMER, FILE_WAIT, EVENT_WAIT ->
+            case CALL -> new CallTasks(this);
+            case FOR_EACH -> new Loops(this);
+            case TIMER, FILE_WAIT, EVENT_WAIT, WORKFLOW_WAIT ->
                 TaskWork.waitsOnConnection(task) ? new DispatchedTasks(this) : new WaitingTasks(this);
             case COMMAND, SESSION, EMAIL -> new DispatchedTasks(this);
             case WORKLET, TRY -> new ScopeTasks(this);
@@ -299,7 +296,7 @@ final class RunAdvance {
                     || (link.status() == Link.Outcome.FAILED) == (state.getStatus() == FAILED);
             try {
                 if (matches && when != null && !checked) {
-                    new RaceCheck(this).check(task, true);
+                    new RaceCheck(this, task).check(true);
                     checked = true;
                 }
                 if (matches && (when == null || when.isTrue(scope))) {
@@ -318,8 +315,8 @@ final class RunAdvance {
 
     private boolean suspendsOnFailure(TaskDefinition task) {
         boolean suspendingKind = switch (task.kind()) {
-            case COMMAND, SESSION, EMAIL, WORKLET, TRY -> true;
-            case DECISION, ASSIGN, RAISE, CONTROL, TIMER, FILE_WAIT, EVENT_WAIT -> false;
+            case COMMAND, SESSION, EMAIL, WORKLET, TRY, FOR_EACH, CALL -> true;
+            case DECISION, ASSIGN, RAISE, CONTROL, TIMER, FILE_WAIT, EVENT_WAIT, WORKFLOW_WAIT -> false;
         };
         if (!suspendingKind || !workflow.recovery().suspendOnError() || !admits(task.parentPath())) {
             return false;

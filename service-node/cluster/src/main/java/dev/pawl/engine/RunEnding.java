@@ -38,10 +38,30 @@ record RunEnding(RunAdvance advance) {
             close(false);
         }
         new Schedules(decisions).runEnded(run);
+        tellOthers();
         decisions
                 .state()
                 .expendableBeyond(run.workflowName(), EngineLimits.RECOVERABLE_RUNS)
                 .ifPresent(oldest -> expire(decisions, oldest));
+    }
+
+    /** The run has ended or is suspended. Its caller, its backfill and those who wait for its day hear of it. */
+    void tellOthers() {
+        DecisionLog decisions = advance.decisions();
+        LiveRun run = advance.run();
+        decisions.afterwards(() -> {
+            new RunDates(decisions).ended(run, new Backfills(decisions).ended(run));
+            CallTasks.tellCaller(decisions, run);
+        });
+    }
+
+    /** As {@link #discard}, with the runs that its calls have left. */
+    static void discardWithCalled(DecisionLog decisions, LiveRun run) {
+        discard(decisions, run);
+        RunAdvance.take(
+                decisions,
+                run,
+                advance -> run.tasks().forEach(task -> new CallTasks(advance).giveUp(task.toBuilder())));
     }
 
     /** Gives up a run that nobody has recovered, unless it alone knows that a mark and its load have come apart. */
@@ -49,6 +69,11 @@ record RunEnding(RunAdvance advance) {
         if (decisions.memory().hasBacklog()) {
             // Its tasks would come back into memory, on their way to the history.
             decisions.write(run.state().toBuilder().setExpiryMillis(decisions.now() + POSTPONED.toMillis()));
+        } else if (CallTasks.callerOf(decisions, run).isPresent()) {
+            // A recovery of its caller needs it.
+            decisions.write(run.state().toBuilder()
+                    .setExpiryMillis(decisions.now()
+                            + decisions.settings().recoverableFor().toMillis()));
         } else if (hasMarkApart(decisions, run)) {
             decisions.write(run.state().toBuilder().clearExpiryMillis());
         } else {

@@ -14,6 +14,7 @@ import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,16 +32,64 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
     RunInputs(DecisionLog decisions, Deployments.Deployed deployed, Caller caller) {
         this(decisions, deployed, !new Rights(caller, deployed.folder()).mayDeploy());
     }
-    /** @param complete whether every required parameter must have a value */
-    RunState.Builder forStart(String instance, Map<String, String> given, Optional<NamedFile> file, boolean complete) {
+    /** @param preset the values of a call, a backfill or an earlier run. They come after the request's. */
+    RunState.Builder forStart(
+            String instance, Map<String, String> given, Optional<NamedFile> file, boolean fileWins, RunState preset) {
         List<Binding> saved = saved(instance);
-        RunState.Builder run =
-                RunState.newBuilder().addAllSavedAtStart(saved).setInstanceConfined(confined && !instance.isEmpty());
-        fill(run, new RunValues(saved), given, file);
-        if (complete) {
+        RunState.Builder run = preset.toBuilder()
+                .clearParameters()
+                .clearTaskValues()
+                .addAllSavedAtStart(saved)
+                .setInstanceConfined(preset.getInstanceConfined() || (confined && !instance.isEmpty()));
+        List<Binding> values = fitted(preset.getParametersList());
+        preset.getTaskValuesMap().forEach((path, own) -> {
+            List<Binding> fitted = fitted(own.getValuesList());
+            noteGiven(run, fitted);
+            run.putTaskValues(path, Bindings.newBuilder().addAllValues(fitted).build());
+        });
+        noteGiven(run, values);
+        fill(run, new RunValues(saved).putAll(values), given, file.map(read -> fileWins ? read : read.without(values)));
+        if (!preset.hasReset()) {
             checkComplete(run);
         }
+        preset.getParametersList().stream()
+                .filter(secret -> secret.getSecret()
+                        && !secret.hasText()
+                        && new RunValues(run.getParametersList())
+                                .find(secret.getName())
+                                .filter(now -> !now.getSecret())
+                                .isPresent())
+                .findFirst()
+                .ifPresent(secret -> {
+                    throw new Refusal(
+                            Reason.PARAMETER_MISSING,
+                            "the value of the secret " + secret.getName() + " is not kept; give it again with --param");
+                });
         return run;
+    }
+
+    /** Those that the workflow declares, in its types. A secret that has lost its value is left out. */
+    private List<Binding> fitted(List<Binding> values) {
+        List<Binding> fitted = new ArrayList<>();
+        for (Binding value : values) {
+            deployed.workflow().variable(value.getName()).ifPresent(variable -> {
+                if (!value.getSecret()) {
+                    fitted.add(bind(
+                            variable,
+                            "",
+                            value.getConfined(),
+                            () -> RunValues.value(value).to(variable.type())));
+                } else if (value.hasText() && !variable.secret()) {
+                    throw new Refusal(
+                            Reason.BAD_REQUEST,
+                            "the value for " + variable.name() + " is secret, so " + deployed.name()
+                                    + " must declare it secret too");
+                } else if (value.hasText()) {
+                    fitted.add(value.toBuilder().setName(variable.name()).build());
+                }
+            });
+        }
+        return fitted;
     }
 
     /** Cannot be refused, whatever has been saved. */
@@ -51,9 +100,18 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
     }
 
     /** The run keeps its values, but for those that the person passes and those that a new definition adds. */
-    RunState.Builder forRecovery(RunState original, Map<String, String> given, Optional<NamedFile> file) {
+    RunState.Builder forRecovery(
+            RunState original, Map<String, String> given, Optional<NamedFile> file, List<Binding> arguments) {
         RunState.Builder run = original.toBuilder().clearParameters().clearVariables();
-        fill(run, new RunValues(original.getParametersList()).putAll(original.getVariablesList()), given, file);
+        fill(
+                run,
+                new RunValues(original.getParametersList())
+                        .putAll(original.getVariablesList())
+                        .putAll(fitted(arguments).stream()
+                                .filter(each -> !isOfVariable(each))
+                                .toList()),
+                given,
+                file);
         checkComplete(run);
         return run;
     }
@@ -183,7 +241,8 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
     /** A file serves many workflows, so names that this one does not declare are no error. */
     private List<Binding> bind(NamedFile file, Map<String, ParameterLines.Entry> entries, RunValues overrides) {
         return entries.values().stream()
-                .filter(entry -> overrides.find(entry.name()).isEmpty())
+                .filter(entry -> overrides.find(entry.name()).isEmpty()
+                        && new RunValues(file.overruled()).find(entry.name()).isEmpty())
                 .flatMap(entry -> deployed.workflow().variable(entry.name()).stream()
                         .map(variable -> bind(
                                 variable,

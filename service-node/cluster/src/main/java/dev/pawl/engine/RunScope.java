@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.DISABLED;
 import static dev.pawl.v1.Status.RUNNING;
 
 import dev.pawl.definition.FieldOwner;
+import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.expression.BuiltIn;
 import dev.pawl.expression.Scope;
@@ -21,6 +22,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What expressions, templates and dispatches see from one place in a run. */
@@ -43,6 +45,10 @@ final class RunScope implements Scope {
 
     List<Binding> bindings() {
         return values().list();
+    }
+
+    Optional<Binding> binding(String name) {
+        return values().find(name);
     }
 
     /** All but the time, which would differ between a dispatch and its repetition. */
@@ -82,6 +88,19 @@ final class RunScope implements Scope {
             case WORKFLOW_START_TIME -> time(run.root().getStartMillis());
             case SESSION_START_TIME -> time(task.getStartMillis());
             case RUN_ID -> Value.of(run.id().value());
+            case RUN_DATE -> Value.of(RunDates.of(run));
+            case FIRE_TIME ->
+                time(
+                        run.state().getFireMillis() != 0
+                                ? run.state().getFireMillis()
+                                : RunDates.of(run)
+                                                .equals(RunDates.dayOf(
+                                                        run.root().getStartMillis(), zone()))
+                                        ? run.root().getStartMillis()
+                                        : RunDates.of(run)
+                                                .atStartOfDay(zone())
+                                                .toInstant()
+                                                .toEpochMilli());
             case INSTANCE_NAME -> Value.of(run.state().getInstance());
             case FOLDER_NAME -> Value.of(run.state().getFolder().getName());
             case WORKFLOW_NAME -> Value.of(workflow.name());
@@ -127,11 +146,20 @@ final class RunScope implements Scope {
     private RunValues values() {
         if (values == null) {
             RunState state = run.state();
-            values = new RunValues(state.getParametersList())
-                    .putAll(state.getVariablesList())
-                    .putAll(task.getVariables().getValuesList())
-                    .putAll(state.getTaskValuesOrDefault(task.getPath(), Bindings.getDefaultInstance())
-                            .getValuesList());
+            List<TaskState> around = run.around(task.getPath());
+            RunValues all = new RunValues(state.getParametersList()).putAll(state.getVariablesList());
+            around.forEach(scope -> all.putAll(scope.getOwnList()));
+            all.putAll(task.getVariables().getValuesList());
+            if (state.getTaskValuesCount() > 0) {
+                all.putAll(state.getTaskValuesOrDefault(
+                                workflow.task(task.getPath())
+                                        .map(TaskDefinition::writtenPath)
+                                        .orElse(""),
+                                Bindings.getDefaultInstance())
+                        .getValuesList());
+            }
+            around.forEach(scope -> all.putAll(scope.getArgumentsList()));
+            values = all;
         }
         return values;
     }

@@ -1,15 +1,18 @@
 package dev.pawl.engine;
 
+import com.google.common.base.Ascii;
 import dev.pawl.access.SecretValues;
 import dev.pawl.spi.rows.Value;
 import dev.pawl.spi.rows.ValueType;
 import dev.pawl.wire.Binding;
+import dev.pawl.wire.TaskState;
 import java.time.ZoneId;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Parameters and variables by name, in any letter case, and their form in records. */
 final class RunValues {
@@ -54,6 +57,14 @@ final class RunValues {
         bindings.forEach(
                 binding -> texts.put(binding.getName(), binding.getSecret() ? SecretValues.HIDDEN : binding.getText()));
         return texts;
+    }
+
+    /** An iteration's, as users are shown it. */
+    static String item(TaskState iteration) {
+        return Ascii.truncate(
+                iteration.getArgumentsList().stream().map(Binding::getText).collect(Collectors.joining(", ")),
+                200,
+                "...");
     }
 
     /** Whatever the letter case of their names, and their types. */

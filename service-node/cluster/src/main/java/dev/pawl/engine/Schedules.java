@@ -8,9 +8,11 @@ import dev.pawl.v1.Reason;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.wire.Caller;
+import dev.pawl.wire.RunState;
 import dev.pawl.wire.WorkflowState;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -53,6 +55,21 @@ record Schedules(DecisionLog decisions) {
         planAfter(deployed, decisions.now());
     }
 
+    List<DueStart> due() {
+        return waiting()
+                .takeWhile(each -> each.getNextFireMillis() <= decisions.now())
+                .map(due -> new DueStart(
+                        due.getName(),
+                        new Starts(decisions)
+                                .parameterFile(
+                                        Caller.getDefaultInstance(),
+                                        StartRunRequest.newBuilder()
+                                                .setWorkflow(due.getName())
+                                                .build()),
+                        file -> fire(due, file)))
+                .toList();
+    }
+
     /** @param file reads the workflow's parameter file, or throws the refusal that reading it ended in */
     void fire(WorkflowState due, Supplier<Optional<NamedFile>> file) {
         WorkflowState current = decisions.state().workflow(due.getName());
@@ -78,14 +95,22 @@ record Schedules(DecisionLog decisions) {
         } else {
             planAfter(deployed, Math.max(decisions.now(), due.getNextFireMillis()));
         }
+        long fired = schedule.isContinuous()
+                ? decisions.now()
+                : schedule.last(Instant.ofEpochMilli(due.getNextFireMillis()), Instant.ofEpochMilli(decisions.now()))
+                        .toEpochMilli();
         if (makesUp || (!blocked && decisions.now() - due.getNextFireMillis() <= GRACE.toMillis())) {
             try {
-                starts.start(Caller.getDefaultInstance(), request, file.get());
+                starts.start(
+                        Caller.getDefaultInstance(),
+                        request,
+                        file.get(),
+                        RunState.newBuilder().setFireMillis(fired).build());
             } catch (TryAgain busy) {
                 // Its time stays due.
                 decisions.write(current.toBuilder());
             } catch (Refusal refusal) {
-                starts.recordRefusal(deployed, refusal.getMessage());
+                starts.recordRefusal(deployed, fired, refusal.getMessage());
             }
         }
     }

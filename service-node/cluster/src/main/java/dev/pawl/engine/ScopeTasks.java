@@ -20,7 +20,10 @@ import dev.pawl.wire.TaskStateOrBuilder;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Tasks that hold tasks: a worklet, a try, and the run itself. A scope ends when nothing in it is active. */
+/**
+ * Tasks that hold tasks: a worklet, a try, a loop with its iterations, and the run itself. A scope ends when nothing in
+ * it is active.
+ */
 record ScopeTasks(RunAdvance advance) implements Behaviour {
     private record Outcome(Status status, String error) {}
 
@@ -30,12 +33,18 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
         return lists.get(lists.size() == 1 || lists.get(0).find(task.name()).isPresent() ? 0 : 1);
     }
 
+    static boolean isCatch(TaskDefinition scope, TaskDefinition task) {
+        return scope.body() instanceof Body.Try block
+                && block.tasks().find(task.name()).isEmpty();
+    }
+
     static TaskList currentList(TaskDefinition scope, TaskStateOrBuilder state) {
         return scope.body().children().get(state.getCatching() ? 1 : 0);
     }
 
     @Override
     public void begin(TaskDefinition scope, TaskState.Builder state) {
+        new ScopeValues(advance).open(scope, state);
         advance.startTimeout(scope, state);
         advance.decisions().write(state);
         enter(scope);
@@ -58,12 +67,15 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
 
     /** Offers each task of an active scope its turn, in the scopes inside it too. */
     void enter(TaskDefinition scope) {
+        if (Loops.isUnlisted(scope, advance.run().task(scope.path()))) {
+            return;
+        }
         for (TaskDefinition task :
                 currentList(scope, advance.run().task(scope.path())).all()) {
             TaskState state = advance.run().task(task.path());
             if (!task.body().children().isEmpty() && StatusGroups.isActive(state.getStatus()) && !state.hasWait()) {
                 enter(task);
-            } else if (advance.isDue(task)) {
+            } else if (state.getIteration() == 0 && advance.isDue(task)) {
                 advance.later(() -> advance.offer(task));
             }
         }
@@ -86,6 +98,9 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
 
     void settle(String path) {
         LiveRun run = advance.run();
+        if (run.task(path).hasItemCount() && !run.state().getHeld()) {
+            new Loops(advance).fill(advance.task(path));
+        }
         TaskState.Builder state = run.task(path).toBuilder();
         if (!StatusGroups.isActive(state.getStatus())
                 || state.hasWait()
@@ -97,6 +112,9 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
         if (!run.suspendingIn(path).isEmpty()) {
             advance.decisions()
                     .write(state.setStatus(SUSPENDED).setSuspends(true).clearTimeoutMillis());
+            if (path.equals(LiveRun.ROOT)) {
+                new RunEnding(advance).tellOthers();
+            }
             advance.settleLater(scope.parentPath());
             return;
         }
@@ -114,7 +132,7 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
         }
     }
 
-    private void suspendAround(TaskDefinition task, String why) {
+    void suspendAround(TaskDefinition task, String why) {
         String scope = task.path();
         do {
             scope = LiveRun.scopeOf(scope);
@@ -140,8 +158,13 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
                 TaskState state = advance.run().task(task.path());
                 if (state.getStatus() == status && (status != FAILED || task.failParent())) {
                     boolean ownError = task.body().children().isEmpty()
+                            || Loops.isUnlisted(task, state)
                             || !state.getFailure().isEmpty();
-                    return new Outcome(status, (ownError ? task.path() + " " + status + ": " : "") + state.getError());
+                    return new Outcome(
+                            status,
+                            (state.getIteration() > 0 ? "for " + RunValues.item(state) + ": " : "")
+                                    + (ownError ? task.path() + " " + status + ": " : "")
+                                    + state.getError());
                 }
             }
         }

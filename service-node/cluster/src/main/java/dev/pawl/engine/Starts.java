@@ -4,10 +4,12 @@ import static dev.pawl.v1.Status.FAILED;
 import static dev.pawl.v1.Status.SUSPENDED;
 import static dev.pawl.v1.Status.TERMINATED;
 
+import dev.pawl.access.UserPath;
 import dev.pawl.api.Refusal;
 import dev.pawl.definition.Schedule;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
+import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.ids.RunId;
 import dev.pawl.v1.Reason;
@@ -15,14 +17,16 @@ import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.ResetSourceRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.wire.Caller;
+import dev.pawl.wire.FolderState;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.SessionWork;
 import dev.pawl.wire.TaskState;
 import java.time.Duration;
+import java.time.LocalDate;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Decides whether a start makes a new run, gives or recovers an old one, or is refused. */
 record Starts(DecisionLog decisions) {
@@ -55,7 +59,7 @@ record Starts(DecisionLog decisions) {
                         recovers(request, last) || (request.getRecover() && !request.getFresh() && last.isOpen()));
     }
 
-    RunId start(Caller caller, StartRunRequest request, Optional<NamedFile> file) {
+    RunId start(Caller caller, StartRunRequest request, Optional<NamedFile> file, RunState preset) {
         Optional<RunId> byCall = new AnsweredCalls(decisions).outcome(request.getCall());
         if (byCall.isPresent()) {
             return byCall.get();
@@ -70,7 +74,7 @@ record Starts(DecisionLog decisions) {
         Optional<LiveRun> earlier = earlier(request);
         RunId id = earlier.isPresent()
                 ? recover(caller, earlier.get(), request, file)
-                : create(caller, request, file, null);
+                : create(caller, request, file, preset);
         repeats.remember(id, file);
         new AnsweredCalls(decisions).remember(request.getCall(), id);
         return id;
@@ -109,9 +113,10 @@ record Starts(DecisionLog decisions) {
                 caller,
                 start,
                 Optional.empty(),
-                SessionWork.newBuilder()
-                        .setAction(SessionWork.Action.RESET)
-                        .putAllResetTokens(request.getTokensMap())
+                RunState.newBuilder()
+                        .setReset(SessionWork.newBuilder()
+                                .setAction(SessionWork.Action.RESET)
+                                .putAllResetTokens(request.getTokensMap()))
                         .build());
         decisions.remember(
                 "reset",
@@ -141,8 +146,9 @@ record Starts(DecisionLog decisions) {
     }
 
     /** Records a scheduled start that was refused as a run that failed, so that people see it and are told. */
-    void recordRefusal(Deployments.Deployed deployed, String why) {
-        RunState.Builder state = identify(new RunInputs(decisions, deployed, false).defaults(), deployed, "");
+    void recordRefusal(Deployments.Deployed deployed, long fireMillis, String why) {
+        RunState.Builder state =
+                identify(new RunInputs(decisions, deployed, false).defaults().setFireMillis(fireMillis), deployed, "");
         RunAdvance.take(decisions, open(state.setSuperseded(true)), advance -> {
             TaskDefinition root = advance.task(LiveRun.ROOT);
             advance.conclude(
@@ -161,6 +167,7 @@ record Starts(DecisionLog decisions) {
     private boolean wantsRecovery(StartRunRequest request) {
         boolean whole = request.getFromTask().isEmpty() && request.getOnlyTask().isEmpty();
         return !request.getFresh()
+                && request.getRerunOf() == 0
                 && (request.getRecover()
                         || (whole
                                 && new Deployments(decisions)
@@ -194,8 +201,12 @@ record Starts(DecisionLog decisions) {
                         .anyMatch(task -> task.getEntry() && task.getPath().equalsIgnoreCase(request.getFromTask()));
         boolean sameUser = request.getOsProfile().isEmpty()
                 || List.of(run.state().getOsProfile(), run.state().getOsUser()).contains(request.getOsProfile());
-        if (!sameStart || !sameUser) {
-            String option = sameStart ? "--os-profile " + request.getOsProfile() : "--from " + request.getFromTask();
+        boolean sameDate = request.getRunDate().isEmpty()
+                || RunDates.parse(request.getRunDate()).equals(RunDates.of(run));
+        if (!sameStart || !sameUser || !sameDate) {
+            String option = !sameDate
+                    ? "--date " + request.getRunDate()
+                    : sameStart ? "--os-profile " + request.getOsProfile() : "--from " + request.getFromTask();
             throw new Refusal(
                     Reason.START_REFUSED,
                     "this start would recover run " + run.id() + ", which was not started with " + option
@@ -203,13 +214,14 @@ record Starts(DecisionLog decisions) {
         }
     }
 
-    private RunId create(
-            Caller caller, StartRunRequest request, Optional<NamedFile> file, @Nullable SessionWork reset) {
+    /** @param preset what a reset, a schedule, a call, a backfill or a rerun gives the run */
+    RunId create(Caller caller, StartRunRequest request, Optional<NamedFile> file, RunState preset) {
+        boolean reset = preset.hasReset();
         Deployments.Deployed deployed = new Deployments(decisions).get(request.getWorkflow());
         State.Instance instance = new State.Instance(deployed.name(), request.getInstance());
         EngineLimits.check("an instance name", instance.name(), EngineLimits.NAME_LENGTH);
-        if (reset == null) {
-            decisions.verdicts().check(deployed);
+        if (!reset) {
+            checkWorkflow(deployed);
         }
         if (decisions.state().openRuns() >= EngineLimits.OPEN_RUNS) {
             throw new Refusal(
@@ -217,22 +229,39 @@ record Starts(DecisionLog decisions) {
                     EngineLimits.OPEN_RUNS + " runs are open, which is the limit; end some first");
         }
         Optional<LiveRun> inTheWay = inTheWay(deployed, instance.name())
-                .or(() -> reset == null ? Optional.empty() : decisions.state().openRunOf(instance));
+                .or(() -> !reset ? Optional.empty() : decisions.state().openRunOf(instance));
         Optional<LiveRun> givenUp = inTheWay.filter(other -> request.getFresh() && other.status() == SUSPENDED);
         if (inTheWay.isPresent() && givenUp.isEmpty()) {
             throw refusalBy(inTheWay.get(), deployed);
         }
         RunState.Builder state = identify(
                         new RunInputs(decisions, deployed, caller)
-                                .forStart(instance.name(), request.getParametersMap(), file, reset == null),
+                                .forStart(
+                                        instance.name(),
+                                        request.getParametersMap(),
+                                        file,
+                                        request.hasParameterFile(),
+                                        preset),
                         deployed,
                         instance.name())
                 .setStartedBy(caller.getUser())
                 .setOsProfile(request.getOsProfile())
                 .setOsUser(new Rights(caller, deployed.folder()).osUserFor(request.getOsProfile()));
+        if (!request.getRunDate().isEmpty()) {
+            state.setRunDate(RunDates.parse(request.getRunDate()).toString());
+        }
+        boolean late = (!request.getRunDate().isEmpty() || request.getRerunOf() != 0)
+                && state.getCallerRun() == 0
+                && new RunDates(decisions).hasSucceededAfter(instance, LocalDate.parse(state.getRunDate()));
+        if (late
+                && !state.getLeavesMarks()
+                && deployed.workflow().variables().stream().anyMatch(Variable::persistent)) {
+            state.addWarnings("a later day has succeeded, so this run saves no persistent variable");
+        }
+        state.setLeavesMarks(late || state.getLeavesMarks());
         decisions.memory().checkRoomFor(deployed.workflow(), state);
         PartialStart part = new PartialStart(deployed.workflow(), request);
-        if (reset == null) {
+        if (!reset) {
             clearTheWay(deployed, request, state, part, givenUp);
         }
         // A run of one task is a mend made beside the last run, which stays the one to recover.
@@ -248,12 +277,21 @@ record Starts(DecisionLog decisions) {
         }
         Duration deadline = deployed.workflow().deadline();
         state.setDeadlineMillis(deadline == null ? 0 : decisions.now() + deadline.toMillis());
-        LiveRun run = open(reset == null ? state : state.setReset(reset));
+        LiveRun run = open(state.setFromTask(request.getFromTask()));
+        new RunDates(decisions).began(run);
         RunAdvance.take(decisions, run, advance -> {
             part.leaveOutTheRest(advance);
             advance.begin(advance.task(LiveRun.ROOT));
         });
         return run.id();
+    }
+
+    /** Refuses a workflow that cannot run as it is deployed. */
+    void checkWorkflow(Deployments.Deployed deployed) {
+        decisions.verdicts().check(deployed);
+        new Pools(decisions).unknownIn(deployed.workflow()).stream().findFirst().ifPresent(task -> {
+            throw new Refusal(Reason.START_REFUSED, task.place() + ": " + Pools.missing(task.pool()));
+        });
     }
 
     /** Refuses a start that would repeat or skip rows, or gives up the runs that it was told to. */
@@ -267,7 +305,8 @@ record Starts(DecisionLog decisions) {
                 decisions.state().halfLoadedRunsOf(new State.Instance(deployed.name(), request.getInstance())).stream()
                         .filter(other -> !StatusGroups.isActive(other.root().getStatus()))
                         .toList();
-        MarkChecks marks = new MarkChecks(decisions, deployed, state);
+        MarkChecks marks =
+                new MarkChecks(decisions, deployed, state, decisions.outlines().marks(deployed.workflow()));
         if (!request.getForce() && !request.getFresh()) {
             halfLoaded.forEach(other -> checkNoRowsTwice(other, new LiveRun(state.build()), deployed.workflow(), part));
         }
@@ -281,18 +320,27 @@ record Starts(DecisionLog decisions) {
                     .flatMap(runs -> runs)
                     .distinct()
                     .toList()
-                    .forEach(other -> RunEnding.discard(decisions, other));
+                    .forEach(other -> RunEnding.discardWithCalled(decisions, other));
         }
     }
 
     private RunState.Builder identify(RunState.Builder state, Deployments.Deployed deployed, String instance) {
-        Schedule schedule = deployed.workflow().schedule();
+        ZoneId zone = zoneOf(deployed);
+        if (state.getRunDate().isEmpty()) {
+            state.setRunDate(RunDates.dayOf(state.getFireMillis() != 0 ? state.getFireMillis() : decisions.now(), zone)
+                    .toString());
+        }
         return state.setFolder(deployed.folder())
                 .setOsUser(deployed.folder().getOsUser())
                 .setWorkflow(deployed.workflow().name())
                 .setInstance(instance)
                 .setOverlaps(deployed.workflow().concurrent() == WorkflowDefinition.Concurrency.TRUE)
-                .setZone((schedule == null ? decisions.settings().zone() : schedule.zone()).getId());
+                .setZone(zone.getId());
+    }
+
+    ZoneId zoneOf(Deployments.Deployed deployed) {
+        Schedule schedule = deployed.workflow().schedule();
+        return schedule == null ? decisions.settings().zone() : schedule.zone();
     }
 
     private LiveRun open(RunState.Builder state) {
@@ -313,6 +361,14 @@ record Starts(DecisionLog decisions) {
             List<String> twice = task.getHalfLoadedCount() == 0 || !part.includes(task.getPath())
                     ? List.of()
                     : TaskWork.notTruncatedBy(tasks, task.getHalfLoadedList(), scope);
+            Optional<TaskDefinition> own = workflow.task(task.getPath())
+                    .filter(same -> !workflow.around(same.path()).stream()
+                            .allMatch(around -> around.body().bound().isEmpty()));
+            if (!twice.isEmpty() && own.isPresent()) {
+                // Its targets' names have an item or an argument in them. With the same one it empties them again.
+                twice = TaskWork.notTruncatedBy(
+                        List.of(own.get()), twice, new RunScope(earlier, workflow, task, decisions.now()));
+            }
             if (!twice.isEmpty()) {
                 throw new Refusal(
                         Reason.START_REFUSED,
@@ -336,5 +392,32 @@ record Starts(DecisionLog decisions) {
                 Reason.START_REFUSED,
                 deployed.name() + " cannot start while its run " + other.id() + " is " + status + " (concurrent: "
                         + deployed.workflow().concurrent().key() + "); " + next);
+    }
+
+    /**
+     * The parameter file that must be read before this start. A retried call needs none, a request id that is sent
+     * again only the one that it names, and a recovery does not read the workflow's own again.
+     */
+    Optional<UserPath> parameterFile(Caller caller, StartRunRequest request) {
+        if (new AnsweredCalls(decisions).outcome(request.getCall()).isPresent()
+                || (answered(request).isPresent()
+                        && (!request.hasParameterFile()
+                                || new Deployments(decisions)
+                                        .find(request.getWorkflow())
+                                        .isEmpty()))) {
+            return Optional.empty();
+        }
+        Deployments.Deployed deployed = new Deployments(decisions).get(request.getWorkflow());
+        return Optional.of(request.getParameterFile().getPath())
+                .filter(path -> request.hasParameterFile())
+                .or(() -> Optional.ofNullable(deployed.workflow().parameterFile())
+                        .filter(path -> earlier(request).isEmpty()))
+                .map(path -> parameterFile(caller, deployed.folder(), path, request.hasParameterFile()));
+    }
+
+    UserPath parameterFile(Caller caller, FolderState folder, String path, boolean chosen) {
+        return decisions
+                .bounds()
+                .path(folder, folder.getOsUser(), path, chosen && !new Rights(caller, folder).mayDeploy());
     }
 }

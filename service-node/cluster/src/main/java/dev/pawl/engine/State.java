@@ -49,6 +49,7 @@ public final class State {
     private final NavigableMap<RunId, LiveRun> runs = new TreeMap<>();
 
     private final PendingActions obligations = new PendingActions();
+    private final EstateState estate = new EstateState(obligations);
     private final NavigableSet<WorkflowState> fireTimes = new TreeSet<>(
             Comparator.comparingLong(WorkflowState::getNextFireMillis).thenComparing(WorkflowState::getName));
     private final KeyedSets<String, RunId> openByWorkflow = new KeyedSets<>();
@@ -121,6 +122,10 @@ public final class State {
 
     NavigableMap<RunId, LiveRun> runs() {
         return Collections.unmodifiableNavigableMap(runs);
+    }
+
+    EstateState estate() {
+        return estate;
     }
 
     PendingActions obligations() {
@@ -214,6 +219,8 @@ public final class State {
             case UNSHELVED -> change(run(new RunId(entry.getUnshelved())), LiveRun::unshelve);
             case NODE -> nodes.put(entry.getNode().getName(), entry.getNode());
             case NODE_REMOVED -> nodes.remove(entry.getNodeRemoved());
+            case VERSION, VERSION_REMOVED, POOL, POOL_REMOVED, BACKFILL, BACKFILL_REMOVED, DAYS, USUAL ->
+                bytes += estate.apply(entry);
             case KIND_NOT_SET -> throw new IllegalStateException("a journal record is of no known kind");
         }
     }
@@ -238,6 +245,7 @@ public final class State {
                 .forEach(each -> entries.add(Entry.newBuilder().setWorker(each).build()));
         nodes.values()
                 .forEach(each -> entries.add(Entry.newBuilder().setNode(each).build()));
+        estate.snapshot().forEach(entries::add);
         for (LiveRun run : runs.values()) {
             entries.add(Entry.newBuilder().setRun(run.state()).build());
             run.tasksInMemory()

@@ -35,6 +35,10 @@ final class TaskWork {
 
     /** The task's items, keeping those that are done. A session's later items come from its own results. */
     static List<Item> of(RunAdvance advance, TaskDefinition task, TaskState.Builder state) {
+        if (task.kind() == Body.Kind.FOR_EACH) {
+            return List.of(item(
+                    0, Work.newBuilder().setSession(SessionWork.newBuilder().setListsItems(true))));
+        }
         if (task.kind() == Body.Kind.SESSION || waitsOnConnection(task)) {
             if (state.getItemsCount() > 0) {
                 return state.getItemsList().stream()
@@ -56,8 +60,9 @@ final class TaskWork {
             return List.of(item(
                     0,
                     Work.newBuilder()
-                            .setSession(
-                                    advance.run().state().getReset().toBuilder().setLoadId(loadId))));
+                            .setSession(advance.run().state().getReset().toBuilder()
+                                    .setLoadId(loadId)
+                                    .setUnfenced(task.session().orElseThrow().isSql()))));
         }
         if (task.body() instanceof Body.Email email) {
             return List.of(item(0, Work.newBuilder().setMail(mail(email.mail(), advance.scope(state)))));
@@ -147,7 +152,7 @@ final class TaskWork {
 
     /** Its target refuses an earlier attempt, so a later one need not wait until the earlier is known to be dead. */
     static boolean isFenced(Item item) {
-        return item.getWork().hasSession();
+        return item.getWork().hasSession() && !item.getWork().getSession().getUnfenced();
     }
 
     /** The insert targets that may hold rows of a session that has not succeeded. */

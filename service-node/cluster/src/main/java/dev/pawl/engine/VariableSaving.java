@@ -37,6 +37,7 @@ record VariableSaving(RunAdvance advance) {
 
     private List<Binding> only(List<Binding> values, Predicate<Variable> test) {
         return values.stream()
+                .filter(each -> !advance.run().state().getLeavesMarks())
                 .filter(each ->
                         advance.workflow().variable(each.getName()).filter(test).isPresent())
                 .toList();

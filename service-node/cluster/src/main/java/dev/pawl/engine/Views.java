@@ -9,7 +9,6 @@ import static dev.pawl.v1.Status.WAITING;
 
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.Timestamps;
-import dev.pawl.definition.Body;
 import dev.pawl.definition.Schedule;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.Variable;
@@ -85,7 +84,8 @@ public final class Views {
             WorkflowDefinition workflow = decisions.workflow(run);
             Run.Builder view = summary(run)
                     .putAllParameters(RunValues.texts(run.state().getParametersList()))
-                    .putAllVariables(RunValues.texts(run.state().getVariablesList()));
+                    .putAllVariables(RunValues.texts(run.state().getVariablesList()))
+                    .addAllInputs(Reruns.inputs(run.state()));
             addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
             if (run.hasLostTasks()) {
                 view.addWarnings(LOST_TASKS);
@@ -175,7 +175,7 @@ public final class Views {
         return view;
     }
 
-    private Run.Builder summary(LiveRun run) {
+    Run.Builder summary(LiveRun run) {
         RunState state = run.state();
         TaskState root = run.root();
         Status status = run.status();
@@ -196,8 +196,13 @@ public final class Views {
                 .setOsProfile(state.getOsProfile())
                 .setOsUser(state.getOsUser())
                 .setOnlyTask(state.getOnlyTask())
+                .setFromTask(state.getFromTask())
+                .setRunDate(RunDates.of(run).toString())
+                .setCalledBy(state.getCallerRun())
+                .setBackfill(state.getBackfill())
                 .addAllWarnings(state.getWarningsList());
         time(root.getStartMillis(), view::setStartTime);
+        time(state.getFireMillis(), view::setFireTime);
         time(root.getEndMillis(), view::setEndTime);
         state.getFailoversList().forEach(millis -> time(millis, view::addFailovers));
         state.getRecoveriesList().forEach(millis -> time(millis, view::addRecoveries));
@@ -214,7 +219,7 @@ public final class Views {
     private static dev.pawl.v1.Task.Builder outline(TaskDefinition task) {
         dev.pawl.v1.Task.Builder view = dev.pawl.v1.Task.newBuilder()
                 .setPath(task.path())
-                .setType(task.kind().key())
+                .setType(task.body().key())
                 .setStatus(task.disabled() ? DISABLED : NOTSTARTED);
         task.after().stream()
                 .map(link -> RunAdvance.pathIn(task.parentPath(), link.from()))
@@ -242,15 +247,28 @@ public final class Views {
             time(attempt.getStartMillis(), each::setStartTime);
             time(attempt.getEndMillis(), each::setEndTime);
         }
-        state.getItemsList().forEach(item -> addRows(view, item));
+        view.setCalledRun(state.getCalledRun());
+        if (state.getIteration() > 0) {
+            view.setType("iteration").setItem(RunValues.item(state));
+        }
+        new TaskTimes(decisions, run)
+                .show(
+                        task,
+                        state,
+                        state.getItemsList().stream()
+                                .map(item -> addRows(view, item))
+                                .toList(),
+                        view);
         if (StatusGroups.isUnsuccessful(state.getStatus()) && !run.state().getClosed()) {
-            view.setKeepsSpool(Planner.keepsSpool(task, state))
+            view.setKeepsSpool(
+                            Planner.keepsSpool(task, state) && !view.getType().equals("sql"))
                     .addAllRestartRepeats(TaskWork.repeatedByRestart(run, decisions.workflow(run), task));
         }
         return state.getStatus() == WAITING ? view.setWaitingFor(waitingFor(task, state, run)) : view;
     }
 
-    private void addRows(dev.pawl.v1.Task.Builder view, Item item) {
+    /** Gives its latest progress. */
+    private Progress addRows(dev.pawl.v1.Task.Builder view, Item item) {
         boolean running = item.getStatus() == RUNNING;
         Progress progress = running
                 ? live.progress(new FenceToken(item.getToken())).orElse(item.getProgress())
@@ -272,6 +290,7 @@ public final class Views {
                                     + progress.getCheckpoint().substring(source.length())
                             : progress.getCheckpoint());
         }
+        return progress;
     }
 
     private String waitingFor(TaskDefinition task, TaskState state, LiveRun run) {
@@ -284,13 +303,25 @@ public final class Views {
             case FILE -> "the file " + wait.getFile();
             case FILE_TO_DELETE -> "the deletion of " + wait.getFileToDelete();
             case OFFER -> wait.getOffer();
-            case KIND_NOT_SET ->
+            case CALL ->
                 run.state().getHeld()
                         ? "the end of safe mode"
-                        : live.obstacle(new ReadyItem.Needs(
-                                state.getResourcesList(),
-                                task.kind() == Body.Kind.COMMAND || task.kind() == Body.Kind.SESSION));
+                        : new CallStarts(decisions)
+                                .inTheWay(state)
+                                .map(other -> "run " + other.id() + " of " + other.workflowName() + ", which is "
+                                        + other.status() + ", to end")
+                                .orElse("the start of " + wait.getCall().getWorkflow());
+            case DAY -> WaitingTasks.awaited(wait).orElseThrow();
+            case KIND_NOT_SET -> run.state().getHeld() ? "the end of safe mode" : obstacle(state, run);
         };
+    }
+
+    private String obstacle(TaskState state, LiveRun run) {
+        ReadyItem.Needs needs =
+                ReadyItem.Needs.of(state, state.getItemsList().stream().anyMatch(ReadyItem::takesSlot));
+        return new Pools(decisions)
+                .obstacle(needs, run.state().getFolder().getName()::equals)
+                .orElseGet(() -> live.obstacle(needs));
     }
 
     private static void time(long millis, Consumer<Timestamp> setter) {

@@ -5,26 +5,74 @@ import static dev.pawl.v1.Status.NOTSTARTED;
 import static dev.pawl.v1.Status.SUCCEEDED;
 import static dev.pawl.v1.Status.WAITING;
 
+import com.google.common.collect.Lists;
 import dev.pawl.definition.Body;
+import dev.pawl.definition.Dependencies;
+import dev.pawl.definition.ForEach;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
+import dev.pawl.expression.BuiltIn;
 import dev.pawl.expression.ConfinedReads;
 import dev.pawl.expression.Expression;
 import dev.pawl.expression.Scope;
 import dev.pawl.spi.rows.ExpressionException;
+import dev.pawl.spi.rows.Value;
+import dev.pawl.wire.AwaitedDay;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
+import java.time.LocalDate;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Tasks that wait, in the journal and in no slot: for a time, a file, an event or another use of their worklet. */
+/**
+ * Tasks that wait, in the journal and in no slot: for a time, a file, an event, another workflow or another use of
+ * their worklet.
+ */
 record WaitingTasks(RunAdvance advance) implements Behaviour {
     private static final String EVENT = "the event ";
     private static final String ONCE = "the one execution of ";
 
-    static String event(String name) {
-        return EVENT + name;
+    /** An event is raised for the run, and for each iteration around the task. */
+    List<String> raised(TaskDefinition task, String event) {
+        return Stream.concat(
+                        Stream.of(EVENT + event), iterationsAround(task).map(path -> EVENT + event + " of " + path))
+                .toList();
+    }
+
+    /** An iteration that can raise the event itself waits for that, and not for another's. */
+    private String awaited(TaskDefinition task, String event) {
+        return EVENT
+                + event
+                + iterationsAround(task)
+                        .filter(
+                                path -> advance
+                                        .task(LiveRun.scopeOf(path))
+                                        .body(ForEach.class)
+                                        .orElseThrow()
+                                        .tasks()
+                                        .atAllDepths()
+                                        .stream()
+                                        .anyMatch(each -> each.body().equals(new Body.Raise(event))))
+                        .findFirst()
+                        .map(" of "::concat)
+                        .orElse("");
+    }
+
+    private Stream<String> iterationsAround(TaskDefinition task) {
+        return Lists.reverse(advance.run().around(task.path())).stream()
+                .filter(scope -> scope.getIteration() > 0)
+                .map(TaskState::getPath);
+    }
+
+    /** The other workflow's success, if that is what it waits for. */
+    static Optional<String> awaited(Wait wait) {
+        return Optional.of(wait.getDay())
+                .filter(day -> wait.hasDay())
+                .map(day -> "the success of " + day.getWorkflow()
+                        + (day.getInstance().isEmpty() ? "" : " [" + day.getInstance() + "]") + " for "
+                        + LocalDate.ofEpochDay(day.getDay()));
     }
 
     @Override
@@ -42,7 +90,12 @@ record WaitingTasks(RunAdvance advance) implements Behaviour {
 
             @Override
             public void eventWait(Body.EventWait wait) {
-                awaitOffer(task, state, event(wait.event()));
+                awaitOffer(task, state, awaited(task, wait.event()));
+            }
+
+            @Override
+            public void workflowWait(Body.WorkflowWait wait) {
+                awaitDay(task, state, wait);
             }
 
             @Override
@@ -149,6 +202,29 @@ record WaitingTasks(RunAdvance advance) implements Behaviour {
             }
         }
         return !stranded.isEmpty();
+    }
+
+    private void awaitDay(TaskDefinition task, TaskState.Builder state, Body.WorkflowWait wait) {
+        String workflow =
+                Dependencies.fullName(advance.run().state().getFolder().getName(), wait.workflow());
+        if (new Deployments(advance.decisions()).find(workflow).isEmpty()) {
+            throw new ExpressionException("there is no workflow " + workflow + " to wait for; deploy it");
+        }
+        RunScope scope = advance.scope(state);
+        Value date = wait.date() == null
+                ? scope.builtIn(BuiltIn.RUN_DATE)
+                : wait.date().evaluate(scope);
+        scope.millisOf(date);
+        AwaitedDay day = AwaitedDay.newBuilder()
+                .setWorkflow(workflow)
+                .setInstance(wait.instance().render(scope))
+                .setDay((int) date.asTime().toLocalDate().toEpochDay())
+                .build();
+        if (new RunDates(advance.decisions()).hasSucceeded(day)) {
+            advance.finish(task, state, SUCCEEDED, "");
+        } else {
+            await(task, state, Wait.newBuilder().setDay(day));
+        }
     }
 
     private void awaitOffer(TaskDefinition task, TaskState.Builder state, String offer) {

@@ -31,10 +31,13 @@ record AccessRule(Scope scope, Role role, boolean audited) {
             case "ReadLog", "SearchLog", "ListRejects" -> reading(Role.VIEWER);
             case "StartRun", "RecoverRun", "StopRun", "AbortRun", "DiscardRun" -> changing(Role.OPERATOR);
             case "ResetSource", "SetVariables", "SetSchedule" -> changing(Role.OPERATOR);
-            case "Deploy" -> changing(Role.DEVELOPER);
+            case "ListVersions", "GetLineage", "GetBackfill", "ListBackfills", "ListPools" -> reading(Role.VIEWER);
+            case "StartBackfill", "StopBackfill", "ContinueBackfill" -> changing(Role.OPERATOR);
+            case "GetVersion" -> reading(Role.DEVELOPER);
+            case "Deploy", "Rollback" -> changing(Role.DEVELOPER);
             case "ListAudit" -> reading(Role.ADMIN);
             case "ListUsers" -> new AccessRule(Scope.CLUSTER, Role.ADMIN, false);
-            case "SetMode", "DrainNode", "RemoveNode", "CreateUser", "UpdateUser", "DeleteUser" ->
+            case "SetMode", "SetPool", "DrainNode", "RemoveNode", "CreateUser", "UpdateUser", "DeleteUser" ->
                 new AccessRule(Scope.CLUSTER, Role.ADMIN, true);
             default -> throw new IllegalStateException("no rule says who may call " + rpc);
         };

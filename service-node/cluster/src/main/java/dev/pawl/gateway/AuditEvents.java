@@ -5,6 +5,7 @@ import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.MapEntry;
 import com.google.protobuf.Message;
 import dev.pawl.v1.AuditEvent;
+import dev.pawl.v1.Backfill;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.Run;
@@ -26,7 +27,9 @@ final class AuditEvents {
 
     static AuditEvent.Builder of(
             Principal principal, Rpc rpc, Message request, @Nullable Message answer, String outcome) {
-        String workflow = answer instanceof Run run ? run.getWorkflow() : field(request, "workflow");
+        String workflow = answer instanceof Run run
+                ? run.getWorkflow()
+                : field(answer instanceof Backfill ? answer : request, "workflow");
         String runId = answer instanceof Run run ? Long.toString(run.getId()) : field(request, "run_id");
         String folder = workflow.isEmpty() ? field(request, "folder") : workflow.split("/", -1)[0];
         String subject = Stream.of(
@@ -46,7 +49,14 @@ final class AuditEvents {
                 .setFolder(shortened(folder))
                 .setRunId(runId.isEmpty() ? 0 : Long.parseLong(runId))
                 .setOutcome(outcome)
-                .setDetail(shortened(describe(done)));
+                .setDetail(shortened(made(answer) + describe(done)));
+    }
+
+    private static String made(@Nullable Message answer) {
+        if (answer instanceof DeployResponse deployed && deployed.getDeployed()) {
+            return "deployed_version=" + deployed.getVersion() + " ";
+        }
+        return answer instanceof Backfill backfill ? "backfill=" + backfill.getId() + " " : "";
     }
 
     /** A field as text, or the name within it; empty if the message has no such field. */

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 /** Everything that the HTTP port serves. */
 record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
     private static final int MOST_VALUES = 100_000;
-    private static final String API = "/api/v1/";
+    static final String API = "/api/v1/";
     private static final Pattern LOGS = Pattern.compile(API + "runs/(\\d{1,18})/logs(?:/(\\d{1,18}))?");
 
     /** Throws only when an answer breaks off, so that the server drops the connection and the caller can tell. */
@@ -44,6 +44,7 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
         }
         switch (call.path()) {
             case "/healthz" -> call.send(200, HttpCall.TEXT, "ok\n");
+            case "/openapi.json", API + "openapi.json" -> call.send(200, "application/json", OpenApi.document());
             case "/readyz" -> {
                 boolean ready = readiness.isReady();
                 call.send(ready ? 200 : 503, HttpCall.TEXT, ready ? "ready\n" : "not ready\n");

@@ -38,6 +38,12 @@ record Principal(User user, boolean byPassword, String address) {
                                 caller.getDevelopsAll() || grant.getFolder().isEmpty())
                         .addDevelops(grant.getFolder());
             }
+            if (rule.role() == Role.DEVELOPER) {
+                caller.addViews(grant.getFolder());
+                if (grant.getRoleValue() >= Role.OPERATOR_VALUE) {
+                    caller.addOperates(grant.getFolder());
+                }
+            }
             if (grant.getRoleValue() < rule.role().getNumber()) {
                 continue;
             }

@@ -9,6 +9,7 @@ import dev.pawl.engine.Engine;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.Reason;
+import dev.pawl.v1.RollbackRequest;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import dev.pawl.wire.Probe;
@@ -21,6 +22,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A deployment: validate, ask every node whether it sees the work directory, store the files, and only then record. */
 record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, MasterEnvironment environment) {
@@ -47,7 +49,12 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
                     Reason.BAD_REQUEST, "an OS user's name has up to 100 letters, digits and the signs . _ @ -");
         }
         Callers.check(caller, request.getFolder());
-        return attempt(caller, request);
+        return attempt(caller, request, null);
+    }
+
+    CompletableFuture<DeployResponse> rollBack(
+            Caller caller, DeployRequest earlier, RollbackRequest request, int version) {
+        return attempt(caller, earlier, new Deployment.Rollback(request, version));
     }
 
     private static void checkAbsolute(String what, String path) {
@@ -56,17 +63,18 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
         }
     }
 
-    private CompletableFuture<DeployResponse> attempt(Caller caller, DeployRequest request) {
-        return loop.ask(() -> new Deployment(caller, request, current(request)))
+    private CompletableFuture<DeployResponse> attempt(
+            Caller caller, DeployRequest request, Deployment.@Nullable Rollback rollback) {
+        return loop.ask(() -> new Deployment(caller, request, current(request), rollback))
                 .thenCompose(deployment -> loop.offLoop(() -> validate(deployment)))
                 .thenCompose(checked -> {
                     DeployResponse response = checked.response();
-                    if (!response.getFaultsList().stream().allMatch(dev.pawl.v1.Fault::getWarning)) {
+                    if (!isSound(response)) {
                         return CompletableFuture.completedFuture(response);
                     }
                     return checkNodes(response.getWorkDir(), response.getOsUser())
                             .thenCompose(seen ->
-                                    request.getDryRun() ? CompletableFuture.completedFuture(response) : store(checked));
+                                    request.getDryRun() ? loop.ask(() -> amongOthers(checked)) : store(checked));
                 });
     }
 
@@ -99,12 +107,32 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
                 faults.addAll(deployment.unmeant(response.getChangesList()));
             }
         }
+        return new Checked(deployment, files, reading.folder(), with(response, faults));
+    }
+
+    /** Call this on the loop, so that no other deployment comes between it and the record. */
+    private DeployResponse amongOthers(Checked checked) {
+        Deployment deployment = checked.deployment();
+        return with(
+                checked.response().toBuilder(),
+                engine.faultsAmongOthers(
+                        deployment.caller(),
+                        deployment.state("", checked.folder()),
+                        checked.folder(),
+                        deployment.request().getConfirmRemoval()));
+    }
+
+    private static DeployResponse with(DeployResponse.Builder response, List<DefinitionFault> faults) {
         faults.forEach(fault -> response.addFaultsBuilder()
                 .setFile(fault.file())
                 .setLine(fault.line())
                 .setMessage(fault.message())
                 .setWarning(fault.warning()));
-        return new Checked(deployment, files, reading.folder(), response.build());
+        return response.build();
+    }
+
+    private static boolean isSound(DeployResponse response) {
+        return response.getFaultsList().stream().allMatch(dev.pawl.v1.Fault::getWarning);
     }
 
     private CompletableFuture<?> checkNodes(String directory, String osUser) {
@@ -148,7 +176,8 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
                 .thenCompose(recorded -> recorded.map(CompletableFuture::completedFuture)
                         .orElseGet(() -> attempt(
                                 checked.deployment().caller(),
-                                checked.deployment().request())));
+                                checked.deployment().request(),
+                                checked.deployment().rollback())));
     }
 
     private Optional<DeployResponse> record(Checked checked, String digest) {
@@ -156,13 +185,18 @@ record Deployer(Loop loop, Engine engine, Workers workers, FolderCache folders, 
         if (!current(deployment.request()).equals(deployment.before())) {
             return Optional.empty();
         }
+        DeployResponse response = amongOthers(checked);
+        if (!isSound(response)) {
+            return Optional.of(response);
+        }
         engine.checkRoomForFolder(FolderCache.bytesOf(checked.folder()));
         folders.put(digest, checked.folder());
-        int version = engine.deploy(deployment.request().getRequestId(), deployment.state(digest, checked.folder()));
+        int version = engine.deploy(
+                deployment.caller(), deployment.request().getRequestId(), deployment.state(digest, checked.folder()));
+        Optional.ofNullable(deployment.rollback())
+                .ifPresent(rollback -> engine.noteRollback(rollback.request(), version));
         folders.keep(engine.digests());
-        return Optional.of(checked.response().toBuilder()
-                .setDeployed(true)
-                .setVersion(version)
-                .build());
+        return Optional.of(
+                response.toBuilder().setDeployed(true).setVersion(version).build());
     }
 }

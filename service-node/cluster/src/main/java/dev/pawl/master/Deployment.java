@@ -10,6 +10,7 @@ import dev.pawl.v1.Change;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.Origin;
 import dev.pawl.v1.Reason;
+import dev.pawl.v1.RollbackRequest;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a request to deploy makes of a folder. Connections and a work directory that were given in place of the folder's
@@ -25,7 +27,13 @@ import java.util.Map;
  *
  * @param before the default instance, for a folder's first version
  */
-record Deployment(Caller caller, DeployRequest request, FolderState before) {
+record Deployment(
+        Caller caller,
+        DeployRequest request,
+        FolderState before,
+        @Nullable Rollback rollback) {
+    record Rollback(RollbackRequest request, int to) {}
+
     String osUser() {
         return request.hasOsUser() ? request.getOsUser() : before.getOsUser();
     }
@@ -144,6 +152,7 @@ record Deployment(Caller caller, DeployRequest request, FolderState before) {
             state.addAllApprovedVariables(named.variables()).addAllApprovedPasswordFiles(named.files());
         }
         return state.setOsUser(osUser())
+                .setRollbackTo(rollback == null ? 0 : rollback.to())
                 .addAllDirectories(directories())
                 .setName(request.getFolder())
                 .setDigest(digest)

@@ -130,6 +130,7 @@ final class FolderChanges {
         keys.put("password-command", Objects.toString(connection.password().command(), ""));
         keys.put("on-connect", connection.onConnect().stream().map(Sql::text).collect(Collectors.joining("; ")));
         keys.put("retry-period", Durations.spell(connection.retryPeriod()));
+        keys.put("max-sessions", connection.maxSessions() == 0 ? "" : Integer.toString(connection.maxSessions()));
         keys.put("recovery-prefix", connection.recoveryPrefix());
         put(keys, "properties", connection.properties());
         connection.options().values().forEach((key, value) -> put(keys, key, value));

@@ -14,10 +14,15 @@ import dev.pawl.v1.Cluster;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.EndRunRequest;
+import dev.pawl.v1.GetBackfillRequest;
+import dev.pawl.v1.GetLineageRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.GetVariablesRequest;
+import dev.pawl.v1.GetVersionRequest;
 import dev.pawl.v1.GetWorkflowRequest;
+import dev.pawl.v1.ListBackfillsRequest;
 import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.v1.ListVersionsRequest;
 import dev.pawl.v1.ListWorkflowsRequest;
 import dev.pawl.v1.ListWorkflowsResponse;
 import dev.pawl.v1.Mode;
@@ -25,10 +30,14 @@ import dev.pawl.v1.Node;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.ResetSourceRequest;
+import dev.pawl.v1.RollbackRequest;
 import dev.pawl.v1.SetModeRequest;
+import dev.pawl.v1.SetPoolRequest;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.SetVariablesRequest;
+import dev.pawl.v1.StartBackfillRequest;
 import dev.pawl.v1.StartRunRequest;
+import dev.pawl.v1.SteerBackfillRequest;
 import dev.pawl.v1.Variables;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.wire.Caller;
@@ -58,6 +67,8 @@ final class Master {
     private final Views views;
     private final RunCalls runs;
     private final Deployer deployer;
+    private final FolderCalls deployed;
+    private final BackfillCalls backfills;
     private final Timestamp since;
 
     /**
@@ -99,6 +110,8 @@ final class Master {
         ParameterFiles files = new ParameterFiles(loop, environment);
         runs = new RunCalls(loop, engine, views, waiters, files, environment);
         deployer = new Deployer(loop, engine, workers, folders, environment);
+        deployed = new FolderCalls(loop, engine, folders, deployer);
+        backfills = new BackfillCalls(loop, engine.backfills(), views, waiters, files);
         List.of(
                         workers,
                         liveness,
@@ -149,6 +162,20 @@ final class Master {
                 case "WaitRun" -> runs.await(caller, (WaitRunRequest) request);
                 case "ListRuns" -> runs.list(caller, (ListRunsRequest) request);
                 case "Deploy" -> deployer.deploy(caller, (DeployRequest) request);
+                case "Rollback" -> deployed.rollBack(caller, (RollbackRequest) request);
+                case "ListVersions" -> deployed.versions(caller, (ListVersionsRequest) request);
+                case "GetVersion" -> deployed.version(caller, (GetVersionRequest) request);
+                case "GetLineage" -> deployed.lineage(caller, (GetLineageRequest) request);
+                case "StartBackfill" -> backfills.start(caller, (StartBackfillRequest) request);
+                case "StopBackfill" -> backfills.stop(caller, (SteerBackfillRequest) request);
+                case "ContinueBackfill" -> backfills.goOn(caller, (SteerBackfillRequest) request);
+                case "GetBackfill" -> backfills.get(caller, (GetBackfillRequest) request);
+                case "ListBackfills" -> backfills.list(caller, (ListBackfillsRequest) request);
+                case "ListPools" -> change(() -> {}, () -> engine.pools().list(Callers.folders(caller)));
+                case "SetPool" ->
+                    change(
+                            () -> engine.pools().set((SetPoolRequest) request),
+                            () -> engine.pools().list(Callers.folders(caller)));
                 case "ListWorkflows" -> listWorkflows(caller, (ListWorkflowsRequest) request);
                 case "GetWorkflow" -> getWorkflow(caller, (GetWorkflowRequest) request);
                 case "SetSchedule" -> setSchedule(caller, (SetScheduleRequest) request);

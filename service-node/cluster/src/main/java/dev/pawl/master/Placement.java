@@ -7,8 +7,11 @@ import dev.pawl.ids.FenceToken;
 import dev.pawl.wire.Progress;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** The grid's load balancer: gives each ready item, in the order of service, to a node that can take it. */
 final class Placement implements Loop.Duty, Views.Live {
@@ -20,6 +23,9 @@ final class Placement implements Loop.Duty, Views.Live {
     private final MasterEnvironment environment;
     private final MasterMetrics metrics;
     private final Comparator<Presence> preference;
+    /** The queues that a full pool or connection held up last. */
+    private final Set<ReadyItem.Needs> forPlace = new HashSet<>();
+
     private long dispatches;
 
     Placement(
@@ -44,6 +50,9 @@ final class Placement implements Loop.Duty, Views.Live {
         boolean placed = true;
         while (placed) {
             placed = grid.ready().stream().anyMatch(this::place);
+        }
+        if (!forPlace.isEmpty()) {
+            forPlace.retainAll(grid.ready().stream().map(ReadyItem::needs).collect(Collectors.toSet()));
         }
     }
 
@@ -71,6 +80,10 @@ final class Placement implements Loop.Duty, Views.Live {
     }
 
     private boolean place(ReadyItem item) {
+        if (!grid.hasPlacesFor(item)) {
+            forPlace.add(item.needs());
+            return false;
+        }
         String previous = grid.previousNode(item);
         Presence best = null;
         for (Presence each : workers.all()) {
@@ -84,11 +97,12 @@ final class Placement implements Loop.Duty, Views.Live {
             }
         }
         if (best == null) {
+            forPlace.remove(item.needs());
             return false;
         }
         best.lastServed = ++dispatches;
         metrics.queued(Duration.ofMillis(Math.max(0, environment.wallMillis() - grid.readyMillis(item))));
-        grid.dispatch(item, workers.stateOf(best));
+        grid.dispatch(item, workers.stateOf(best), forPlace.contains(item.needs()));
         return true;
     }
 

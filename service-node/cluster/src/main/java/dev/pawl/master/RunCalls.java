@@ -7,6 +7,7 @@ import dev.pawl.access.UserPath;
 import dev.pawl.api.Refusal;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.NamedFile;
+import dev.pawl.engine.Reruns;
 import dev.pawl.engine.StatusGroups;
 import dev.pawl.engine.Views;
 import dev.pawl.ids.RunId;
@@ -40,7 +41,7 @@ import java.util.function.Supplier;
 /** The calls about runs. A run is in memory or in the history, and moves only that way, so memory is asked first. */
 record RunCalls(
         Loop loop, Engine engine, Views views, Waiters waiters, ParameterFiles files, MasterEnvironment environment) {
-    private static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
+    static final Duration LONGEST_WAIT = Duration.ofSeconds(30);
     private static final Duration CLEAN_UP_WAIT = Duration.ofSeconds(5);
 
     /**
@@ -52,27 +53,41 @@ record RunCalls(
             Optional<RunId> runId, Optional<UserPath> parameterFile, boolean repeated, Consumer<Run> check) {}
 
     CompletableFuture<Run> start(Caller caller, StartRunRequest request) {
+        if (request.getRerunOf() == 0) {
+            return start(caller, request, Optional.empty());
+        }
+        return get(
+                        caller,
+                        GetRunRequest.newBuilder()
+                                .setRunId(request.getRerunOf())
+                                .build())
+                .thenCompose(earlier -> start(caller, Reruns.request(request, earlier), Optional.of(earlier)));
+    }
+
+    private CompletableFuture<Run> start(Caller caller, StartRunRequest request, Optional<Run> earlier) {
         Callers.check(caller, request.getWorkflow());
         Supplier<Start> inOneTurn = () -> {
-            Optional<UserPath> file = engine.parameterFileFor(caller, request);
+            Optional<UserPath> file = engine.parameterFileFor(caller, request, earlier);
             boolean repeated = file.isPresent() && engine.isRepeated(request);
             Consumer<Run> check = engine.checkOfOldId(request);
             return new Start(
-                    file.isPresent() ? Optional.empty() : Optional.of(engine.start(caller, request, Optional.empty())),
+                    file.isPresent()
+                            ? Optional.empty()
+                            : Optional.of(engine.start(caller, request, Optional.empty(), earlier)),
                     file,
                     repeated,
                     check);
         };
         return loop.ask(
                         inOneTurn,
-                        start -> answer(caller, request, start).thenApply(run -> {
+                        start -> answer(caller, request, start, earlier).thenApply(run -> {
                             start.check().accept(run);
                             return run;
                         }))
                 .thenCompose(Function.identity());
     }
 
-    private CompletableFuture<Run> answer(Caller caller, StartRunRequest request, Start start) {
+    private CompletableFuture<Run> answer(Caller caller, StartRunRequest request, Start start, Optional<Run> earlier) {
         if (start.runId().isPresent()) {
             return view(caller, start.runId().get(), "");
         }
@@ -82,7 +97,7 @@ record RunCalls(
                                 && refusal.reason() == Reason.PARAMETER_FILE_MISSING
                         ? CompletableFuture.completedFuture(Optional.empty())
                         : CompletableFuture.failedFuture(error))
-                .thenCompose(file -> decide(caller, () -> engine.start(caller, request, file)));
+                .thenCompose(file -> decide(caller, () -> engine.start(caller, request, file, earlier)));
     }
 
     CompletableFuture<Run> reset(Caller caller, ResetSourceRequest request) {

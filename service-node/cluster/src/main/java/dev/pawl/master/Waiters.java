@@ -14,6 +14,9 @@ import java.util.function.Supplier;
 
 /** Long polls. Each is answered when its run has come far enough, or when its time is up. */
 final class Waiters implements Loop.Duty {
+    /** For a condition that no one run decides. It is tried after every turn. */
+    static final RunId ANY = new RunId(0);
+
     private record Waiter(BooleanSupplier isOver, long deadline, Runnable answer) {}
 
     private final Loop loop;
@@ -58,6 +61,8 @@ final class Waiters implements Loop.Duty {
 
     @Override
     public void committed(List<Transition> transitions) {
+        byRun.computeIfPresent(
+                ANY, (id, waiters) -> waiters.removeIf(Waiters::answers) && waiters.isEmpty() ? null : waiters);
         RunId previous = null;
         for (Transition transition : transitions) {
             RunId runId = new RunId(transition.task().getRunId());

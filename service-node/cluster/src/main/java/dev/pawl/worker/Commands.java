@@ -34,7 +34,15 @@ final class Commands {
     private static final String IN_TRANSIT = "PAWL_VALUE_";
 
     private static final Set<String> OWN_VARIABLES = Set.of(
-            "PAWL_RUN_ID", "PAWL_FOLDER", "PAWL_WORKFLOW", "PAWL_TASK", "PAWL_ATTEMPT", "PAWL_NODE", "PAWL_WORK_DIR");
+            "PAWL_RUN_DATE",
+            "PAWL_FIRE_TIME",
+            "PAWL_RUN_ID",
+            "PAWL_FOLDER",
+            "PAWL_WORKFLOW",
+            "PAWL_TASK",
+            "PAWL_ATTEMPT",
+            "PAWL_NODE",
+            "PAWL_WORK_DIR");
     // What a shell gives for SIGKILL.
     private static final int KILLED = 137;
     // Linux takes 128 KiB in one argument or variable.
@@ -109,7 +117,14 @@ final class Commands {
         OsUser user = settings.userFiles().users().find(dispatch.getOsUser());
         Map<String, String> environment = environment(dispatch, user);
         StringBuilder script = new StringBuilder(GATE);
-        for (Binding binding : Iterables.concat(dispatch.getBindingsList(), dispatch.getBuiltInsList())) {
+        // Pawl's own come under names that no parameter can have.
+        Map<String, String> renamed = Map.of("RunDate", "PAWL_RUN_DATE", "FireTime", "PAWL_FIRE_TIME");
+        dispatch.getBuiltInsList().stream()
+                .filter(each -> renamed.containsKey(each.getName()))
+                .forEach(each -> environment.put(renamed.get(each.getName()), each.getText()));
+        for (Binding binding : Iterables.concat(
+                dispatch.getBindingsList(),
+                Iterables.filter(dispatch.getBuiltInsList(), each -> !renamed.containsKey(each.getName())))) {
             String name = binding.getName();
             checkSize("the value of " + name, binding.getText());
             if (OWN_VARIABLES.contains(name)) {

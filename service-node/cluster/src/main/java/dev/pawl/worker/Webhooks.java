@@ -31,6 +31,9 @@ final class Webhooks {
             connection.setReadTimeout((int) ANSWER_TIMEOUT.toMillis());
             connection.setInstanceFollowRedirects(false);
             connection.setRequestProperty("Content-Type", "application/json");
+            if (environment.containsKey(webhook.getTokenEnv())) {
+                connection.setRequestProperty("Authorization", "Bearer " + environment.get(webhook.getTokenEnv()));
+            }
             connection.setFixedLengthStreamingMode(body.length);
             connection.setDoOutput(true);
             try (OutputStream out = connection.getOutputStream()) {

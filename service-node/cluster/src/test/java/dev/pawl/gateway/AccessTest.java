@@ -41,11 +41,13 @@ class AccessTest extends GatewayFixture {
             "Ping",
             "WhoAmI SetPassword CreateToken ListTokens RevokeToken",
             "ListWorkflows GetWorkflow GetVariables GetRun WaitRun ListRuns PlanRecovery"
-                    + " GetCluster ReadLog SearchLog ListRejects",
-            "StartRun RecoverRun StopRun AbortRun DiscardRun ResetSource SetVariables SetSchedule",
-            "Deploy",
+                    + " GetCluster ReadLog SearchLog ListRejects ListVersions GetLineage GetBackfill"
+                    + " ListBackfills ListPools",
+            "StartRun RecoverRun StopRun AbortRun DiscardRun ResetSource SetVariables SetSchedule"
+                    + " StartBackfill StopBackfill ContinueBackfill",
+            "Deploy Rollback GetVersion",
             "ListAudit",
-            "SetMode DrainNode RemoveNode ListUsers CreateUser UpdateUser DeleteUser");
+            "SetMode SetPool DrainNode RemoveNode ListUsers CreateUser UpdateUser DeleteUser");
 
     @Test
     void everyRpcLetsInExactlyTheRolesThatItShouldOverGrpcAndHttp() throws Exception {

@@ -120,7 +120,8 @@ class DeployTest {
                         "schedule|wf|when|cron 0 2 * * *|cron 0 3 * * *",
                         "schedule|wf|zone|UTC|Asia/Tokyo");
         assertThat(inUse(operator)).isEqualTo("test");
-        assertThat(changes(deploy(operator, next.setDryRun(false)))).isEqualTo(changes(dry));
+        assertThat(changes(deploy(operator, next.setDryRun(false).setConfirmRemoval(true))))
+                .isEqualTo(changes(dry));
         assertThat(changes(deploy(operator, next))).isEmpty();
 
         next.putFiles("connections.yaml", "connections: {db: {url: 'jdbc:postgresql://etl:hush@live/dwh'}}");
@@ -162,7 +163,8 @@ class DeployTest {
 
         DeployResponse response = deploy(operator, request("test", KEEP).putFiles("connections.yaml", """
                 connections:
-                  a: {url: 'jdbc:x:y', dialect: oracle, user: u, password-env: P, properties: {k: v}, on-connect: x}
+                  a: {url: 'jdbc:x:y', dialect: oracle, user: u, password-env: P, properties: {k: v}, on-connect: x,
+                    max-sessions: 2}
                   b: {factory: g, password-command: c, jndi: {k: w}, retry-period: 1s, recovery-prefix: X_}
                 """));
 

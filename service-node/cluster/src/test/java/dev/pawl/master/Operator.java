@@ -12,16 +12,20 @@ import dev.pawl.v1.Call;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
 import dev.pawl.v1.EndRunRequest;
+import dev.pawl.v1.Fault;
 import dev.pawl.v1.GetRunRequest;
+import dev.pawl.v1.GetVariablesRequest;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListRunsResponse;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SetModeRequest;
+import dev.pawl.v1.SetPoolRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
+import dev.pawl.v1.Variables;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Caller;
@@ -30,6 +34,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -91,18 +96,43 @@ final class Operator implements AutoCloseable {
 
     /** Deploys the workflow etl/wf with these keys, and any further files. */
     void deploy(String workflow, String... others) {
+        DeployResponse response = call("Deploy", deployment("etl", workflow, others));
+        assertThat(response.getDeployed()).as("%s", response.getFaultsList()).isTrue();
+    }
+
+    DeployRequest.Builder deployment(String folder, String workflow, String... others) {
         DeployRequest.Builder request = DeployRequest.newBuilder()
                 .setRequestId(newId())
-                .setFolder("etl")
+                .setFolder(folder)
                 .setWorkDir("/shared")
                 .putFiles(
                         "connections.yaml",
                         "connections: {db: {url: 'jdbc:postgresql://localhost/dwh'}, mq: {jms:"
-                                + " 'tcp://localhost:61616'}}")
+                                + " 'tcp://localhost:61616'}, few: {url: 'jdbc:postgresql://localhost/erp',"
+                                + " max-sessions: 2}}")
                 .putFiles("wf.yaml", "workflow: wf\n" + workflow.replace("INSERT", INSERT));
-        IntStream.range(0, others.length).forEach(i -> request.putFiles("other" + i + ".yaml", others[i]));
+        IntStream.range(0, others.length)
+                .forEach(i -> request.putFiles("other" + i + ".yaml", others[i].replace("INSERT", INSERT)));
+        return request;
+    }
+
+    /** The faults of a deployment that is refused. */
+    String refused(DeployRequest.Builder request) {
         DeployResponse response = call("Deploy", request);
-        assertThat(response.getDeployed()).as("%s", response.getFaultsList()).isTrue();
+        assertThat(response.getDeployed()).isFalse();
+        return response.getFaultsList().stream().map(Fault::getMessage).collect(Collectors.joining("\n"));
+    }
+
+    void pool(String name, int size) {
+        call(
+                "SetPool",
+                SetPoolRequest.newBuilder().setRequestId(newId()).setName(name).setSize(size));
+    }
+
+    Map<String, String> variables() {
+        return this.<Variables>call(
+                        "GetVariables", GetVariablesRequest.newBuilder().setWorkflow(WORKFLOW))
+                .getValuesMap();
     }
 
     long start() {
@@ -237,10 +267,11 @@ final class Operator implements AutoCloseable {
         return work.begun.stream().map(Dispatch::getTask).toList();
     }
 
-    /** A parameter or variable, as each execution of the task was given it. */
+    /** A parameter or variable, as each execution of the task was given it. Iterations need no number. */
     List<String> valuesGiven(String task, String name) {
         return work.begun.stream()
-                .filter(dispatch -> dispatch.getTask().equals(task))
+                .filter(dispatch -> dispatch.getTask().equals(task)
+                        || dispatch.getTask().replaceAll("\\.\\d+", "").equals(task))
                 .flatMap(dispatch ->
                         Stream.concat(dispatch.getBindingsList().stream(), dispatch.getBuiltInsList().stream()))
                 .filter(binding -> binding.getName().equals(name))

@@ -62,6 +62,9 @@ final class SimulatedWork {
     /** What the item of a load reports besides its committed rows. */
     Progress figures = Progress.getDefaultInstance();
 
+    /** What a loop's query or pattern gives. */
+    List<String> items = List.of("x", "y");
+
     boolean fenced = true;
     int longestStepMillis = 20;
     Consumer<Dispatch> onBegin = dispatch -> {};
@@ -118,6 +121,7 @@ final class SimulatedWork {
         boolean isLoad() {
             return dispatch.getWork().hasSession()
                     && session.getAction() == SessionWork.Action.RUN
+                    && !session.getListsItems()
                     && !step.equals("tidy")
                     && !isPlan();
         }
@@ -190,6 +194,18 @@ final class SimulatedWork {
         private void step() {
             if (load != null) {
                 loadSome();
+            } else if (session.getListsItems() && isIn(held)) {
+                goOn();
+            } else if (session.getListsItems()) {
+                end(
+                        isIn(failing)
+                                ? result(FAILED).setError("no such table")
+                                : result(SUCCEEDED)
+                                        .addAllItems(items.stream()
+                                                .map(each -> Binding.newBuilder()
+                                                        .setText(each)
+                                                        .build())
+                                                .toList()));
             } else if (dispatch.getWork().hasSession()) {
                 spools.removeIf(id -> !isPlan() && id.equals(session.getLoadId()));
                 end(

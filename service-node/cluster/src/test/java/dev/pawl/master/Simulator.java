@@ -12,6 +12,7 @@ import dev.pawl.ids.RunId;
 import dev.pawl.master.SimulatedMaster.Death;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.wire.Caller;
+import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Entry;
 import io.grpc.StatusRuntimeException;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -27,6 +28,7 @@ import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -53,6 +55,10 @@ final class Simulator {
     boolean safeModeOnFailover;
     MasterSettings.Policy placement = MasterSettings.Policy.LOAD_AWARE;
     long memory = 1L << 30;
+    String lineageUrl = "";
+    /** The most tasks with a pool or max-sessions that have been at work at once. */
+    long mostLimited;
+
     int failovers;
 
     private FolderCache folders;
@@ -67,6 +73,7 @@ final class Simulator {
                         succeeded.contains(new TaskKey(new RunId(dispatch.getRunId()), dispatch.getTask())))
                 .as("a task whose success was recorded never runs again: %s", dispatch.getTask())
                 .isFalse();
+        work.onBegin = work.onBegin.andThen(this::noteLimited);
         for (int i = 1; i <= nodes; i++) {
             addNode("node" + i, slots);
         }
@@ -189,6 +196,21 @@ final class Simulator {
         }
     }
 
+    /** A node that is cut off may still be at work that has been taken from it. */
+    private void noteLimited(Dispatch begun) {
+        long tasks = Stream.concat(
+                        Stream.of(begun),
+                        workers.stream()
+                                .filter(worker -> !worker.cutOff)
+                                .flatMap(worker -> worker.live.values().stream())
+                                .map(each -> each.dispatch))
+                .filter(Dispatch::getLimited)
+                .map(each -> each.getRunId() + " " + each.getTask())
+                .distinct()
+                .count();
+        mostLimited = Math.max(mostLimited, tasks);
+    }
+
     private void replaceMaster() {
         master.durableState().ifPresent(state -> {
             List<Entry> replayed = new Engine(
@@ -219,6 +241,7 @@ final class Simulator {
                         safeModeOnFailover,
                         true,
                         new SecretValues("simulated"),
+                        lineageUrl,
                         memory),
                 "local",
                 placement,

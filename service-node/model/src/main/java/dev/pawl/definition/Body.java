@@ -5,6 +5,8 @@ import dev.pawl.expression.Template;
 import dev.pawl.spi.Place;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a task does.  */
@@ -20,8 +22,10 @@ public sealed interface Body
                 Body.Control,
                 Body.Email,
                 Body.Worklet,
-                Body.Try {
-
+                Body.Try,
+                ForEach,
+                Body.Call,
+                Body.WorkflowWait {
     enum Kind {
         COMMAND,
         SESSION,
@@ -34,11 +38,14 @@ public sealed interface Body
         CONTROL,
         EMAIL,
         WORKLET,
-        TRY;
+        TRY,
+        FOR_EACH,
+        CALL,
+        WORKFLOW_WAIT;
 
         /** The key that makes a task of this kind in YAML. */
         public String key() {
-            return this == FILE_WAIT || this == EVENT_WAIT ? "wait" : Names.key(this);
+            return this == FILE_WAIT || this == EVENT_WAIT || this == WORKFLOW_WAIT ? "wait" : Names.key(this);
         }
     }
 
@@ -93,11 +100,52 @@ public sealed interface Body
         default void tryBlock(Try body) {
             other(body);
         }
+
+        default void forEach(ForEach body) {
+            other(body);
+        }
+
+        default void call(Call body) {
+            other(body);
+        }
+
+        default void workflowWait(WorkflowWait body) {
+            other(body);
+        }
     }
 
     Kind kind();
 
+    /** The key that makes such a task in YAML. */
+    default String key() {
+        return kind().key();
+    }
+
     void accept(Visitor visitor);
+
+    default List<Argument> arguments() {
+        return List.of();
+    }
+
+    /** The names that it gives values to, for the tasks inside it. */
+    default List<Variable> bound() {
+        return List.of();
+    }
+
+    /** Those that its own work uses. */
+    default Set<String> connections() {
+        return Set.of();
+    }
+
+    /** The workflow that it starts or waits for, as FOLDER/WORKFLOW or by its name in the same folder. */
+    default Optional<String> otherWorkflow() {
+        return Optional.empty();
+    }
+
+    /** With the tasks inside it as a run has them at this path. */
+    default Body inRun(String path, ForEach.Counts counts) {
+        return this;
+    }
 
     default List<Expression> expressions() {
         return List.of();
@@ -272,9 +320,27 @@ public sealed interface Body
      *
      * @param reusable the name of the reusable worklet that this is a use of. All its uses in a run count as one for
      *     {@link TaskDefinition#executeOnce()}, which is true for each when the reusable worklet says so
+     * @param bound the parameters that the arguments are for, in their order
+     * @param variables those that its file declares, and no file around it
      */
     record Worklet(
-            TaskList tasks, boolean recoveryUnit, @Nullable String reusable) implements Body {
+            TaskList tasks,
+            boolean recoveryUnit,
+            @Nullable String reusable,
+            List<Argument> arguments,
+            List<Variable> bound,
+            List<Variable> variables)
+            implements Body {
+        Worklet(TaskList tasks, boolean recoveryUnit) {
+            this(tasks, recoveryUnit, null, List.of(), List.of(), List.of());
+        }
+
+        @Override
+        public Body inRun(String path, ForEach.Counts counts) {
+            return new Worklet(
+                    new RunTasks(tasks, path + ".", counts), recoveryUnit, reusable, arguments, bound, variables);
+        }
+
         @Override
         public Kind kind() {
             return Kind.WORKLET;
@@ -308,6 +374,69 @@ public sealed interface Body
         @Override
         public List<TaskList> children() {
             return List.of(tasks, handlers);
+        }
+
+        @Override
+        public Body inRun(String path, ForEach.Counts counts) {
+            return new Try(
+                    new RunTasks(tasks, path + ".", counts), new RunTasks(handlers, path + ".", counts), reevaluate);
+        }
+    }
+
+    /** Starts a run of another workflow, and ends as that does. */
+    record Call(String workflow, List<Argument> arguments, Template instance) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.CALL;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.call(this);
+        }
+
+        @Override
+        public List<Template> templates() {
+            return List.of(instance);
+        }
+
+        @Override
+        public Optional<String> otherWorkflow() {
+            return Optional.of(workflow);
+        }
+    }
+
+    /**
+     * Ends when another workflow has succeeded for a run date.
+     *
+     * @param instance empty for any
+     * @param date null for this run's
+     */
+    record WorkflowWait(
+            String workflow, Template instance, @Nullable Expression date) implements Body {
+        @Override
+        public Kind kind() {
+            return Kind.WORKFLOW_WAIT;
+        }
+
+        @Override
+        public void accept(Visitor visitor) {
+            visitor.workflowWait(this);
+        }
+
+        @Override
+        public List<Template> templates() {
+            return List.of(instance);
+        }
+
+        @Override
+        public List<Expression> expressions() {
+            return date == null ? List.of() : List.of(date);
+        }
+
+        @Override
+        public Optional<String> otherWorkflow() {
+            return Optional.of(workflow);
         }
     }
 }

@@ -54,6 +54,9 @@ record ConnectionReader(Connectors connectors) {
                 StoredPasswords.source(fields),
                 fields.list("on-connect", each -> onConnect(each, address)),
                 fields.find("retry-period").map(Yaml::duration).orElse(DEFAULT_RETRY_PERIOD),
+                fields.find("max-sessions")
+                        .map(each -> each.integer(1, 100_000))
+                        .orElse(0),
                 prefix.map(Yaml::text).orElse("PM_"),
                 fields.place());
     }

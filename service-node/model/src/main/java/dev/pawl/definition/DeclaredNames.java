@@ -66,7 +66,7 @@ final class DeclaredNames implements Scope {
     }
 
     void checkNotSecret(String name, Place place) {
-        workflow.variable(name).ifPresent(declared -> report(place, () -> variable(name)));
+        workflow.variable(path, name).ifPresent(declared -> report(place, () -> variable(name)));
     }
 
     void check(@Nullable Template template, Place place) {
@@ -90,6 +90,27 @@ final class DeclaredNames implements Scope {
                                                 : "; convert it with TO_CHAR, TO_DECIMAL or TO_DATE"))));
     }
 
+    /** @param wanted the parameter that it is for; null if that is not known here */
+    void check(Argument argument, @Nullable Variable wanted) {
+        Optional<Variable> whole = argument.whole().flatMap(name -> workflow.variable(path, name));
+        if (whole.filter(Variable::secret).isEmpty()) {
+            check(argument.value(), argument.place());
+        } else if (wanted != null && !wanted.secret()) {
+            faults.error(
+                    argument.place(),
+                    argument.value() + " is secret, so " + wanted.name() + " must be declared secret too");
+        }
+        if (wanted != null && !argument.value().text().contains("$")) {
+            if (wanted.secret()) {
+                faults.error(
+                        argument.place(),
+                        "a value for the secret " + wanted.name()
+                                + " would be stored with the folder; hand a secret parameter on");
+            }
+            report(argument.place(), () -> wanted.type().parse(argument.value().text()));
+        }
+    }
+
     /** The variable of this name, which something assigns. */
     Optional<Variable> assigned(String name, Place place) {
         report(place, () -> {
@@ -97,7 +118,7 @@ final class DeclaredNames implements Scope {
                 faults.error(place, name + " is a parameter, which is fixed for a run; declare it under variables");
             }
         });
-        return workflow.variable(name);
+        return workflow.variable(path, name);
     }
 
     void report(Place place, Runnable check) {
@@ -109,7 +130,7 @@ final class DeclaredNames implements Scope {
     }
 
     private Variable declared(String name) {
-        return workflow.variable(name)
+        return workflow.variable(path, name)
                 .orElseThrow(
                         () -> new ExpressionException("$$" + name + " is not declared under parameters or variables"
                                 + Spelling.hint(name, workflow.declared().keySet())));

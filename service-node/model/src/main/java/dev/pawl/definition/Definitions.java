@@ -53,6 +53,7 @@ public final class Definitions {
                         .faults(connection)
                         .forEach(fault -> more.error(connection.place(), fault)));
         folder.workflows().values().forEach(workflow -> new Validator(folder, workflow, more).validate());
+        new Dependencies().add(folderName, folder).cycles(folderName).forEach(more::add);
         more.sorted().stream()
                 .filter(fault -> !misread.contains(fault.file() + ":" + fault.line()))
                 .forEach(faults::add);

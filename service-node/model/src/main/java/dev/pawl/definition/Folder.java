@@ -18,6 +18,12 @@ public record Folder(
         return Optional.ofNullable(workflows.get(workflow));
     }
 
+    public Optional<WorkflowDefinition> workflowIn(String file) {
+        return workflows.values().stream()
+                .filter(each -> each.place().file().equals(file))
+                .findFirst();
+    }
+
     public Optional<Endpoint> connection(String connection) {
         return Optional.ofNullable(connections.get(connection));
     }

@@ -38,14 +38,20 @@ public final class Races {
      * One use of a variable.
      *
      * @param path the task, or for a link's condition the task that it leaves
+     * @param owner the scope whose own value it is; empty for the run's
      * @param sort equal for uses that give the same in any order; null for one that tolerates no other
      */
     public record Use(
             String variable,
+            String owner,
             String path,
             boolean byLink,
             @Nullable Object sort,
             Place place) {
+        private String key() {
+            return owner + " " + variable;
+        }
+
         public boolean assigns() {
             return !READS.equals(sort);
         }
@@ -78,6 +84,7 @@ public final class Races {
 
     private record Site(String path, boolean byLink) {}
 
+    private final Map<String, List<Use>> uses;
     private final @Nullable TaskOrder order;
     private final List<Doubt> doubts = new ArrayList<>();
     /** Of the variables whose uses are not known to be in order: all uses, and those that assign. */
@@ -87,7 +94,7 @@ public final class Races {
     private final Map<Site, List<Use>> watchedBySite = new HashMap<>();
 
     public Races(WorkflowDefinition workflow) {
-        Map<String, List<Use>> uses = uses(workflow);
+        uses = uses(workflow);
         order = uses.isEmpty() ? null : new TaskOrder(workflow);
         uses.forEach((variable, all) -> {
             all.removeIf(use -> moment(use).rank() < 0);
@@ -106,7 +113,7 @@ public final class Races {
     public Optional<String> conflict(String path, boolean byLink, Run run) {
         for (Use use : watchedBySite.getOrDefault(new Site(path, byLink), List.of())) {
             List<Use> rivals = (use.assigns() ? watched : assigning)
-                    .getOrDefault(use.variable(), List.of()).stream()
+                    .getOrDefault(use.key(), List.of()).stream()
                             .filter(other ->
                                     other != use && !use.tolerates(other) && run.progress(other) != Progress.NOT_BEGUN)
                             .toList();
@@ -124,6 +131,9 @@ public final class Races {
     }
 
     void validate(WorkflowDefinition workflow, Faults faults) {
+        if (workflow.hasLoops()) {
+            uses.values().forEach(all -> checkIterations(workflow, all, faults));
+        }
         if (doubts.isEmpty()) {
             return;
         }
@@ -143,10 +153,32 @@ public final class Races {
         }
     }
 
+    /** Iterations that may run in any order can share a variable only if all do the same to it. */
+    private static void checkIterations(WorkflowDefinition workflow, List<Use> all, Faults faults) {
+        Map<String, List<Use>> byLoop = new TreeMap<>();
+        for (Use use : all) {
+            workflow.around(use.path()).stream()
+                    .takeWhile(scope -> !scope.path().equals(use.owner()))
+                    .filter(scope -> scope.body() instanceof ForEach loop && !loop.isInOrder())
+                    .forEach(loop -> byLoop.computeIfAbsent(loop.path(), none -> new ArrayList<>())
+                            .add(use));
+        }
+        byLoop.forEach((loop, inside) -> inside.stream()
+                .filter(Use::assigns)
+                .findFirst()
+                .filter(first -> !inside.stream().allMatch(first::tolerates))
+                .ifPresent(first -> faults.error(
+                        first.place(),
+                        first.described() + " $$" + first.variable() + " in iterations of " + loop
+                                + " that need not run in order. They share it, since it is read outside the loop. Use"
+                                + " another variable inside the loop, and only add to this one ("
+                                + first.variable() + ": $$" + first.variable() + " + ...)")));
+    }
+
     private static String message(Use use, Use other) {
         return use.described() + " $$" + use.variable() + " while " + other.described() + " it (" + other.place()
-                + "), and nothing makes one wait for the other. A run has one value for each variable, also in"
-                + " worklets; put one after the other, or give each branch a variable of its own";
+                + "), and nothing makes one wait for the other. Both use the run's one value; put one"
+                + " after the other, or give each branch a variable of its own";
     }
 
     private boolean precedes(Use first, Use second, boolean searchFromFirst) {
@@ -197,30 +229,53 @@ public final class Races {
         VariableUses text = new VariableUses(workflow);
         List<TaskDefinition> tasks = workflow.variables().isEmpty() ? List.of() : text.tasks();
         Map<String, List<Use>> uses = new TreeMap<>();
-        tasks.forEach(
-                task -> text.assignments(task).forEach(each -> uses.putIfAbsent(each.variable(), new ArrayList<>())));
+        OwnVariables scopes = new OwnVariables(workflow);
+        tasks.forEach(task -> text.assignments(task)
+                .forEach(each -> uses.putIfAbsent(
+                        scopes.owner(task.path(), each.variable()) + " " + each.variable(), new ArrayList<>())));
         for (TaskDefinition task : uses.isEmpty() ? List.<TaskDefinition>of() : tasks) {
             List<VariableUses.Assigned> assignments = text.assignments(task);
             Set<String> assigned =
                     assignments.stream().map(VariableUses.Assigned::variable).collect(Collectors.toSet());
             List<Use> own = new ArrayList<>();
-            assigned.forEach(variable ->
-                    own.add(new Use(variable, task.path(), false, sort(task, variable, assignments), task.place())));
+            assigned.forEach(variable -> own.add(new Use(
+                    variable,
+                    scopes.owner(task.path(), variable),
+                    task.path(),
+                    false,
+                    sort(task, variable, assignments),
+                    task.place())));
             text.reads(task).stream()
                     .filter(Predicate.not(assigned::contains))
-                    .forEach(variable -> own.add(new Use(variable, task.path(), false, READS, task.place())));
+                    .forEach(variable -> own.add(new Use(
+                            variable, scopes.owner(task.path(), variable), task.path(), false, READS, task.place())));
             for (Link link : task.after()) {
                 Conditions.source(workflow, task, link)
-                        .ifPresent(from -> text.reads(link)
-                                .forEach(variable ->
-                                        own.add(new Use(variable, from.path(), true, READS, link.place()))));
+                        .ifPresent(from -> text.reads(task, link)
+                                .forEach(variable -> own.add(new Use(
+                                        variable,
+                                        scopes.owner(task.path(), variable),
+                                        from.path(),
+                                        true,
+                                        READS,
+                                        link.place()))));
             }
             own.stream()
-                    .filter(use -> uses.containsKey(use.variable()))
-                    .forEach(use ->
-                            Objects.requireNonNull(uses.get(use.variable())).add(use));
+                    .filter(use -> uses.containsKey(use.key()))
+                    .forEach(use -> Objects.requireNonNull(uses.get(use.key())).add(use));
         }
         return uses;
+    }
+
+    /** Whether the task does nothing with the variable but add to it. */
+    static boolean onlyAdds(TaskDefinition task, String variable) {
+        return task.body() instanceof Body.Assign assign
+                && assign.assignments().stream()
+                        .anyMatch(each -> each.variable().equalsIgnoreCase(variable))
+                && assign.assignments().stream()
+                        .noneMatch(each -> !each.variable().equalsIgnoreCase(variable)
+                                && VariableUses.in(each.value().term()).anyMatch(variable::equalsIgnoreCase))
+                && ADDS.equals(sort(task, variable, List.of()));
     }
 
     /** Assign tasks that only add to a number give the same in any order, as do those that assign one constant. */

@@ -150,6 +150,21 @@ public record Schedule(Trigger trigger, ZoneId zone, Set<LocalDate> holidays, bo
         return next;
     }
 
+    /** The last fire time up to now, of which the first is one. A run that makes up for several stands for that. */
+    public Instant last(Instant first, Instant now) {
+        Instant last = first;
+        for (Instant bound = now; next(last).filter(next -> !next.isAfter(now)).isPresent(); ) {
+            Instant middle = last.plus(Duration.between(last, bound).dividedBy(2));
+            Optional<Instant> later = next(middle).filter(next -> !next.isAfter(now));
+            if (later.isPresent()) {
+                last = later.get();
+            } else {
+                bound = middle;
+            }
+        }
+        return last;
+    }
+
     /** The schedule in words. */
     public String describe() {
         return trigger.describe(zone) + (holidays.isEmpty() ? "" : ", except on holidays");

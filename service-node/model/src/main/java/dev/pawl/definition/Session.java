@@ -3,11 +3,19 @@ package dev.pawl.definition;
 import dev.pawl.spi.Sql;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param rejectsTo a table or file that gets every rejected row
  * @param rejectLimit bad rows tolerated; null if none is given; {@link Long#MAX_VALUE} for any number
  * @param zone of the times that name none
+ * @param storesSteps each step is computed by itself, so that it has a time of its own
+ * @param isSql it is a sql task: its one target is statements, and {@code set} asks their database
  */
 public record Session(
         List<Source> sources,
@@ -37,10 +47,19 @@ public record Session(
         @Nullable Long commitInterval,
         @Nullable Long rejectLimit,
         ZoneId zone,
-        RealTime realTime)
+        RealTime realTime,
+        boolean storesSteps,
+        boolean isSql)
         implements Body {
     private static final long DEFAULT_COMMIT_INTERVAL = 1_000_000;
     public static final long COMMIT_ALL = Long.MAX_VALUE;
+
+    /**
+     * In a sql task's statement: {@code OUT $$NAME} or {@code INOUT $$NAME}, with the groups {@code in} and {@code
+     * out}.
+     */
+    public static final Pattern OUT =
+            Pattern.compile("(?i)\\b(?<in>IN)?OUT\\s+\\$\\$(?<out>[A-Z_]\\w*)|" + Sql.PART.pattern());
 
     public record Query(String name, Sql sql) {}
 
@@ -72,6 +91,51 @@ public record Session(
         return Kind.SESSION;
     }
 
+    @Override
+    public String key() {
+        return isSql ? "sql" : kind().key();
+    }
+
+    @Override
+    public Set<String> connections() {
+        return Stream.concat(
+                        sources.stream().map(Source::connection),
+                        withRejectsTarget().targets().stream().map(Target::connection))
+                .filter(Objects::nonNull)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** Whether running it again would add rows again, as far as its definition shows. */
+    public boolean addsRows() {
+        return isSql
+                ? !tables().added().isEmpty()
+                : !isRealTime()
+                        && targets.stream()
+                                .anyMatch(target -> target.accumulates()
+                                        && !target.allowDuplicates()
+                                        && target.statements().findAny().isEmpty());
+    }
+
+    /** Whether it is a sql task that takes a table's rows out, and puts others in. */
+    public boolean replacesRows() {
+        return isSql && !Collections.disjoint(tables().inserted, tables().cleared);
+    }
+
+    /** Those that its statements name. */
+    SqlTables tables() {
+        return new SqlTables(
+                targets.stream().flatMap(Target::statements).map(Sql::text).collect(Collectors.joining("\n;")));
+    }
+
+    /** The variables that a statement's OUT values go into. */
+    public static List<String> outNames(Sql statement) {
+        List<String> names = new ArrayList<>();
+        for (Matcher part = OUT.matcher(statement.text()); part.find(); ) {
+            Optional.ofNullable(part.group("out")).ifPresent(names::add);
+        }
+        return names;
+    }
+
     public boolean isRealTime() {
         return sources.stream().anyMatch(Source::isRealTime);
     }
@@ -101,7 +165,9 @@ public record Session(
                 commitInterval,
                 rejectLimit,
                 zone,
-                realTime);
+                realTime,
+                storesSteps,
+                isSql);
     }
 
     public long rowsInTransaction() {
@@ -129,7 +195,10 @@ public record Session(
         return SameMeaning.test(mapping(), other.mapping());
     }
 
+    /** A sql task may be mended: it goes on unless a statement that it has committed is another now. */
     private List<?> mapping() {
-        return Arrays.asList(sources, macros, zone, steps, set, targets, partitions);
+        return isSql
+                ? List.copyOf(connections())
+                : Arrays.asList(sources, macros, zone, steps, set, targets, partitions);
     }
 }

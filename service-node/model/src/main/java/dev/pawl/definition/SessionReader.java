@@ -7,6 +7,7 @@ import dev.pawl.spi.registry.Connectors;
 import dev.pawl.spi.stream.StreamName;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -22,9 +23,12 @@ record SessionReader(Connectors connectors) {
                             .stream()
                             .flatMap(List::stream)
                             .toList();
-            Yaml listed = fields.require("targets");
-            if (listed.items().isEmpty()) {
-                listed.error("targets needs at least one target");
+            boolean onlyJudges =
+                    !sources.isEmpty() && Stream.of("checks", "set").anyMatch(fields::has);
+            Yaml listed =
+                    onlyJudges ? fields.find("targets").orElse(value.missing("targets")) : fields.require("targets");
+            if (listed.items().isEmpty() && !onlyJudges) {
+                listed.error("targets needs at least one target, unless the session has checks or set");
             }
             Session session = new Session(
                     sources,
@@ -49,12 +53,45 @@ record SessionReader(Connectors connectors) {
                             .map(each -> rows(each, "unlimited", 0))
                             .orElse(null),
                     fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
-                    realTime(fields));
+                    realTime(fields),
+                    fields.flag("store-steps", false),
+                    false);
             for (String key :
                     session.isRealTime() ? List.<String>of() : List.of("until", "flush", "max-rows-per-commit")) {
                 fields.refuse(key, given -> key + " is for a session with a queue or change source");
             }
             return session;
+        });
+    }
+
+    Session readSql(Yaml value) {
+        return value.fields("a sql task", fields -> {
+            String connection = fields.require("connection").text();
+            List<Sql> statements = fields.list("statements", Yaml::sql);
+            List<Session.Query> set = new ArrayList<>(fields.entries("set", SessionReader::query));
+            if (statements.isEmpty() && set.isEmpty()) {
+                fields.error("a sql task needs statements, or a set");
+            }
+            Target target = new Target.Statements(
+                    connection, statements, set.stream().map(Session.Query::sql).toList(), fields.place());
+            statements.forEach(statement ->
+                    Session.outNames(statement).forEach(name -> set.add(new Session.Query(name, statement))));
+            return new Session(
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    List.of(),
+                    set,
+                    List.of(target),
+                    null,
+                    null,
+                    null,
+                    null,
+                    fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
+                    new Session.RealTime(null, null, null, null, 0, null),
+                    false,
+                    true);
         });
     }
 

@@ -1,12 +1,15 @@
 package dev.pawl.definition;
 
+import com.google.common.base.Splitter;
 import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Place;
 import dev.pawl.spi.Sql;
+import dev.pawl.spi.database.Query;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.format.StyleKeys;
 import dev.pawl.spi.stream.LogStream;
 import dev.pawl.spi.stream.StreamName;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds what is wrong with a session without opening a file or a database. */
 final class SessionValidator implements Source.Visitor, Target.Visitor<List<String>> {
-    private static final String DATABASE = "a database";
+    static final String DATABASE = "a database";
     private static final String BROKER = "a broker";
     static final String LOCATION = "a place for files";
 
@@ -49,6 +52,19 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
                 .flatMap(List::stream)
                 .forEach(query -> sql(query.sql()));
         session.set().forEach(this::assignment);
+        if (session.isSql()) {
+            session.targets().get(0).statements().forEach(this::leavesTheTransactionAlone);
+            session.targets().get(0).postSql().stream()
+                    .filter(query -> !Session.outNames(query).isEmpty())
+                    .forEach(query -> faults.error(
+                            query.place(), "OUT values belong under statements; set takes the first value of a query"));
+        }
+        if (session.targets().isEmpty() && (session.partitions() != null || session.isRealTime())) {
+            faults.error(
+                    task.place(),
+                    "a session with no target reads its sources once and whole; give it a target, or"
+                            + " remove partitions and real-time sources");
+        }
         session.targets().forEach(this::target);
         Target rejectsTo = session.rejectsTo();
         if (rejectsTo != null) {
@@ -171,6 +187,29 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
         return found;
     }
 
+    /** Its checkpoint is in that transaction, and in a table that the connection's schema finds. */
+    private void leavesTheTransactionAlone(Sql sql) {
+        String code = new Query(List.of(sql.text()), List.of(), ZoneOffset.UTC).code();
+        List<String> parts = code.matches("(?s).*(\\$|\\bend\\b|^do\\b).*")
+                ? List.of()
+                : Splitter.on(';').trimResults().omitEmptyStrings().splitToList(code);
+        for (String part : parts) {
+            if (part.matches("(?s)(rollback|abort|savepoint|save tran|release|begin|start\\s+transaction)\\b.*")
+                    || (part.matches("commit(\\s+\\w+)?") && parts.size() > 1)) {
+                faults.error(
+                        sql.place(),
+                        "Pawl begins and ends this task's transaction itself. Write COMMIT as a statement of its own;"
+                                + " to undo a part, use a block or a procedure");
+            } else if (part.matches("(?s)(set\\s+(local\\s+|session\\s+)?(search_path|schema)|use"
+                    + "|alter\\s+session\\s+set\\s+current_schema)\\b.*")) {
+                faults.error(
+                        sql.place(),
+                        "in another schema Pawl would not find its recovery tables; put this into the connection's"
+                                + " on-connect, or name the schema with each table");
+            }
+        }
+    }
+
     private void target(Target target) {
         Place place = target.place();
         sql(target.sql());
@@ -239,6 +278,10 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
     }
 
     private void sql(@Nullable Sql sql) {
+        sql(sql, names, faults);
+    }
+
+    static void sql(@Nullable Sql sql, DeclaredNames names, Faults faults) {
         if (sql == null || !sql.text().contains("$$")) {
             return;
         }

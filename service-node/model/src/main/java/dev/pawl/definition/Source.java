@@ -27,6 +27,10 @@ public sealed interface Source {
 
     Place place();
 
+    /** Null for a file of the node's own file system. */
+    @Nullable
+    String connection();
+
     /** As under sources, where one entry may give several tables. */
     default String writtenName() {
         return name();

@@ -10,13 +10,16 @@ import org.jspecify.annotations.Nullable;
  * A task, with what every kind of task has.
  *
  * @param path the names from the workflow down to this task, with dots between them
+ * @param writtenPath the same without the numbers of iterations
  * @param after the links that lead to it, all from tasks of the same list
  * @param retries further attempts after FAILED
+ * @param pool the one that it takes a place in, or that the tasks inside it do
  * @param strategy RESTART for everything but sessions and commands
  */
 public record TaskDefinition(
         String name,
         String path,
+        String writtenPath,
         List<Link> after,
         Join join,
         boolean failParent,
@@ -26,6 +29,7 @@ public record TaskDefinition(
         int retries,
         Duration retryDelay,
         List<String> resources,
+        @Nullable String pool,
         boolean executeOnce,
         Strategy strategy,
         Body body,
@@ -42,6 +46,49 @@ public record TaskDefinition(
         RESUME,
         RESTART,
         FAIL
+    }
+
+    /** A worklet that no file has: a run itself, or an iteration. */
+    public static TaskDefinition scope(String name, String path, String writtenPath, TaskList tasks, Place place) {
+        return new TaskDefinition(
+                name,
+                path,
+                writtenPath,
+                List.of(),
+                Join.ALL,
+                true,
+                false,
+                false,
+                null,
+                0,
+                Duration.ZERO,
+                List.of(),
+                null,
+                false,
+                Strategy.RESTART,
+                new Body.Worklet(tasks, false),
+                place);
+    }
+
+    TaskDefinition at(String inRun, Body placed) {
+        return new TaskDefinition(
+                name,
+                inRun,
+                writtenPath,
+                after,
+                join,
+                failParent,
+                failParentIfNotRun,
+                disabled,
+                timeout,
+                retries,
+                retryDelay,
+                resources,
+                pool,
+                executeOnce,
+                strategy,
+                placed,
+                place);
     }
 
     /** The path of the worklet or try that holds it; empty at the top. */

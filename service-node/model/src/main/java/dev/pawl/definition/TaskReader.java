@@ -1,6 +1,7 @@
 package dev.pawl.definition;
 
 import dev.pawl.expression.Expression;
+import dev.pawl.expression.Template;
 import dev.pawl.spi.rows.Value;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -11,6 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** Reads the tasks of one workflow, and expands each reusable worklet where it is used. */
 final class TaskReader {
@@ -18,9 +22,10 @@ final class TaskReader {
 
     static final int MAX_NESTING = 20;
 
-    private static final String[] BODY_KEYS =
-            Arrays.stream(Body.Kind.values()).map(Body.Kind::key).distinct().toArray(String[]::new);
-    private static final TaskList NO_TASKS = new TaskList(List.of());
+    private static final String[] BODY_KEYS = Stream.concat(
+                    Arrays.stream(Body.Kind.values()).map(Body.Kind::key), Stream.of("sql"))
+            .distinct()
+            .toArray(String[]::new);
 
     /** A body, and whether a reusable worklet's own file asks for execute-once. */
     private record Content(Body body, boolean executeOnce) {}
@@ -42,14 +47,14 @@ final class TaskReader {
 
     /** Reads a reusable worklet that nothing uses, for its faults. */
     void readAlone(Yaml file) {
-        reusable(file, "", Optional.empty());
+        reusable(file, "", Optional.empty(), List.of());
     }
 
     /** @param prefix the parent's path and a dot; empty at the top */
     TaskList read(Yaml map, String prefix) {
         if (nesting > MAX_NESTING) {
-            map.error("worklets and try blocks nest deeper than the limit of " + MAX_NESTING);
-            return NO_TASKS;
+            map.error("worklets, loops and try blocks nest deeper than the limit of " + MAX_NESTING);
+            return WrittenTasks.NONE;
         }
         if (map.isNull() || (map.isMap() && map.entries().isEmpty())) {
             map.error(map.key() + " needs at least one task");
@@ -72,7 +77,7 @@ final class TaskReader {
             }
         }
         nesting--;
-        return new TaskList(list);
+        return new WrittenTasks(list);
     }
 
     private TaskDefinition task(String name, String prefix, Fields fields, Map<String, String> siblings) {
@@ -92,6 +97,7 @@ final class TaskReader {
         return new TaskDefinition(
                 name,
                 prefix + name,
+                prefix + name,
                 after,
                 fields.choice("join", TaskDefinition.Join.ALL),
                 fields.flag("fail-parent", true),
@@ -101,6 +107,7 @@ final class TaskReader {
                 fields.find("retries").map(value -> value.integer(0, 10_000)).orElse(0),
                 fields.find("retry-delay").map(Yaml::duration).orElse(Duration.ZERO),
                 fields.list("resources", Yaml::text),
+                fields.find("pool").map(value -> value.name(value.text())).orElse(null),
                 fields.flag("execute-once", false) || content.executeOnce(),
                 fields.find("recovery")
                         .map(value -> strategy(value, kind))
@@ -153,6 +160,7 @@ final class TaskReader {
         Body body = switch (value.key()) {
             case "command" -> command(value);
             case "session" -> sessions.read(value);
+            case "sql" -> sessions.readSql(value);
             case "decision" -> new Body.Decision(value.isNull() ? Expression.parse("TRUE") : value.expression());
             case "assign" ->
                 new Body.Assign(value.entries().stream()
@@ -165,6 +173,16 @@ final class TaskReader {
             case "control" -> new Body.Control(value.choice(Body.Control.Action.class));
             case "email" -> new Body.Email(WorkflowReader.mail(value));
             case "try" -> value.fields("a try", fields -> attempt(fields, prefix));
+            case "for-each" ->
+                value.fields(
+                        "a for-each",
+                        fields -> new LoopReader(declarations)
+                                .read(fields, prefix.substring(0, prefix.length() - 1), inner -> read(inner, prefix)));
+            case "call" ->
+                value.fields(
+                        "a call",
+                        fields ->
+                                new Body.Call(fields.require("workflow").text(), arguments(fields), instance(fields)));
             default -> throw new IllegalArgumentException(value.key());
         };
         return new Content(body, false);
@@ -190,7 +208,13 @@ final class TaskReader {
     }
 
     private static Body waiting(Fields fields) {
-        Yaml awaited = fields.oneOf("file", "event");
+        Yaml awaited = fields.oneOf("file", "event", "workflow");
+        if (awaited.key().equals("workflow")) {
+            return new Body.WorkflowWait(
+                    awaited.text(),
+                    instance(fields),
+                    fields.find("date").map(Yaml::expression).orElse(null));
+        }
         return awaited.key().equals("file")
                 ? new Body.FileWait(
                         fields.text("connection"),
@@ -200,12 +224,27 @@ final class TaskReader {
                 : new Body.EventWait(Names.fold(awaited.text()));
     }
 
+    private static Template instance(Fields fields) {
+        return fields.find("instance").map(Yaml::template).orElse(new Template(""));
+    }
+
+    private static List<Argument> arguments(Fields fields) {
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        return fields.entries("with", each -> {
+            String name = each.key().replaceFirst("^\\$+", "");
+            if (!names.add(name)) {
+                each.error(name + " is given twice; letter case does not tell names apart");
+            }
+            return new Argument(name, new Template(each.textOrEmpty()), each.place());
+        });
+    }
+
     private Body attempt(Fields fields, String prefix) {
         TaskList tried = read(fields.require("tasks"), prefix);
         TaskList handlers = fields.find("catch")
                 .filter(value -> !value.entries().isEmpty())
                 .map(value -> read(value, prefix))
-                .orElse(NO_TASKS);
+                .orElse(WrittenTasks.NONE);
         return new Body.Try(tried, handlers, fields.flag("reevaluate", false));
     }
 
@@ -213,28 +252,61 @@ final class TaskReader {
         Yaml given = fields.oneOf("tasks", "use");
         Optional<Boolean> unit = fields.find("recovery-unit").map(Yaml::flag);
         if (given.key().equals("tasks")) {
-            return new Content(new Body.Worklet(read(given, prefix), unit.orElse(false), null), false);
+            return new Content(new Body.Worklet(read(given, prefix), unit.orElse(false)), false);
         }
-        Content missing = new Content(new Body.Worklet(NO_TASKS, unit.orElse(false), given.text()), false);
+        List<Argument> arguments = arguments(fields);
+        Content missing = new Content(new Body.Worklet(WrittenTasks.NONE, unit.orElse(false)), false);
         if (expanding.contains(Names.fold(given.text()))) {
             given.error("worklet " + given.text() + " uses itself, so it would never end");
             return missing;
         }
-        return worklets.use(given).map(file -> reusable(file, prefix, unit)).orElse(missing);
+        return worklets.use(given)
+                .map(file -> reusable(file, prefix, unit, arguments))
+                .orElse(missing);
     }
 
     /** @param unit what the use says of being a recovery unit */
-    private Content reusable(Yaml file, String prefix, Optional<Boolean> unit) {
+    private Content reusable(Yaml file, String prefix, Optional<Boolean> unit, List<Argument> arguments) {
         return file.fields("a reusable worklet", fields -> {
             String name = fields.require("worklet").text();
             fields.text("description");
-            declarations.read(fields);
+            List<Variable> declared = declarations.enter(
+                    fields, arguments.stream().map(Argument::name).toList());
             expanding.push(Names.fold(name));
             TaskList list = read(fields.require("tasks"), prefix);
             expanding.pop();
+            declarations.leave();
+            List<Variable> bound = arguments.stream()
+                    .flatMap(each -> parameterFor(each, declared, file).stream())
+                    .toList();
             return new Content(
-                    new Body.Worklet(list, unit.orElse(fields.flag("recovery-unit", false)), name),
+                    new Body.Worklet(
+                            list,
+                            unit.orElse(fields.flag("recovery-unit", false)),
+                            name,
+                            bound.size() == arguments.size() ? arguments : List.of(),
+                            bound,
+                            declared.stream()
+                                    .filter(each -> !each.parameter()
+                                            && declarations.find(each.name()).isEmpty())
+                                    .toList()),
                     fields.flag("execute-once", false));
         });
+    }
+
+    private static Optional<Variable> parameterFor(Argument argument, List<Variable> declared, Yaml file) {
+        List<Variable> parameters =
+                declared.stream().filter(Variable::parameter).toList();
+        Optional<Variable> found = parameters.stream()
+                .filter(each -> each.name().equalsIgnoreCase(argument.name()))
+                .findFirst();
+        if (found.isEmpty()) {
+            file.at(argument.place())
+                    .unknown(
+                            file.place().file() + " has no parameter " + argument.name(),
+                            argument.name(),
+                            parameters.stream().map(Variable::name).toList());
+        }
+        return found;
     }
 }

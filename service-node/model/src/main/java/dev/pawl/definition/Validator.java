@@ -12,7 +12,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -41,10 +40,7 @@ final class Validator {
                 .flatMap(task -> task.body(Body.Raise.class).stream())
                 .forEach(raise -> raised.add(raise.event()));
         DeclaredNames names = new DeclaredNames(workflow, "", faults);
-        Stream.concat(
-                        Stream.of(workflow.recovery().suspensionEmail()),
-                        workflow.notifications().stream().map(Notification::mail))
-                .filter(Objects::nonNull)
+        workflow.mails().stream()
                 .flatMap(mail -> mail.templates().stream())
                 .forEach(text -> names.check(text, workflow.place()));
         if (workflow.recovery().suspensionEmail() != null
@@ -61,6 +57,7 @@ final class Validator {
                                     + "; give it a default, or name a parameter-file"));
         }
         list(workflow.tasks(), null);
+        new ReuseValidator(workflow, faults).validate();
         new Races(workflow).validate(workflow, faults);
     }
 
@@ -75,6 +72,12 @@ final class Validator {
                 }
             }
             joins(task);
+            if (task.pool() != null
+                    && task.body().children().isEmpty()
+                    && !Set.of(Body.Kind.COMMAND, Body.Kind.SESSION, Body.Kind.CALL)
+                            .contains(task.kind())) {
+                faults.error(task.place(), "a " + task.body().key() + " task takes no place in a pool; remove pool");
+            }
             task.body().templates().forEach(text -> names.check(text, task.place()));
             task.body().accept(new BodyCheck(task, names));
             if (task.executeOnce() && unit != null) {
@@ -103,10 +106,10 @@ final class Validator {
     }
 
     /** The shell would read $$NAME as its own process id followed by NAME, and carry on. */
-    private void pasted(String command, Place place) {
+    private void pasted(String command, String path, Place place) {
         Matcher name = Sql.VARIABLE.matcher(command);
         while (name.find()) {
-            workflow.variable(name.group(1))
+            workflow.variable(path, name.group(1))
                     .ifPresent(variable -> faults.error(
                             place,
                             "values reach a command through its environment; write \"$" + variable.name()
@@ -120,8 +123,10 @@ final class Validator {
         list.all().stream()
                 .filter(task -> !task.after().isEmpty())
                 .forEach(task -> waiting.put(task.name(), task.after().size()));
-        Deque<String> free =
-                list.roots().stream().map(TaskDefinition::name).collect(Collectors.toCollection(ArrayDeque::new));
+        Deque<String> free = list.all().stream()
+                .filter(task -> task.after().isEmpty())
+                .map(TaskDefinition::name)
+                .collect(Collectors.toCollection(ArrayDeque::new));
         while (!free.isEmpty()) {
             for (Link link : list.outgoing(free.pop())) {
                 if (waiting.containsKey(link.to()) && waiting.merge(link.to(), -1, Integer::sum) == 0) {
@@ -210,6 +215,81 @@ final class Validator {
         }
 
         @Override
+        public void worklet(Body.Worklet worklet) {
+            for (int at = 0; at < worklet.arguments().size(); at++) {
+                names.check(worklet.arguments().get(at), worklet.bound().get(at));
+            }
+        }
+
+        @Override
+        public void forEach(ForEach loop) {
+            String connection = loop.items().connection();
+            if (connection != null) {
+                SessionValidator.connection(
+                        folder,
+                        connection,
+                        loop.query().isPresent() ? SessionValidator.DATABASE : SessionValidator.LOCATION,
+                        place,
+                        faults);
+            }
+            loop.query().ifPresent(query -> {
+                SessionValidator.sql(query, names, faults);
+                Sql.VARIABLE
+                        .matcher(query.text())
+                        .results()
+                        .forEach(name -> names.checkNotSecret(name.group(1), place));
+            });
+            if (loop.items() instanceof ForEach.Listed listed) {
+                for (int at = 0; at < listed.values().size(); at++) {
+                    names.check(
+                            listed.values().get(at),
+                            loop.names().get(at % loop.names().size()));
+                }
+            }
+            if (loop.items() instanceof ForEach.Range range) {
+                Variable item = loop.names().get(0);
+                Stream.of(range.from(), range.to()).forEach(bound -> names.check(bound, item));
+                if (item.type() != ValueType.INTEGER && item.type() != ValueType.DATE) {
+                    faults.error(place, "from and to count integers or dates; remove type");
+                }
+            }
+            loop.tasks().all().stream()
+                    .filter(inner -> inner.name().matches("\\d+"))
+                    .forEach(inner -> faults.error(
+                            inner.place(), "inside a loop a number names an iteration; give this task another name"));
+        }
+
+        @Override
+        public void call(Body.Call call) {
+            Optional<WorkflowDefinition> callee = other(call.workflow());
+            for (Argument argument : call.arguments()) {
+                Optional<Variable> wanted = callee.flatMap(found -> found.variable(argument.name()));
+                names.check(argument, wanted.orElse(null));
+            }
+            callee.ifPresent(found -> found.faultsOf(call).forEach(fault -> faults.error(place, fault)));
+        }
+
+        @Override
+        public void workflowWait(Body.WorkflowWait wait) {
+            other(wait.workflow());
+            wait.expressions().forEach(date -> names.check(date, ValueType.DATE, "date", place));
+        }
+
+        /** Only a cluster knows one of another folder. */
+        private Optional<WorkflowDefinition> other(String name) {
+            if (!name.matches("([^/]+/)?[^/]+")) {
+                faults.error(place, "a workflow is named FOLDER/WORKFLOW, or by its name alone in the same folder");
+            } else if (!name.contains("/") && folder.workflow(name).isEmpty()) {
+                faults.unknown(
+                        place,
+                        "this folder has no workflow " + name + " (one of another folder is named FOLDER/" + name + ")",
+                        name,
+                        folder.workflows().keySet());
+            }
+            return folder.workflow(name);
+        }
+
+        @Override
         public void tryBlock(Body.Try block) {
             block.handlers().all().stream()
                     .filter(handler -> block.tasks().find(handler.name()).isPresent())
@@ -219,7 +299,7 @@ final class Validator {
 
         @Override
         public void command(Body.Command command) {
-            command.commands().forEach(each -> pasted(each, place));
+            command.commands().forEach(each -> pasted(each, task.path(), place));
         }
     }
 }

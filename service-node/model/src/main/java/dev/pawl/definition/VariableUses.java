@@ -34,51 +34,90 @@ public record VariableUses(WorkflowDefinition workflow) {
 
     /** Without those that its links read. A command reads those that its own text names. */
     public Set<String> reads(TaskDefinition task) {
+        return declared(task.path(), named(task));
+    }
+
+    /** The same, with what the arguments and items that it reads were made from. */
+    public Set<String> dependsOn(TaskDefinition task) {
+        return origins(task.path(), named(task));
+    }
+
+    public Set<String> dependsOn(TaskDefinition task, Sql sql) {
+        return origins(task.path(), in(sql));
+    }
+
+    private Stream<String> named(TaskDefinition task) {
         Stream<String> inCommands = task.body(Body.Command.class).stream()
                 .flatMap(command -> command.commands().stream())
                 .flatMap(command -> names(IN_COMMAND, command))
-                .filter(name -> workflow.variable(name)
+                .filter(name -> workflow.variable(task.path(), name)
                         .filter(variable -> variable.name().equals(name))
                         .isPresent());
-        return declared(Stream.of(
+        return Stream.of(
                         inCommands,
                         task.session().stream().flatMap(VariableUses::inSession),
                         task.body().expressions().stream().flatMap(VariableUses::in),
-                        task.body().templates().stream().flatMap(VariableUses::in))
-                .flatMap(names -> names));
+                        task.body().templates().stream().flatMap(VariableUses::in),
+                        task.body().arguments().stream().flatMap(each -> in(each.value())),
+                        task.body(ForEach.class).flatMap(ForEach::query).stream()
+                                .flatMap(VariableUses::in))
+                .flatMap(names -> names);
     }
 
-    public Set<String> reads(Link link) {
-        return declared(in(link.when()));
+    private Set<String> origins(String path, Stream<String> names) {
+        Set<String> found = new TreeSet<>();
+        names.distinct()
+                .forEach(name -> found.addAll(workflow.binder(path, name)
+                        .map(scope -> scope.kind() == Body.Kind.FOR_EACH
+                                ? dependsOn(scope)
+                                : origins(
+                                        scope.path(),
+                                        scope.body().arguments().stream()
+                                                .filter(each -> each.name().equalsIgnoreCase(name))
+                                                .flatMap(each -> in(each.value()))))
+                        .orElseGet(() -> declared(path, Stream.of(name)))));
+        return found;
     }
 
-    public Set<String> reads(Sql sql) {
-        return declared(in(sql));
+    /** Those that the workflow's own mail reads. */
+    Set<String> inNotifications() {
+        return declared(
+                "",
+                workflow.mails().stream()
+                        .flatMap(mail -> mail.templates().stream())
+                        .flatMap(VariableUses::in));
+    }
+
+    public Set<String> reads(TaskDefinition task, Link link) {
+        return declared(task.path(), in(link.when()));
     }
 
     /** Those that choose a session's rows: they stand in a source, or after a word such as WHERE. */
-    public Set<String> selecting(Session session) {
+    public Set<String> selecting(TaskDefinition task, Session session) {
         Stream<String> inFilters = queries(session)
                 .flatMap(sql -> FILTER.matcher(sql.text())
                         .results()
                         .limit(1)
                         .flatMap(word -> names(Sql.VARIABLE, sql.text().substring(word.end()))));
-        return declared(Stream.concat(session.sources().stream().flatMap(VariableUses::inSource), inFilters));
+        return origins(
+                task.path(), Stream.concat(session.sources().stream().flatMap(VariableUses::inSource), inFilters));
     }
 
     public List<Assigned> assignments(TaskDefinition task) {
         if (task.body() instanceof Body.Assign assign) {
             return assign.assignments().stream()
                     .flatMap(each -> assigned(
+                            task,
                             each.variable(),
-                            declared(in(each.value())),
+                            origins(task.path(), in(each.value())),
                             each.value().text()))
                     .toList();
         }
         if (task.body() instanceof Session session && !session.set().isEmpty()) {
-            Set<String> from = reads(task);
+            Set<String> from = dependsOn(task);
             return session.set().stream()
-                    .flatMap(each -> assigned(each.name(), from, each.sql().text()))
+                    .flatMap(
+                            each -> assigned(task, each.name(), from, each.sql().text()))
                     .toList();
         }
         return List.of();
@@ -91,12 +130,12 @@ public record VariableUses(WorkflowDefinition workflow) {
                         Stream.of(task), task.body().children().stream().flatMap(VariableUses::enabled)));
     }
 
-    private Stream<Assigned> assigned(String name, Set<String> from, String text) {
-        return declared(Stream.of(name)).stream().map(variable -> new Assigned(variable, from, text));
+    private Stream<Assigned> assigned(TaskDefinition task, String name, Set<String> from, String text) {
+        return declared(task.path(), Stream.of(name)).stream().map(variable -> new Assigned(variable, from, text));
     }
 
-    private Set<String> declared(Stream<String> names) {
-        return names.flatMap(name -> workflow.variable(name).stream())
+    private Set<String> declared(String path, Stream<String> names) {
+        return names.flatMap(name -> workflow.variable(path, name).stream())
                 .filter(variable -> !variable.parameter())
                 .map(Variable::name)
                 .collect(Collectors.toCollection(TreeSet::new));
@@ -109,6 +148,13 @@ public record VariableUses(WorkflowDefinition workflow) {
                         queries(session).flatMap(VariableUses::in),
                         session.withRejectsTarget().targets().stream().flatMap(target -> in(target.name())))
                 .flatMap(names -> names);
+    }
+
+    /** The same for what a loop goes over. */
+    public static Stream<String> inItems(ForEach loop) {
+        return Stream.concat(
+                loop.templates().stream().flatMap(VariableUses::in),
+                loop.query().stream().flatMap(VariableUses::in));
     }
 
     private static Stream<Sql> queries(Session session) {

@@ -25,7 +25,7 @@ final class WorkflowReader {
             fields.find("workflow");
             fields.text("description");
             Declarations declarations = new Declarations();
-            declarations.read(fields);
+            declarations.enter(fields, List.of());
             TaskList tasks = new TaskReader(worklets, declarations, sessions).read(fields.require("tasks"), "");
             return new WorkflowDefinition(
                     name,
@@ -40,6 +40,7 @@ final class WorkflowReader {
                     fields.list("notify", value -> value.fields("notify", WorkflowReader::notification)),
                     fields.text("parameter-file"),
                     tasks,
+                    tasks.atAllDepths().stream().anyMatch(task -> task.kind() == Body.Kind.FOR_EACH),
                     root.place());
         });
     }

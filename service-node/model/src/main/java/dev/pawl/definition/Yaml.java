@@ -68,6 +68,11 @@ final class Yaml implements Given {
         return new Yaml(key, place, faults, null, false, null, entries);
     }
 
+    /** For a fault that belongs to another line. */
+    Yaml at(Place other) {
+        return new Yaml(key, other, faults, text, plain, items, entries);
+    }
+
     Yaml named(String name) {
         return new Yaml(name, place, faults, text, plain, items, entries);
     }
@@ -86,6 +91,15 @@ final class Yaml implements Given {
         Collection<Yaml> inside = entries != null ? entries.values() : items != null ? items : List.of();
         return Budget.costOf(text == null ? key : text)
                 + inside.stream().mapToLong(Yaml::cost).sum();
+    }
+
+    boolean isList() {
+        return items != null;
+    }
+
+    /** A single value without quotes. */
+    boolean isPlain() {
+        return plain;
     }
 
     boolean isMap() {

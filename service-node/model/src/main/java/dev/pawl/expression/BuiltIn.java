@@ -16,7 +16,11 @@ public enum BuiltIn {
     FOLDER_NAME("PMFolderName", ValueType.STRING),
     WORKFLOW_NAME("PMWorkflowName", ValueType.STRING),
     /** The name of the task at hand. */
-    SESSION_NAME("PMSessionName", ValueType.STRING);
+    SESSION_NAME("PMSessionName", ValueType.STRING),
+    /** The day that the run is for. */
+    RUN_DATE("RunDate", ValueType.DATE),
+    /** The time of its schedule that the run stands for, or else its start. */
+    FIRE_TIME("FireTime", ValueType.TIMESTAMP);
 
     private final String key;
     private final ValueType type;
@@ -36,6 +40,11 @@ public enum BuiltIn {
     /** Its name with no dollar sign, as in a binding. */
     public String key() {
         return key;
+    }
+
+    /** PowerCenter has no such name, so a port or a parameter may have it. */
+    public boolean isPawlsOwn() {
+        return this == RUN_DATE || this == FIRE_TIME;
     }
 
     public ValueType type() {

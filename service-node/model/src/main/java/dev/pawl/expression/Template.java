@@ -1,5 +1,6 @@
 package dev.pawl.expression;
 
+import dev.pawl.spi.rows.ExpressionException;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -28,6 +29,18 @@ public record Template(String text) {
             return text;
         }
         return NAME.matcher(text).replaceAll(match -> Matcher.quoteReplacement(valueOf((Matcher) match, scope)));
+    }
+
+    /** With a stand-in for each name that has no value. */
+    public String renderKnown(Scope scope, String unknown) {
+        return NAME.matcher(text).replaceAll(match -> {
+            try {
+                return Matcher.quoteReplacement(valueOf((Matcher) match, scope));
+            } catch (ExpressionException e) {
+                return Matcher.quoteReplacement(
+                        unknown + Objects.requireNonNullElse(((Matcher) match).group("rest"), ""));
+            }
+        });
     }
 
     private static String valueOf(Matcher match, Scope scope) {

@@ -49,7 +49,7 @@ public sealed interface Term {
             }
             boolean dollar = text.startsWith("$");
             String bare = text.substring(dollar ? 1 : 0);
-            Optional<BuiltIn> builtIn = BuiltIn.find(bare);
+            Optional<BuiltIn> builtIn = BuiltIn.find(bare).filter(found -> dollar || !found.isPawlsOwn());
             if (builtIn.isPresent()) {
                 return visitor.builtIn(builtIn.get());
             }

@@ -80,7 +80,9 @@ class DefinitionsTest {
         assertThat(workflow.recovery())
                 .isEqualTo(new WorkflowDefinition.Recovery(true, true, 2, false, null, false, true));
         assertThat(workflow.deadline()).isEqualTo(Duration.ofMinutes(90));
-        assertThat(workflow.tasks().roots()).extracting(TaskDefinition::name).containsExactly("fetch");
+        assertThat(workflow.tasks().all().stream().filter(task -> task.after().isEmpty()))
+                .extracting(TaskDefinition::name)
+                .containsExactly("fetch");
         assertThat(workflow.tasks().outgoing("s_orders"))
                 .extracting(Link::status)
                 .containsExactly(Link.Outcome.FAILED);

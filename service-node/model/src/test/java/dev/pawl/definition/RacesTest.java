@@ -42,7 +42,6 @@ class RacesTest {
                 "a: {assign: {V: 1}}; b: {command: x}; c: {after: {task: b, when: $$V = 1}, command: x}",
                 "a: {assign: {V: 1}}; b: {command: x}; c: {after: {task: b, when: 1 = 1}, decision: $$V = 1}",
                 "a: {assign: {V: $$V + 1}}; b: {assign: {V: $$V + 1, W: $$V}}",
-                "a: {worklet: {use: own}}; b: {worklet: {use: own}}",
                 "a: {session: {sources: {s: {file: a.csv}}, set: {V: SELECT 1}, targets: [{file: b.csv}]}}"
                         + "; b: {session: {sources: {s: {file: a.csv}}, targets: [{file: c$$V.csv}]}}",
                 "a: {command: x}; b: {after: {task: a, status: failed}, assign: {V: 1}}"
@@ -55,6 +54,7 @@ class RacesTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "a: {worklet: {use: own}}; b: {worklet: {use: own}}",
                 "a: {assign: {V: 1}}; b: {after: a, command: echo $V}; c: {after: a, command: echo $V}"
                         + "; d: {after: [b, c], assign: {V: 2}}",
                 "a: {assign: {V: 1}}; b: {assign: {W: 2}}; c: {command: echo $v $VW}",

@@ -45,9 +45,17 @@ class SchemaTest {
             Map.entry("mail", inTask("email: {%s}")),
             Map.entry("link", inTask("after: {%s}")),
             Map.entry("timer", inTask("timer: {%s}")),
-            Map.entry("wait", inTask("wait: {%s}")),
-            Map.entry("worklet", inTask("worklet: {%s}")),
+            Map.entry("wait", forms("wait: {FORM: x, %s}", "file", "workflow")),
+            Map.entry("worklet", forms("worklet: {FORM: x, %s}", "use")),
             Map.entry("try", inTask("try: {%s}")),
+            Map.entry("forEach", inTask("for-each: {%s}")),
+            Map.entry(
+                    "loopItems",
+                    Stream.of("files", "query", "from")
+                            .flatMap(form -> inTask("for-each: {in: {" + form + ": x, %s}}").stream())
+                            .toList()),
+            Map.entry("call", inTask("call: {%s}")),
+            Map.entry("sqlTask", inTask("sql: {%s}")),
             Map.entry("session", inTask("session: {%s}")),
             Map.entry("partitions", inTask("session: {partitions: {%s}}")),
             Map.entry("until", inTask("session: {until: {%s}}")),

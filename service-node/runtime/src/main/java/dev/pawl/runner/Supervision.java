@@ -1,19 +1,23 @@
 package dev.pawl.runner;
 
 import dev.pawl.ids.FenceToken;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.spi.Background;
 import dev.pawl.spi.SessionException;
+import dev.pawl.v1.Timing;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** What passes between one attempt and the world while it runs: its log, its progress, a stop, and its result. */
 final class Supervision implements Supervisor {
@@ -29,6 +33,7 @@ final class Supervision implements Supervisor {
     private volatile Progress progress;
     private volatile String waitingFor = "";
     private volatile boolean stopping;
+    private volatile Supplier<List<Timing>> timings = List::of;
 
     // Guarded by this, so that no progress follows the result.
     private Progress sent = Progress.getDefaultInstance();
@@ -57,6 +62,11 @@ final class Supervision implements Supervisor {
     @Override
     public void report(Progress latest) {
         progress = latest;
+    }
+
+    @Override
+    public void show(Stopwatch stopwatch) {
+        timings = stopwatch::timings;
     }
 
     @Override
@@ -115,7 +125,8 @@ final class Supervision implements Supervisor {
     }
 
     synchronized void tick() {
-        Progress.Builder latest = progress.toBuilder().setToken(dispatch.getToken());
+        Progress.Builder latest =
+                progress.toBuilder().setToken(dispatch.getToken()).addAllTimings(timings.get());
         if (!waitingFor.isEmpty()) {
             latest.setPhase("waiting for " + waitingFor);
         }
@@ -133,7 +144,10 @@ final class Supervision implements Supervisor {
         if (!result.hasProgress()) {
             result.setProgress(progress);
         }
-        result.setToken(dispatch.getToken()).getProgressBuilder().setToken(dispatch.getToken());
+        result.setToken(dispatch.getToken())
+                .getProgressBuilder()
+                .setToken(dispatch.getToken())
+                .addAllTimings(timings.get());
         worker.accept(FromRunner.newBuilder().setResult(result).build());
     }
 }

@@ -6,19 +6,23 @@ import dev.pawl.access.OutOfReach;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
+import dev.pawl.definition.ForEach;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.session.attempt.SessionAttempt;
 import dev.pawl.session.batch.BatchSession;
 import dev.pawl.session.batch.LoadEnd;
 import dev.pawl.session.batch.SessionTargets;
+import dev.pawl.session.batch.SqlTask;
 import dev.pawl.session.context.GoneBack;
 import dev.pawl.session.context.RunnerSettings;
 import dev.pawl.session.context.SessionContext;
+import dev.pawl.session.context.SessionContext.Connections;
 import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.file.FileWaiting;
 import dev.pawl.session.realtime.RealTimeSession;
+import dev.pawl.session.source.LoopItems;
 import dev.pawl.spi.ErrorClass;
 import dev.pawl.spi.Outage;
 import dev.pawl.spi.SessionException;
@@ -26,6 +30,7 @@ import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.storage.Loads;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.SessionStep;
@@ -36,9 +41,11 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.ZoneOffset;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TimeZone;
 
 /** Carries out session dispatches, one at a time. */
@@ -103,6 +110,11 @@ public final class Sessions {
 
     private Result.Builder carryOut(Dispatch dispatch, TaskDefinition task, SessionContext context) throws IOException {
         SessionWork work = dispatch.getWork().getSession();
+        boolean batch = task.session().filter(session -> !session.isRealTime()).isPresent();
+        context.allow(dispatch.getLimited() ? Connections.FEWEST : batch ? Connections.WATCHED : Connections.KEPT);
+        if (task.body() instanceof ForEach loop) {
+            return Result.newBuilder().addAllItems(new LoopItems(context, loop).find());
+        }
         if (task.body() instanceof Body.FileWait wait) {
             return new FileWaiting(context, wait, work).run();
         }
@@ -112,6 +124,17 @@ public final class Sessions {
             return RealTimeSession.run(attempt);
         }
         SessionStep step = SessionStep.parseFrom(work.getStep());
+        if (step.getKind() != SessionStep.Kind.EPILOGUE) {
+            context.supervisor().show(context.stopwatch());
+        }
+        if (work.getAction() == SessionWork.Action.RUN
+                && work.getStep().isEmpty()
+                && attempt.session().isSql()) {
+            Optional<List<Binding>> answers = SqlTask.askOnly(attempt);
+            if (answers.isPresent()) {
+                return Result.newBuilder().addAllAssignments(answers.get());
+            }
+        }
         if (work.getAction() == SessionWork.Action.RUN) {
             Result.Builder result = load(attempt, step);
             if (step.getKind() != SessionStep.Kind.EPILOGUE) {
@@ -181,7 +204,9 @@ public final class Sessions {
     private static TaskDefinition task(Folder folder, Dispatch dispatch) {
         SessionWork work = dispatch.getWork().getSession();
         String path = work.getTask().isEmpty() ? dispatch.getTask() : work.getTask();
-        Body.Kind kind = work.getAwaitedFile().isEmpty() ? Body.Kind.SESSION : Body.Kind.FILE_WAIT;
+        Body.Kind kind = work.getListsItems()
+                ? Body.Kind.FOR_EACH
+                : work.getAwaitedFile().isEmpty() ? Body.Kind.SESSION : Body.Kind.FILE_WAIT;
         return folder.workflow(dispatch.getWorkflow())
                 .flatMap(workflow -> workflow.task(path))
                 .filter(found -> found.kind() == kind)

@@ -3,6 +3,7 @@ package dev.pawl.session;
 import dev.pawl.harness.Command;
 import dev.pawl.ids.RunId;
 import dev.pawl.session.context.RunnerSettings;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.storage.Storage;
@@ -18,6 +19,7 @@ final class LocalAttempt implements Supervisor {
     private final Dispatch dispatch;
     private boolean stopsAfterACommit;
     private volatile Progress progress;
+    private Stopwatch stopwatch = new Stopwatch();
 
     LocalAttempt(Storage storage, Path scratch, Dispatch dispatch, Connectors connectors) {
         this.storage = storage;
@@ -35,7 +37,10 @@ final class LocalAttempt implements Supervisor {
 
     Result run() {
         Result.Builder result = new Sessions(storage, settings).run(dispatch, this);
-        return (result.hasProgress() ? result : result.setProgress(progress)).build();
+        (result.hasProgress() ? result : result.setProgress(progress))
+                .getProgressBuilder()
+                .addAllTimings(stopwatch.timings());
+        return result.build();
     }
 
     @Override
@@ -49,6 +54,11 @@ final class LocalAttempt implements Supervisor {
     @Override
     public void report(Progress latest) {
         progress = latest;
+    }
+
+    @Override
+    public void show(Stopwatch shown) {
+        stopwatch = shown;
     }
 
     @Override

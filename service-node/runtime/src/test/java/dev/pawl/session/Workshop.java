@@ -171,13 +171,14 @@ final class Workshop implements BeforeEachCallback, AfterAllCallback, AutoClosea
 
     /** A session, given as the keys of its YAML, with the variables N, TEXT and DAY. */
     Load load(String session, Object... arguments) throws IOException {
+        return task("session:\n" + session.formatted(arguments).indent(2));
+    }
+
+    /** Any task, with those variables. */
+    Load task(String keys) throws IOException {
         String variables = "{N: {type: integer, default: 2}, TEXT: {type: string, default: \"it's\"},"
                 + " DAY: {type: date, default: 2027-01-31}}";
-        return loadOf(
-                "workflow: w\nvariables: " + variables + "\ntasks:\n  s:\n    session:\n"
-                        + session.formatted(arguments).indent(6),
-                "s",
-                List.of());
+        return loadOf("workflow: w\nvariables: " + variables + "\ntasks:\n  s:\n" + keys.indent(4), "s", List.of());
     }
 
     Load loadOf(String workflow, String task, List<Binding> values) throws IOException {

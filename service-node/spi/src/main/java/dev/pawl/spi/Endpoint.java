@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param properties for the driver or the client
  * @param onConnect run on each new connection to a database
  * @param retryPeriod how long a session rides out the loss of this connection
+ * @param maxSessions how many tasks may use it at once; 0 for any number
  * @param recoveryPrefix starts the names of the recovery tables
  */
 public record Endpoint(
@@ -26,6 +27,7 @@ public record Endpoint(
         PasswordSource password,
         List<Sql> onConnect,
         Duration retryPeriod,
+        int maxSessions,
         String recoveryPrefix,
         Place place) {
     public static final String URL = "url";

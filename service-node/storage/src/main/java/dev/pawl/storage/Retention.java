@@ -79,6 +79,7 @@ public final class Retention {
             namesInUse.addAll(entry.getShelved().getFolderDigestsList());
         }
         namesInUse.add(entry.getFolder().getDigest());
+        namesInUse.add(entry.getVersion().getDigest());
         namesInUse.add(entry.getRun().getFolder().getDigest());
         namesInUse.add(entry.getTask().getFolderDigest());
         namesInUse.add(entry.getWorker().getIncarnation());

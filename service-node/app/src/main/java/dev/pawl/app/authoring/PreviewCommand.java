@@ -4,16 +4,15 @@ import com.google.gson.GsonBuilder;
 import dev.pawl.access.OutOfReach;
 import dev.pawl.api.Refusal;
 import dev.pawl.app.settings.DriversOption;
+import dev.pawl.client.LocalFiles;
 import dev.pawl.client.YamlFiles;
-import dev.pawl.definition.Body;
 import dev.pawl.definition.DefinitionFault;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
+import dev.pawl.definition.ParameterLines;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
-import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
-import dev.pawl.expression.BuiltIn;
 import dev.pawl.session.Sessions;
 import dev.pawl.session.batch.Preview;
 import dev.pawl.session.context.RunnerSettings;
@@ -23,24 +22,20 @@ import dev.pawl.session.context.Supervisor;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.spi.rows.Field;
-import dev.pawl.spi.rows.Value;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.v1.Reason;
-import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bounds;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.LocalDateTime;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -51,7 +46,7 @@ import picocli.CommandLine.Parameters;
         name = "preview",
         header = "Prints the first rows that a session would write, and writes nothing.",
         description = "It reads the sources and looks at the targets' columns. Variables have their"
-                + " defaults unless --param gives others.")
+                + " defaults unless --param or a parameter file gives others.")
 public final class PreviewCommand implements Callable<Integer>, Supervisor {
     private static final int SHOWN_CHARACTERS = 60;
 
@@ -63,6 +58,12 @@ public final class PreviewCommand implements Callable<Integer>, Supervisor {
 
     @Option(names = "--param", paramLabel = "NAME=VALUE", description = "A parameter or a variable.")
     private Map<String, String> given = new LinkedHashMap<>();
+
+    @Option(names = "--param-file", paramLabel = "FILE", description = "In place of the workflow's own parameter file.")
+    private @Nullable Path parameterFile;
+
+    @Option(names = "--date", paramLabel = "DAY", description = "The run date. Default: today.")
+    private @Nullable String date;
 
     @Option(names = "--rows", paramLabel = "N", description = "Rows for each target; by default 10.")
     private int rows = 10;
@@ -85,14 +86,16 @@ public final class PreviewCommand implements Callable<Integer>, Supervisor {
                     reading.faults().stream().map(DefinitionFault::toString).collect(Collectors.joining("\n"));
             throw new Refusal(Reason.BAD_REQUEST, faults.isEmpty() ? file + " holds no workflow" : faults);
         }
-        WorkflowDefinition workflow = folder.workflows().values().iterator().next();
+        WorkflowDefinition workflow = folder.workflowIn(String.valueOf(file.getFileName()))
+                .orElseThrow(() -> new Refusal(Reason.BAD_REQUEST, file + " holds no workflow"));
         TaskDefinition chosen = choose(workflow);
         Session session = chosen.session().orElseThrow();
         Path directory =
                 Objects.requireNonNull(file.toAbsolutePath().normalize().getParent());
         RunnerSettings settings = RunnerSettings.ofProcess(folder.connectors());
         try {
-            SessionValues values = new SessionValues(variables(workflow), builtIns(folder, workflow, chosen));
+            SessionValues values =
+                    new TrialValues(folder, workflow, chosen).of(given, parameterFile(workflow, directory), date);
             Sessions.ignoreHostSettings();
             SessionContext context = new SessionContext(
                     folder, directory, values, session.zone(), settings, this, Bounds.getDefaultInstance());
@@ -124,9 +127,25 @@ public final class PreviewCommand implements Callable<Integer>, Supervisor {
         return unreachable;
     }
 
+    private Optional<ParameterLines> parameterFile(WorkflowDefinition workflow, Path directory) {
+        return Optional.ofNullable(parameterFile)
+                .or(() -> Optional.ofNullable(workflow.parameterFile()).map(directory::resolve))
+                .map(path -> {
+                    try {
+                        return ParameterLines.parse(
+                                LocalFiles.parameterFile(path).getContent().toByteArray());
+                    } catch (IllegalArgumentException e) {
+                        throw new Refusal(
+                                Reason.BAD_REQUEST,
+                                "the parameter file " + path + " cannot be used: " + e.getMessage());
+                    }
+                });
+    }
+
     private TaskDefinition choose(WorkflowDefinition workflow) {
         List<TaskDefinition> sessions = workflow.allTasks().stream()
-                .filter(each -> each.kind() == Body.Kind.SESSION)
+                .filter(each ->
+                        each.session().filter(session -> !session.isSql()).isPresent())
                 .toList();
         List<TaskDefinition> named = sessions.stream()
                 .filter(each -> task == null || each.path().equalsIgnoreCase(task))
@@ -138,38 +157,6 @@ public final class PreviewCommand implements Callable<Integer>, Supervisor {
                     sessions.isEmpty() ? file + " has no session" : "give --task with one of the sessions " + paths);
         }
         return named.get(0);
-    }
-
-    private List<Binding> variables(WorkflowDefinition workflow) {
-        List<Binding> bindings = new ArrayList<>();
-        for (Variable variable : workflow.declared().values()) {
-            if (variable.defaultValue() != null) {
-                bindings.add(SessionValues.binding(variable.name(), variable.defaultValue()));
-            }
-        }
-        given.forEach((name, text) -> bindings.add(SessionValues.binding(
-                name,
-                workflow.variable(name)
-                        .orElseThrow(() -> new ExpressionException(workflow.name() + " has no parameter " + name))
-                        .type()
-                        .parse(text))));
-        return bindings;
-    }
-
-    private static List<Binding> builtIns(Folder folder, WorkflowDefinition workflow, TaskDefinition task) {
-        return Stream.of(BuiltIn.values())
-                .map(builtIn -> SessionValues.binding(
-                        builtIn.key(),
-                        switch (builtIn) {
-                            case NOW, WORKFLOW_START_TIME, SESSION_START_TIME ->
-                                Value.of(LocalDateTime.now().truncatedTo(ChronoUnit.SECONDS));
-                            case RUN_ID -> Value.of(0);
-                            case INSTANCE_NAME -> Value.of("");
-                            case FOLDER_NAME -> Value.of(folder.name());
-                            case WORKFLOW_NAME -> Value.of(workflow.name());
-                            case SESSION_NAME -> Value.of(task.name());
-                        }))
-                .toList();
     }
 
     private void print(List<Preview.Sample> samples) {

@@ -48,7 +48,7 @@ import picocli.CommandLine.Parameters;
         })
 public final class RunCommand implements Callable<Integer> {
     private static final List<String> OTHER_COMMANDS =
-            List.of("runs", "status", "logs", "rejects", "variables", "discard", "reset");
+            List.of("runs", "status", "logs", "rejects", "variables", "discard", "reset", "pool");
 
     @Parameters(index = "0", paramLabel = "FILE", description = "A workflow. Its connections.yaml is beside it.")
     private Path file = Path.of("");
@@ -56,8 +56,8 @@ public final class RunCommand implements Callable<Integer> {
     @Parameters(
             index = "1..*",
             paramLabel = "COMMAND",
-            description = "After --, in place of a run: runs, status, logs, rejects, variables, discard"
-                    + " or reset, with its arguments.")
+            description = "After --, in place of a run: runs, status, logs, rejects, variables, discard,"
+                    + " reset or pool, with its arguments.")
     private List<String> otherCommand = new ArrayList<>();
 
     @Option(

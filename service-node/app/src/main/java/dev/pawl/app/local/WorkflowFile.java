@@ -38,8 +38,8 @@ record WorkflowFile(Path file, Map<String, String> files, WorkflowDefinition wor
                     .filter(fault -> !fault.warning())
                     .map(fault -> describe(file, fault.file(), fault.line(), fault.message())));
         }
-        WorkflowDefinition workflow = reading.folder().workflows().values().stream()
-                .findFirst()
+        WorkflowDefinition workflow = reading.folder()
+                .workflowIn(String.valueOf(file.getFileName()))
                 .orElseThrow(() -> new Refusal(
                         Reason.BAD_REQUEST, file + " holds no workflow; name a file that starts with workflow: NAME"));
         return new WorkflowFile(file, files, workflow);
@@ -54,7 +54,9 @@ record WorkflowFile(Path file, Map<String, String> files, WorkflowDefinition wor
     }
 
     boolean hasSession() {
-        return workflow.allTasks().stream().anyMatch(task -> task.session().isPresent());
+        return workflow.allTasks().stream()
+                .anyMatch(task ->
+                        task.session().isPresent() || !task.body().connections().isEmpty());
     }
 
     boolean recoversOnStart() {
@@ -72,6 +74,7 @@ record WorkflowFile(Path file, Map<String, String> files, WorkflowDefinition wor
                 .setFolder(folder)
                 .setWorkDir(directory().toString())
                 .putAllFiles(files)
+                .setConfirmRemoval(true)
                 .build());
         List<Fault> faults = response.getFaultsList();
         Stream<String> lines = faults.stream()

@@ -97,6 +97,7 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
                 settings.get(Setting.MODE_ON_FAILOVER).equals("safe"),
                 !embedded,
                 new SecretValues(secret),
+                settings.find(Setting.OPENLINEAGE_URL).orElse(""),
                 // A standby may hold one copy of the state while it takes over with another.
                 Runtime.getRuntime().maxMemory() / 3);
         return new MasterSettings(

@@ -83,6 +83,11 @@ public record Setting<T>(
     static final Setting<Path> SMTP_PASSWORD_FILE = define("smtp-password-file", SettingForm.PATH, null);
     static final Setting<String> SMTP_FROM = define("smtp-from", SettingForm.matching(".+@.+", "a mail address"), null);
 
+    static final Setting<String> OPENLINEAGE_URL = define(
+            "openlineage-url",
+            SettingForm.matching(
+                    "https?://[^\\s/@]+(/\\S*)?", "a URL with no login, such as http://marquez:5000/api/v1/lineage"),
+            null);
     static final Setting<Duration> RECOVERY_RETENTION =
             define("recovery-retention", SettingForm.duration("1m", "3650d"), "14d");
     static final Setting<Duration> HISTORY_RETENTION =

@@ -18,6 +18,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
 import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
@@ -338,6 +339,32 @@ public final class MariaDbDialect extends Dialect {
                 return "DROP TEMPORARY TABLE IF EXISTS " + staged;
             }
         });
+    }
+
+    @Override
+    public Optional<String> sessionOf(Connection connection) throws SQLException {
+        return ask(connection, "SELECT CONNECTION_ID()");
+    }
+
+    /** The locks of rows show only to a user with the PROCESS privilege. */
+    @Override
+    public Optional<String> lockHolder(Connection connection, String session) throws SQLException {
+        Optional<String> ofTable = ask(
+                connection,
+                "SELECT 'another session' FROM information_schema.PROCESSLIST WHERE ID = ? AND STATE"
+                        + " LIKE 'Waiting for%lock'",
+                session);
+        try {
+            return ofTable.isPresent()
+                    ? ofTable
+                    : ask(
+                            connection,
+                            "SELECT 'another transaction' FROM information_schema.INNODB_TRX WHERE"
+                                    + " trx_mysql_thread_id = ? AND trx_state = 'LOCK WAIT'",
+                            session);
+        } catch (SQLSyntaxErrorException denied) {
+            return Optional.empty();
+        }
     }
 
     @Override

@@ -249,6 +249,11 @@ public final class PostgresDialect extends Dialect {
         return new PostgresCopyOut(connection, this, query, asText);
     }
 
+    @Override
+    public Query adapt(Connection connection, Query query) {
+        return RoutineCalls.adapt(query);
+    }
+
     /** Sent with no type, so that the column's own reads it: that covers enums, arrays, jsonb and the rest. */
     @Override
     public void bind(PreparedStatement statement, int parameter, Column values, int row) throws SQLException {
@@ -307,6 +312,22 @@ public final class PostgresDialect extends Dialect {
     @Override
     public boolean mayCommit(String sql) {
         return namesCommit(sql);
+    }
+
+    @Override
+    public boolean returnsOutValuesAsRow() {
+        return true;
+    }
+
+    @Override
+    public Optional<String> sessionOf(Connection connection) throws SQLException {
+        return Optional.of(
+                Integer.toString(connection.unwrap(PGConnection.class).getBackendPID()));
+    }
+
+    @Override
+    public Optional<String> lockHolder(Connection connection, String session) throws SQLException {
+        return ask(connection, "SELECT 'process ' || (pg_blocking_pids(CAST(? AS integer)))[1]", session);
     }
 
     @Override

@@ -343,6 +343,11 @@ public final class SqliteDialect extends Dialect {
     }
 
     @Override
+    public boolean needsNoTransaction(SQLException e) {
+        return String.valueOf(e.getMessage()).contains("within a transaction");
+    }
+
+    @Override
     public boolean mayCommit(String sql) {
         return namesCommit(sql);
     }

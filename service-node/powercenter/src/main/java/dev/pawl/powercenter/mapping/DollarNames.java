@@ -91,7 +91,7 @@ public record DollarNames(
     public static Optional<BuiltIn> builtIn(String name) {
         return name.startsWith("$$") && !name.startsWith("$$$")
                 ? Optional.empty()
-                : BuiltIn.find(name.replaceFirst("^\\$+", ""));
+                : BuiltIn.find(name.replaceFirst("^\\$+", "")).filter(found -> !found.isPawlsOwn());
     }
 
     /** Whether it is a name that PowerCenter would know here. */

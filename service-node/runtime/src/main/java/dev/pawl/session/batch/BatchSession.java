@@ -3,6 +3,7 @@ package dev.pawl.session.batch;
 import dev.pawl.definition.Session;
 import dev.pawl.session.attempt.RejectLog;
 import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.fence.Fence;
 import dev.pawl.session.file.LockedFile;
 import dev.pawl.session.spool.Seals;
@@ -304,11 +305,19 @@ public final class BatchSession {
                     targets.database(position).allowCreation();
                 }
                 losses.forgetIfHarmless(group, suspicious);
-                new GroupLoad(attempt, targets, group, feed, figures).run(before);
+                GroupLoad load = new GroupLoad(attempt, targets, group, feed, figures);
+                load.run(before);
+                result.addAllAssignments(load.assignments());
                 before.add(group);
             } else if (files != null
-                    && new Deliveries(attempt, targets, manifest, files, partition)
-                            .deliver(position, rows -> figures.loaded(position, rows, 0))) {
+                    && !targets.isOnDatabase(position)
+                    && attempt.context()
+                            .stopwatch()
+                            .time(
+                                    Stopwatch.TARGET,
+                                    targets.names().get(position),
+                                    () -> new Deliveries(attempt, targets, manifest, files, partition)
+                                            .deliver(position, rows -> figures.loaded(position, rows, 0)))) {
                 attempt.context()
                         .log("Target %s: wrote %d rows, and rejected %d"
                                 .formatted(

@@ -90,7 +90,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
     }
 
     private boolean isPlainInsert() {
-        if (targets.names().size() != 1 || !targets.isTable(0)) {
+        if (targets.names().size() != 1 || !targets.isTable(0) || targets.takesTurns()) {
             return false;
         }
         Target.Table table = targets.table(0);
@@ -113,7 +113,7 @@ final class EarlyLoad implements Spooler.Watcher, AutoCloseable {
 
             @Override
             public RowStream rows(int target, long skipped) {
-                return spool.tail(skipped);
+                return attempt.context().stopwatch().untimed(spool.tail(skipped));
             }
 
             @Override

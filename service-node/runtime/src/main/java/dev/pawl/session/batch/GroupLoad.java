@@ -1,7 +1,9 @@
 package dev.pawl.session.batch;
 
+import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.RejectLog;
 import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.database.Database;
 import dev.pawl.session.fence.Claim;
 import dev.pawl.session.fence.Loader;
@@ -17,6 +19,7 @@ import dev.pawl.spi.rows.ColumnStyles;
 import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.storage.Loads;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.Manifest;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -38,6 +41,7 @@ final class GroupLoad {
     private final Claim claim;
     private final GroupTables tables;
     private final Set<Integer> touched = new HashSet<>();
+    private final SqlTask statements;
 
     /** Where a group's rows come from. */
     interface Feed {
@@ -73,14 +77,34 @@ final class GroupLoad {
         this.figures = figures;
         this.database = targets.database(group.members().get(0));
         this.claim = group.claim(attempt, targets);
+        this.statements = new SqlTask(attempt, database);
         this.tables = new GroupTables(attempt.context(), targets, group, claim, feed.manifest());
     }
 
     /** @param before the groups that must be loaded first, and have been */
     void run(List<TransactionGroup> before) throws IOException {
-        if (group.steps().isEmpty()) {
-            return;
+        if (!group.steps().isEmpty()) {
+            // What no one step takes, such as a commit, counts for the last target.
+            int last = group.members().get(group.members().size() - 1);
+            boolean rows = targets.get(last).takesRows();
+            attempt.context()
+                    .stopwatch()
+                    .time(
+                            rows ? Stopwatch.TARGET : Stopwatch.STEP,
+                            rows ? targets.names().get(last) : "commit",
+                            () -> {
+                                load(before);
+                                return true;
+                            });
         }
+    }
+
+    /** The values of a sql task's variables, once it has run. */
+    List<Binding> assignments() {
+        return statements.assignments();
+    }
+
+    private void load(List<TransactionGroup> before) throws IOException {
         ResumePoint resumePoint = new ResumePoint(attempt, targets, group, database, claim, feed.manifest());
         Loader loader = Loader.open(database, claim, List.of(RecoveryTables.CHECKPOINTS), resumePoint);
         // Only now: a database that goes back past one of those from here on also loses this group's fence.
@@ -95,6 +119,7 @@ final class GroupLoad {
                                 targets.database(other.members().get(0)).equals(database))
                         .flatMap(other -> EarlierStatements.of(other.steps()).stream())
                         .toList());
+        statements.resume(position.checkpoint, position.step);
         resume(position);
         resumePoint.checkTables(tables.shared());
         try {
@@ -181,6 +206,7 @@ final class GroupLoad {
             }
         }
         Try done = tries.get(0);
+        statements.committed();
         done.held.addAll(earlier.upTo(done.reached.step));
 
         long unmatched = done.transaction.unmatched();
@@ -239,15 +265,16 @@ final class GroupLoad {
         }
 
         void play() throws IOException, SQLException {
+            statements.beginTry();
             while (reached.step < group.steps().size()) {
                 TransactionGroup.Step step = group.steps().get(reached.step);
                 Sql sql = step.sql();
                 // A statement that may commit by itself must not take rows with it that have no checkpoint.
-                boolean alone = sql != null && database.dialect().mayCommit(sql.text());
+                boolean alone = sql != null && statements.mayCommit(reached.step, sql);
                 if (alone && reached.step > from.step) {
                     return;
                 }
-                if (step.kind() == TransactionGroup.Kind.ROWS && !writeRows(step.target())) {
+                if (step.kind() == TransactionGroup.Kind.ROWS && !timedRows(step.target())) {
                     return;
                 }
                 if (step.kind() != TransactionGroup.Kind.ROWS) {
@@ -255,7 +282,17 @@ final class GroupLoad {
                     if (alone) {
                         touch();
                     }
-                    tables.change(step, transaction);
+                    Stopwatch.Lap lap = sql == null
+                            ? lapOf(step.target())
+                            : attempt.context().stopwatch().lap(Stopwatch.STEP, nameOf(step));
+                    try {
+                        tables.change(
+                                step,
+                                transaction,
+                                statement -> statements.execute(reached.step, statement, transaction));
+                    } finally {
+                        lap.close();
+                    }
                 }
                 reached.step++;
                 reached.stepRows = 0;
@@ -274,6 +311,7 @@ final class GroupLoad {
             }
             reached.checkpoint = checkpoint;
             reached.save(database, claim);
+            statements.save(checkpoint, reached.step);
             rejects.publish(part(checkpoint));
             touch();
             letAbortGo = attempt.context().supervisor().holdAbort();
@@ -288,6 +326,32 @@ final class GroupLoad {
             for (int member = 0; member < group.members().size(); member++) {
                 figures.loaded(group.members().get(member), from.committed[member], reached.rejected[member]);
             }
+        }
+
+        private boolean timedRows(int target) throws IOException, SQLException {
+            Stopwatch.Lap lap = lapOf(target);
+            try {
+                return writeRows(target);
+            } finally {
+                lap.close();
+            }
+        }
+
+        private Stopwatch.Lap lapOf(int target) {
+            return attempt.context()
+                    .stopwatch()
+                    .lap(Stopwatch.TARGET, targets.names().get(target));
+        }
+
+        private String nameOf(TransactionGroup.Step step) {
+            boolean before = step.kind() == TransactionGroup.Kind.PRE_SQL;
+            Target target = targets.get(step.target());
+            int number = (before ? target.preSql() : target.postSql()).indexOf(step.sql()) + 1;
+            return attempt.session().isSql()
+                    ? (before
+                            ? "statement " + number
+                            : "set " + attempt.session().set().get(number - 1).name())
+                    : (before ? "pre-sql " : "post-sql ") + number + " of target " + (step.target() + 1);
         }
 
         /** Says whether the target's rows are all written, rather than the transaction full. */

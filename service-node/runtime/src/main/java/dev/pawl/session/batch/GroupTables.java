@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of one {@link TransactionGroup}, and what its transactions must do about other loads of them. */
@@ -66,7 +67,7 @@ final class GroupTables {
     }
 
     /** Carries out a statement or a truncation. */
-    void change(TransactionGroup.Step step, Transaction transaction) throws SQLException {
+    void change(TransactionGroup.Step step, Transaction transaction, Consumer<Sql> executor) throws SQLException {
         sequences.clear();
         transaction.connection();
         shared.check();
@@ -81,7 +82,7 @@ final class GroupTables {
                     .toList());
             return;
         }
-        transaction.execute(sql);
+        executor.accept(sql);
         if (!emptied.isEmpty() && database.dialect().mayCommit(sql.text())) {
             // Its commit let go of the lock, and another load may have begun before the rows went.
             shared.empty(emptied);

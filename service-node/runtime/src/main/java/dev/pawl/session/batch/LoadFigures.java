@@ -2,6 +2,7 @@ package dev.pawl.session.batch;
 
 import dev.pawl.definition.Source;
 import dev.pawl.session.attempt.SessionAttempt;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.v1.SourceRows;
 import dev.pawl.v1.TargetRows;
 import dev.pawl.wire.Manifest;
@@ -132,6 +133,9 @@ final class LoadFigures {
 
     synchronized void loaded(int target, long rows, long rejected) {
         committed[target] = rows;
+        if (attempt.session().targets().get(target).takesRows()) {
+            attempt.context().stopwatch().setRows(Stopwatch.TARGET, names.get(target), rows);
+        }
         refused[target] = rejected;
         uncommitted = 0;
         report();

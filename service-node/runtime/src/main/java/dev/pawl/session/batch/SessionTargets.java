@@ -1,6 +1,7 @@
 package dev.pawl.session.batch;
 
 import dev.pawl.definition.Session;
+import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.session.attempt.TargetNames;
 import dev.pawl.session.context.SessionContext;
@@ -97,6 +98,24 @@ public final class SessionTargets implements AutoCloseable {
 
     Database database(int position) {
         return databases.computeIfAbsent(connection(position), name -> new Database(context, name));
+    }
+
+    /** Whether a source and a target must take turns at having a connection to one database. */
+    boolean takesTurns() {
+        return context.connections() == SessionContext.Connections.FEWEST
+                && session.sources(Source.Database.class).stream()
+                        .anyMatch(source -> onDatabases.values().stream()
+                                .anyMatch(target -> context.connection(target.connection())
+                                        .address()
+                                        .equals(context.connection(source.connection())
+                                                .address())));
+    }
+
+    /** Each connection is made again when it is next needed. */
+    void makeRoomForSources() {
+        if (takesTurns()) {
+            databases.values().forEach(Database::close);
+        }
     }
 
     /** Whether the load itself may make the table, so that its absence is no error before that. */

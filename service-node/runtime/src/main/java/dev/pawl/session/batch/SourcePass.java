@@ -9,6 +9,7 @@ import dev.pawl.definition.Target;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.file.FilePlace;
 import dev.pawl.session.file.FileRows;
 import dev.pawl.session.file.StoredFile;
@@ -197,8 +198,9 @@ final class SourcePass implements Closeable {
             return taker.take(flowing.get(0), new SourceStyles(context, session, origins));
         }
         SourceStyles styles = new SourceStyles(context, session, mapping.origins(targets.get(position)));
+        String name = targets.names().get(position);
         try (RowStream rows =
-                mapping.rows(targets.get(position), targets.names().get(position))) {
+                mapping.timed(targets.get(position), position, mapping.rows(targets.get(position), name))) {
             return taker.take(rows, styles);
         }
     }
@@ -327,6 +329,12 @@ final class SourcePass implements Closeable {
     }
 
     private RowStream open(Source source, Expected expected) throws IOException {
+        Stopwatch stopwatch = context.stopwatch();
+        RowStream rows = stopwatch.time(Stopwatch.SOURCE, source.name(), () -> read(source, expected));
+        return stopwatch.untimed(new ReadAhead(stopwatch.timed(Stopwatch.SOURCE, source.name(), rows)));
+    }
+
+    private RowStream read(Source source, Expected expected) throws IOException {
         boolean counted = input.owns(source);
         RejectSink rejects = counted ? counter.unreadable(source) : (place, reason, row) -> {};
         RowStream rows;
@@ -339,10 +347,10 @@ final class SourcePass implements Closeable {
             rows = Sources.open(context, source, expected, rejects);
             queried.put(source, Field.names(rows.fields()));
         }
-        return new ReadAhead(rows.map(rows.fields(), batch -> {
+        return rows.map(rows.fields(), batch -> {
             context.supervisor().checkStop();
             counter.read(source, counted ? batch.size() : 0);
             return batch;
-        }));
+        });
     }
 }

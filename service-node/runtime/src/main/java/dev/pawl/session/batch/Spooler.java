@@ -12,6 +12,7 @@ import dev.pawl.session.attempt.SessionAttempt;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.file.FileTarget;
 import dev.pawl.session.spool.Seals;
 import dev.pawl.session.spool.SpoolReader;
@@ -120,6 +121,7 @@ final class Spooler {
 
     private Manifest spoolOnce(Manifest plan, boolean streaming) throws IOException {
         figures.startSpool();
+        context.stopwatch().forgetRows();
         RejectLog rejects = new RejectLog(attempt, directory.resolve(REJECTS), () -> 0);
         Manifest.Builder manifest = plan.toBuilder().setToken(attempt.token().value());
         try {
@@ -155,11 +157,17 @@ final class Spooler {
     }
 
     private void write(Manifest.Builder manifest, RejectLog rejects, boolean streaming) throws IOException {
+        if (attempt.session().isSql()) {
+            // It has no rows, and its queries are for its database.
+            manifest.addTargets(storeNothing(0).setName(targets.names().get(0)));
+            return;
+        }
         checkTables();
+        targets.makeRoomForSources();
         try (SourcePass pass = new SourcePass(context, attempt.session(), targets, input, counter(rejects))) {
             pass.start(streaming);
             manifest.addAllAssignments(pass.judge());
-            manifest.getAssignmentsList().forEach(this::requireNoSecret);
+            manifest.getAssignmentsList().forEach(assigned -> withoutSecret(attempt, assigned));
             for (int position : targets.positions().toArray()) {
                 String name = targets.names().get(position);
                 RejectSink unfit = rejects.by(name, () -> figures.rejectedInSpool(position));
@@ -169,7 +177,13 @@ final class Spooler {
                 SpooledTarget.Builder spooled =
                         pass.isBarren() || !targets.get(position).takesRows()
                                 ? storeNothing(position)
-                                : pass.take(position, (rows, styles) -> store(position, rows, styles, frame, unfit));
+                                : pass.take(
+                                        position,
+                                        (rows, styles) -> context.stopwatch()
+                                                .time(
+                                                        Stopwatch.TARGET,
+                                                        name,
+                                                        () -> store(position, rows, styles, frame, unfit)));
                 requireTrueFrame(position);
                 manifest.addTargets(spooled.setName(name).setRowsRejected(figures.rejectedInSpoolOf(position)));
             }
@@ -218,13 +232,14 @@ final class Spooler {
     }
 
     /** Validation cannot follow a value through steps and tables. */
-    private void requireNoSecret(Binding assigned) {
+    static Binding withoutSecret(SessionAttempt attempt, Binding assigned) {
         String text = assigned.getText();
         String masked = Mask.of(attempt.dispatch()).apply(text);
         if (SessionValues.value(assigned).type().isText() ? !masked.equals(text) : masked.equals(SecretValues.HIDDEN)) {
             throw new SessionException("set would give " + assigned.getName()
                     + " the value of a secret parameter, and variables are stored and shown. No target was changed");
         }
+        return assigned;
     }
 
     private SourcePass.Counter counter(RejectLog rejects) {

@@ -46,6 +46,18 @@ public final class SessionContext implements Host, Closeable {
     private final Passwords passwords;
     private final Map<String, FileTree> locations = new HashMap<>();
     private final List<Path> scratchFiles = new ArrayList<>();
+    private final Stopwatch stopwatch = new Stopwatch();
+    private Connections connections = Connections.KEPT;
+
+    /** How freely the attempt may open connections to databases. */
+    public enum Connections {
+        /** One at a time to each database, and none that it does not need. */
+        FEWEST,
+        /** It may keep one for the next attempt. */
+        KEPT,
+        /** It may also open one to ask whether another waits for a lock. */
+        WATCHED
+    }
 
     /** @param bounds none for work that a person starts with their own rights */
     public SessionContext(
@@ -84,6 +96,19 @@ public final class SessionContext implements Host, Closeable {
 
     public Supervisor supervisor() {
         return supervisor;
+    }
+
+    public Stopwatch stopwatch() {
+        return stopwatch;
+    }
+
+    public Connections connections() {
+        return connections;
+    }
+
+    /** Call it before the work begins. */
+    public void allow(Connections allowed) {
+        connections = allowed;
     }
 
     public Reach reach() {
@@ -179,8 +204,12 @@ public final class SessionContext implements Host, Closeable {
 
     /** The user's SQL, with its {@code $$NAME}s looked up. */
     public Query query(String sql) {
+        return query(sql, values);
+    }
+
+    public Query query(String sql, SessionValues given) {
         List<Value> bound = new ArrayList<>();
-        String text = values.bind(sql, value -> {
+        String text = given.bind(sql, value -> {
             bound.add(value);
             return Query.GAP;
         });

@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
+import java.util.stream.Stream;
 
 /** The parameters, variables and built-in values that a session was dispatched with. */
 public final class SessionValues implements Scope {
@@ -105,6 +106,12 @@ public final class SessionValues implements Scope {
         boolean endsBlock = bare.regionMatches(true, bare.length() - "end;".length(), "end;", 0, "end;".length())
                 && bare.matches("(?is)\\s*(begin|declare)\\b.*");
         return bare.endsWith(";") && !endsBlock ? bare.substring(0, bare.length() - 1) : bare;
+    }
+
+    /** With these values too, in place of any of their names. */
+    public SessionValues with(List<Binding> more) {
+        return new SessionValues(
+                Stream.concat(variables.values().stream(), more.stream()).toList(), List.copyOf(builtIns.values()));
     }
 
     private Optional<Value> named(MatchResult part) {

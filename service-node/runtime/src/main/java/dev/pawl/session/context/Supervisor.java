@@ -14,6 +14,9 @@ public interface Supervisor {
     /** Replaces the attempt's figures, which are passed on a few times a second and with its result. */
     default void report(Progress progress) {}
 
+    /** From now on the figures have this stopwatch's times. */
+    default void show(Stopwatch stopwatch) {}
+
     /** Says what holds the attempt up; empty when nothing does any more. */
     default void waitingFor(String what) {}
 

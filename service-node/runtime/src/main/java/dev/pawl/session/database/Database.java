@@ -39,6 +39,8 @@ public final class Database implements DatabaseLink {
     private boolean creating;
     private boolean readOnly;
     private boolean failed;
+    private boolean watched = true;
+    private @Nullable LockWatch lockWatch;
     private Object login = "";
 
     public Database(SessionContext context, String name) {
@@ -198,6 +200,7 @@ public final class Database implements DatabaseLink {
         Connection open = connection;
         connection = null;
         unwatch.run();
+        Optional.ofNullable(lockWatch).ifPresent(LockWatch::close);
         if (open != null) {
             try {
                 release(open);
@@ -212,7 +215,10 @@ public final class Database implements DatabaseLink {
         try {
             // Oracle commits an open transaction when its connection is closed.
             open.rollback();
-            reusable = !failed && !pooled && dialect.reset(open);
+            reusable = !failed
+                    && !pooled
+                    && context.connections() != SessionContext.Connections.FEWEST
+                    && dialect.reset(open);
         } finally {
             if (reusable) {
                 IdleConnections.keep(login, open);
@@ -286,6 +292,13 @@ public final class Database implements DatabaseLink {
             pooled = idle.isEmpty() && dialect.isPooled(open);
             if (!pooled) {
                 setUp(open);
+            }
+            if (watched && !pooled && context.connections() == SessionContext.Connections.WATCHED) {
+                Database asker = another();
+                asker.watched = false;
+                lockWatch = dialect.sessionOf(open)
+                        .map(session -> new LockWatch(asker, session))
+                        .orElse(null);
             }
             if (readOnly) {
                 dialect.forbidWrites(open);

@@ -3,6 +3,7 @@ package dev.pawl.session.file;
 import com.google.common.hash.Hashing;
 import com.google.common.io.Closer;
 import dev.pawl.session.context.SessionContext;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.spi.SessionException;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.LentFiles;
@@ -60,6 +61,7 @@ public final class LockedFile implements Closeable {
         while (locked.isEmpty()) {
             context.supervisor().waitingFor("another writer to let go of " + context.show(written));
             LockSupport.parkNanos(Duration.ofMillis(5).toNanos());
+            context.stopwatch().add(Stopwatch.WAIT, "lock", Duration.ofMillis(5));
             locked = tryLock(file, marker);
             context.supervisor().waitingFor("");
         }

@@ -16,6 +16,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the files that a source names. */
 public final class SourceFiles {
@@ -57,6 +59,29 @@ public final class SourceFiles {
                     .formatted(source.name(), paths.size(), source.list() ? "in" : "at", shown));
         }
         return paths.stream().map(place::file).toList();
+    }
+
+    /** The files that a pattern matches, as a user would write them. A directory that is not there is a mistake. */
+    public static List<String> matching(SessionContext context, @Nullable String connection, Template pattern, int most)
+            throws IOException {
+        FileRules.ofPlace(pattern.render(context.values())).ifPresent(fault -> {
+            throw new SessionException(fault);
+        });
+        FilePlace place = new FilePlace(context, connection);
+        StoredFile named = place.file(pattern);
+        String directory = Glob.of(named.path()).directory().replaceFirst("[^/]*$", "");
+        if (place.tree().local(named.path()).filter(Files::isDirectory).isPresent()) {
+            throw new SessionException("%s is a directory; name a pattern, such as %1$s/*.csv".formatted(named.name()));
+        }
+        if (place.tree()
+                .local(directory)
+                .filter(Predicate.not(Files::isDirectory))
+                .isPresent()) {
+            throw new SessionException("there is no directory " + directory + " to look for " + named.name() + " in");
+        }
+        List<String> paths = place.tree().list(named.path(), most);
+        paths.forEach(path -> place.checkReach(pattern, named.path(), path, context.isConfined(pattern)));
+        return paths.stream().map(place::written).toList();
     }
 
     /** A pattern that goes down directories would load again what this or an earlier day's run has archived. */

@@ -5,6 +5,7 @@ import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SourceStyles;
+import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.mapping.Relations.Compiled;
 import dev.pawl.session.mapping.Relations.Reader;
 import dev.pawl.spi.SessionException;
@@ -217,10 +218,17 @@ public final class Mapping implements Closeable {
         }
         macrosMade = true;
         for (Session.Query step : session.steps()) {
-            explained(() -> {
-                relations.defineStep(step);
-                return true;
-            });
+            boolean stored = context.stopwatch()
+                    .time(Stopwatch.STEP, step.name(), () -> explained(() -> relations.defineStep(step)));
+            if (stored && !session.isRealTime()) {
+                context.stopwatch()
+                        .setRows(
+                                Stopwatch.STEP,
+                                step.name(),
+                                Long.parseLong(
+                                        engine.ask("SELECT count(*), ? FROM " + SqlEngine.quote(step.name()), "")));
+                shareTime(step.sql(), step.name());
+            }
             List<Field> fields = engine.describe("step " + step.name(), "FROM " + SqlEngine.quote(step.name()));
             origins.define(
                     step.name(),
@@ -308,6 +316,23 @@ public final class Mapping implements Closeable {
         return sql.of(query.sql()).aggregate();
     }
 
+    /** The target's rows, whose making is timed as a step of its own. */
+    public RowStream timed(Target target, int position, RowStream rows) {
+        String name = "sql of target " + (position + 1);
+        shareTime(sql.sqlOf(target), name);
+        return context.stopwatch().timed(Stopwatch.STEP, name, rows);
+    }
+
+    /** A step that is not stored has no time of its own. */
+    private void shareTime(Sql query, String name) {
+        session.steps().stream()
+                .filter(step -> sql.of(query).reads(step.name()) > 0 && !relations.isStored(step))
+                .forEach(step -> {
+                    context.stopwatch().share(step.name(), name);
+                    shareTime(step.sql(), name);
+                });
+    }
+
     /** Whether a target's rows come in the order in which one of these sources gave them. */
     public boolean keepsOrder(Target target, Collection<String> sources) {
         return new SourceOrder(sql, sources).isKeptBy(sql.sqlOf(target));
@@ -372,8 +397,12 @@ public final class Mapping implements Closeable {
     }
 
     private Optional<Batch> onlyRow(Session.Query query, String role) throws IOException {
-        try (RowStream rows =
-                trimmed(rows(query.sql(), Reader.JUDGE, label(query, role), label(query, role) + ", row "))) {
+        shareTime(query.sql(), role + " " + query.name());
+        try (RowStream rows = context.stopwatch()
+                .timed(
+                        Stopwatch.STEP,
+                        role + " " + query.name(),
+                        trimmed(rows(query.sql(), Reader.JUDGE, label(query, role), label(query, role) + ", row ")))) {
             Batch first = rows.next();
             if (first != null && (first.size() > 1 || rows.next() != null)) {
                 throw new SessionException(label(query, role) + " gives more than one row; use an aggregate");

@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
  * @param label starts a message
  * @param zone gives an instant its offset
  */
-record MarkValues(String label, SourceStyles styles, ZoneId zone) {
+public record MarkValues(String label, SourceStyles styles, ZoneId zone) {
     private static final Pattern WITH_OFFSET = Pattern.compile(".*:\\d\\d[.,\\d]* ?(Z|UTC|[+-][\\d:]+)\\s*");
     /** The year first, and in no zone or in UTC. */
     private static final Pattern SORTS_AS_TEXT =
@@ -32,7 +32,7 @@ record MarkValues(String label, SourceStyles styles, ZoneId zone) {
      * @param row holds the result, which is not NULL
      * @param function the aggregate that gave it, if any
      */
-    Value value(String name, ValueType variable, Batch row, String function) {
+    public Value value(String name, ValueType variable, Batch row, String function) {
         Column result = row.column(0);
         DataType.Kind kind = result.type().kind();
         String text = kind == DataType.Kind.TEXT ? result.text(0) : "";

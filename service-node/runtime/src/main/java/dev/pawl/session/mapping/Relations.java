@@ -100,12 +100,19 @@ final class Relations {
         }
     }
 
-    /** With all its rows. A step that is read more than once is stored, so that all who read it see the same rows. */
-    void defineStep(Session.Query step) throws IOException {
+    /**
+     * With all its rows. A step that is read more than once is stored, so that all who read it see the same rows. Says
+     * whether it is.
+     */
+    boolean defineStep(Session.Query step) throws IOException {
         String name = Syntax.fold(step.name());
         // It may fail on the very rows that are rejected, so it is computed only as far as something asks for it.
-        String form = rejections.isRecomputed(name) ? "VIEW" : form(step);
-        define(label(step), form, name, compile(step.sql(), Reader.STEP));
+        define(label(step), isStored(step) ? "TABLE" : "VIEW", name, compile(step.sql(), Reader.STEP));
+        return isStored(step);
+    }
+
+    boolean isStored(Session.Query step) {
+        return !rejections.isRecomputed(Syntax.fold(step.name())) && form(step).equals("TABLE");
     }
 
     /** Runs the rejects queries, once all steps are defined, and makes the kept relations. */
@@ -231,7 +238,7 @@ final class Relations {
     }
 
     private String form(Session.Query step) {
-        return sql.reads(step.name()) > 1 || sql.of(step.sql()).opaque ? "TABLE" : "VIEW";
+        return sql.session.storesSteps() || sql.reads(step.name()) > 1 || sql.of(step.sql()).opaque ? "TABLE" : "VIEW";
     }
 
     private static String label(Session.Query step) {

@@ -48,7 +48,11 @@ public final class SqlCheck {
                 engine.confine();
                 Grammar grammar = new Grammar(engine);
                 for (WorkflowDefinition workflow : folder.workflows().values()) {
-                    sessions(workflow).forEach(session -> faults.addAll(faults(grammar, workflow, session)));
+                    workflow.allTasks()
+                            .forEach(task -> task.session()
+                                    .filter(session -> !session.isSql())
+                                    .ifPresent(
+                                            session -> faults.addAll(faults(grammar, workflow, task.path(), session))));
                 }
             } finally {
                 DurableFiles.deleteTree(settings.scratch());
@@ -58,12 +62,13 @@ public final class SqlCheck {
     }
 
     /** A query that has SQL pasted into it cannot be judged before its run, nor can what depends on that query. */
-    private static List<DefinitionFault> faults(Grammar grammar, WorkflowDefinition workflow, Session session) {
+    private static List<DefinitionFault> faults(
+            Grammar grammar, WorkflowDefinition workflow, String path, Session session) {
         if (session.sources().isEmpty() && session.targets().stream().anyMatch(SqlCheck::isCopy)) {
             return List.of();
         }
-        SessionSql sql =
-                new SessionSql(grammar, session, text -> isPasted(workflow, text) ? "(SELECT 1)" : withNulls(text));
+        SessionSql sql = new SessionSql(
+                grammar, session, text -> isPasted(workflow, path, text) ? "(SELECT 1)" : withNulls(text));
         List<DefinitionFault> faults = sql.faults.isEmpty() ? UnknownNames.in(sql) : sql.faults;
         return faults.isEmpty() ? new Rejections(sql).faults : faults;
     }
@@ -83,12 +88,12 @@ public final class SqlCheck {
                 .flatMap(each -> each);
     }
 
-    private static boolean isPasted(WorkflowDefinition workflow, String sql) {
+    private static boolean isPasted(WorkflowDefinition workflow, String path, String sql) {
         return Sql.PART
                 .matcher(sql)
                 .results()
                 .flatMap(part -> Stream.ofNullable(part.group(1)))
-                .flatMap(name -> workflow.variable(name).stream())
+                .flatMap(name -> workflow.variable(path, name).stream())
                 .anyMatch(variable -> variable.type() == ValueType.SQL);
     }
 
@@ -101,7 +106,9 @@ public final class SqlCheck {
     }
 
     private static Stream<Session> sessions(WorkflowDefinition workflow) {
-        return workflow.allTasks().stream().flatMap(task -> task.session().stream());
+        return workflow.allTasks().stream()
+                .flatMap(task -> task.session().stream())
+                .filter(session -> !session.isSql());
     }
 
     private static void checkColumns(Session session, List<DefinitionFault> faults) {

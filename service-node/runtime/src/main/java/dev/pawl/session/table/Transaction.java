@@ -107,6 +107,11 @@ public final class Transaction {
         }
     }
 
+    /** Has the loader roll this try back, and make another. */
+    public RuntimeException again() {
+        return new RowRefused();
+    }
+
     /** Empties tables, which are listed parents first. */
     public void truncate(List<TableTarget> tables) {
         List<TableName> names =

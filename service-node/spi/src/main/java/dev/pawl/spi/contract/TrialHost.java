@@ -39,6 +39,7 @@ public record TrialHost(Path workDirectory, @Nullable String password) implement
                 PasswordSource.NONE,
                 List.of(),
                 Duration.ofSeconds(5),
+                0,
                 "PM_",
                 new Place("connections.yaml", 1));
     }

@@ -54,7 +54,7 @@ public final class BatchedStatement implements RowWriter {
      *
      * @param gaveRows what {@code execute} returned
      */
-    static int lastCount(Statement statement, boolean gaveRows) throws SQLException {
+    public static int lastCount(Statement statement, boolean gaveRows) throws SQLException {
         int last = Statement.SUCCESS_NO_INFO;
         for (boolean isRows = gaveRows; ; isRows = statement.getMoreResults()) {
             int count = isRows ? last : statement.getUpdateCount();

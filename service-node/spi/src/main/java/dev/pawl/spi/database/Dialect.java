@@ -399,6 +399,26 @@ public class Dialect {
         return !ONLY_CHANGES_ROWS.matcher(sql).matches();
     }
 
+    /** Whether a statement failed because it commits by itself, or cannot be in a transaction at all. */
+    public boolean needsNoTransaction(SQLException e) {
+        return hasState(e, "25001", "2D000");
+    }
+
+    /** Whether a procedure takes NULL for its OUT parameters, and gives their values as a row. */
+    public boolean returnsOutValuesAsRow() {
+        return false;
+    }
+
+    /** The server's name for a connection, if {@link #lockHolder} can look that up. */
+    public Optional<String> sessionOf(Connection connection) throws SQLException {
+        return Optional.empty();
+    }
+
+    /** Who has the lock that another session waits for, in words; empty if it waits for none. */
+    public Optional<String> lockHolder(Connection connection, String session) throws SQLException {
+        return Optional.empty();
+    }
+
     /** Whether rows can be inserted uncommitted for a long time without holding up those who read the table. */
     public boolean insertsWithoutBlocking() {
         return false;

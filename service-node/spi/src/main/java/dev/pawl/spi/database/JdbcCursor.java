@@ -18,7 +18,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a plain JDBC result. */
-final class JdbcCursor implements Cursor {
+public final class JdbcCursor implements Cursor {
     private static final int FETCHED_ROWS = 2000;
 
     private final Dialect dialect;
@@ -27,7 +27,8 @@ final class JdbcCursor implements Cursor {
     private final List<TableColumn> columns;
     private final boolean[] asText;
 
-    JdbcCursor(Dialect dialect, PreparedStatement statement, Predicate<String> wantedAsText) throws SQLException {
+    public JdbcCursor(Dialect dialect, PreparedStatement statement, Predicate<String> wantedAsText)
+            throws SQLException {
         this.dialect = dialect;
         this.statement = statement;
         statement.setFetchSize(FETCHED_ROWS);

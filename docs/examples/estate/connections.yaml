@@ -1,0 +1,2 @@
+connections:
+  dwh: {url: "jdbc:sqlite:warehouse.db", max-sessions: 1}
