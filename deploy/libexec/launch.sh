@@ -144,6 +144,11 @@ launch_with_drivers() {
   launch_full runner "$runner_path" "$short_lived" "$@"
 }
 
+# For a command that may read millions of rows, and so gains from the JVM's slower and better compiler.
+launch_for_rows() {
+  launch_full runner "$runner_path" '-Xms256m -Xmx1g' "$@"
+}
+
 launch_server() {
   # A small young generation keeps pauses far below the lease, and an idle node small.
   server='-Xms64m -Xmn32m -Xmx2g -XX:+ExitOnOutOfMemoryError -XX:+DisplayVMOutputToStderr'

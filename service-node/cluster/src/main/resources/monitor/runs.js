@@ -19,6 +19,15 @@ const PERIODS = [
   ['744', 'Last month'],
 ];
 
+/** What went wrong in a run that has succeeded. @param {Run} run */
+const blemishes = (run) =>
+  [
+    run.failedTasks > 0 && `Failed tasks: ${run.failedTasks}`,
+    Number(run.rowsRejected) > 0 && `Rejected rows: ${run.rowsRejected}`,
+  ]
+    .filter(Boolean)
+    .join('. ');
+
 /** @param {Run[]} runs */
 export const runTable = (runs) =>
   h(
@@ -37,7 +46,9 @@ export const runTable = (runs) =>
         status(run.status),
         time(run.startTime),
         elapsed(run),
-        run.error && h('span', { class: 'cause', title: run.error }, run.discarded && 'Discarded. ', run.error),
+        run.error
+          ? h('span', { class: 'cause', title: run.error }, run.discarded && 'Discarded. ', run.error)
+          : blemishes(run) && h('span', { class: 'cause' }, blemishes(run)),
       ]),
     ),
   );

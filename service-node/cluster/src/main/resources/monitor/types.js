@@ -11,6 +11,7 @@
  * @typedef {{id: string, workflow: string, instance: string, status: string, startTime?: string, endTime?: string,
  *   error: string, tasks: Task[], parameters: Record<string, string>, variables: Record<string, string>,
  *   startedBy: string, folderVersion: number, recoverable: boolean, discarded: boolean, failovers: string[],
+ *   failedTasks: number, rowsRejected: string,
  *   recoveries: string[], warnings: string[]}} Run
  * @typedef {{name: string, folderVersion: number, schedule: string, scheduleOn: boolean, nextFireTime?: string,
  *   concurrent: string, parameters: {name: string, type: string, defaultValue?: string, secret: boolean}[],

@@ -28,6 +28,23 @@ public final class Statuses {
         return BAD_ENDS.contains(status);
     }
 
+    /**
+     * What went wrong in a run that has succeeded, such as "1 task failed and 3 rows were rejected"; empty if nothing
+     * did.
+     */
+    public static String blemishes(Run run) {
+        return Stream.of(
+                        run.getFailedTasks() == 0
+                                ? ""
+                                : run.getFailedTasks() + (run.getFailedTasks() == 1 ? " task" : " tasks") + " failed",
+                        run.getRowsRejected() == 0
+                                ? ""
+                                : run.getRowsRejected() + (run.getRowsRejected() == 1 ? " row was" : " rows were")
+                                        + " rejected")
+                .filter(each -> !each.isEmpty())
+                .collect(Collectors.joining(" and "));
+    }
+
     public static Optional<Task> task(Run run, String path) {
         return run.getTasksList().stream()
                 .filter(task -> task.getPath().equals(path))
@@ -43,9 +60,13 @@ public final class Statuses {
 
     /** The tasks that went wrong themselves, not through a task inside them. */
     public static Stream<Task> culprits(Run run) {
-        List<Task> bad = run.getTasksList().stream()
-                .filter(task -> run.getStatus() != Status.SUCCEEDED && endedBadly(task.getStatus()))
-                .toList();
+        return run.getStatus() == Status.SUCCEEDED ? Stream.empty() : failures(run.getTasksList());
+    }
+
+    /** The same, whatever became of their run. */
+    public static Stream<Task> failures(List<Task> tasks) {
+        List<Task> bad =
+                tasks.stream().filter(task -> endedBadly(task.getStatus())).toList();
         Set<String> parents = bad.stream()
                 .map(task -> task.getPath().substring(0, task.getPath().lastIndexOf('.') + 1))
                 .collect(Collectors.toSet());

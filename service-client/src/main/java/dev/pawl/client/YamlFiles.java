@@ -24,7 +24,7 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
  */
 public final class YamlFiles {
     private static final Pattern WORKLET =
-            Pattern.compile("(?m)^[\"']?(?:worklet|workflow)[\"']?\\s*:\\s*[\"']?([^\\s\"']+)");
+            Pattern.compile("(?m)^[\"']?(?:worklet|workflow|mapping)[\"']?\\s*:\\s*[\"']?([^\\s\"']+)");
 
     private static final Pattern NAMED = Pattern.compile(
             "\\b(?:use|workflow)[\"']?\\s*:\\s*(?:&\\S+\\s+)?[\"']?(?:[^\\s/\"',}]+/)?([\\p{L}\\p{N}_#@-]+)");

@@ -19,6 +19,7 @@ final class Catalogue {
               preview     Show the rows that a session would write
               test        Run the tests of a folder's mappings
               import      Convert PowerCenter exports
+              compare     Hold the rows of a table, a file or a session against another's
               cluster     Start or end a local cluster
 
             Runs

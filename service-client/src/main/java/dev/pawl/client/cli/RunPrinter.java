@@ -79,7 +79,8 @@ public final class RunPrinter {
         return "Run " + run.getId() + " of " + run.getWorkflow() + instance + ": " + run.getStatus()
                 + (run.getDiscarded() ? ", discarded" : "")
                 + (Statuses.hasEnded(run.getStatus()) ? " after " : " for ")
-                + Times.between(run.getStartTime(), run.getEndTime());
+                + Times.between(run.getStartTime(), run.getEndTime())
+                + (Statuses.blemishes(run).isEmpty() ? "" : ", but " + Statuses.blemishes(run));
     }
 
     private String report(Run run) {

@@ -91,7 +91,7 @@ final class RunsCommand extends RemoteCommand {
                     run.getStatus(),
                     Times.text(run.getStartTime()),
                     Times.between(run.getStartTime(), run.getEndTime()),
-                    run.getError().lines().findFirst().orElse(""));
+                    run.getError().lines().findFirst().orElse(Statuses.blemishes(run)));
         }
         return table.or("No runs.");
     }

@@ -1,5 +1,6 @@
 package dev.pawl.app;
 
+import dev.pawl.app.authoring.CompareCommand;
 import dev.pawl.app.authoring.ImportCommand;
 import dev.pawl.app.authoring.PreviewCommand;
 import dev.pawl.app.authoring.SchemaCommand;
@@ -33,6 +34,7 @@ public final class Main {
         Map<String, Class<?>> commands = new LinkedHashMap<>();
         commands.put("demo", DemoCommand.class);
         commands.put("preview", PreviewCommand.class);
+        commands.put("compare", CompareCommand.class);
         commands.put("test", TestCommand.class);
         commands.put("ddl", DdlCommand.class);
         commands.put("run", RunCommand.class);

@@ -48,7 +48,10 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
                 .clearPools()
                 .addAllPools(works ? Pools.of(advance.run(), advance.workflow(), task) : List.of())
                 .clearConnections()
-                .addAllConnections(Pools.limits(advance.decisions().catalog().folder(state.getFolderDigest()), task));
+                .addAllConnections(Pools.limits(
+                        advance.decisions().catalog().folder(state.getFolderDigest()),
+                        task,
+                        () -> advance.scope(state).bindings()));
         new LineageEvents(advance).began(task, state);
         advance(task, state, advance.decisions().now());
     }

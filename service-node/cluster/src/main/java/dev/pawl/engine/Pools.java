@@ -5,9 +5,12 @@ import dev.pawl.api.Refusal;
 import dev.pawl.definition.Folder;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
+import dev.pawl.spi.Endpoint;
+import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.v1.ListPoolsResponse;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.SetPoolRequest;
+import dev.pawl.wire.Binding;
 import dev.pawl.wire.ConnectionLimit;
 import dev.pawl.wire.PoolState;
 import java.nio.charset.StandardCharsets;
@@ -17,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,10 +56,10 @@ public final class Pools {
     }
 
     /** Of two connections to one server as one user, the lower limit holds. */
-    static List<ConnectionLimit> limits(Folder folder, TaskDefinition task) {
+    static List<ConnectionLimit> limits(Folder folder, TaskDefinition task, Supplier<List<Binding>> values) {
         Map<String, ConnectionLimit> byServer = new TreeMap<>();
         task.body().connections().stream()
-                .flatMap(name -> folder.connection(name).stream())
+                .flatMap(name -> connection(folder, name, values).stream())
                 .filter(connection -> connection.maxSessions() > 0)
                 .map(connection -> ConnectionLimit.newBuilder()
                         .setServer(Hashing.sha256()
@@ -68,6 +72,21 @@ public final class Pools {
                 .forEach(limit -> byServer.merge(
                         limit.getServer(), limit, (one, other) -> one.getSize() <= other.getSize() ? one : other));
         return List.copyOf(byServer.values());
+    }
+
+    private static Optional<Endpoint> connection(Folder folder, String name, Supplier<List<Binding>> values) {
+        try {
+            return folder.connection(
+                    name,
+                    parameter -> values.get().stream()
+                            .filter(each -> each.getName().equalsIgnoreCase(parameter))
+                            .map(Binding::getText)
+                            .reduce((earlier, later) -> later)
+                            .filter(text -> !text.isBlank()));
+        } catch (ExpressionException e) {
+            // The task itself fails with this.
+            return Optional.empty();
+        }
     }
 
     public void set(SetPoolRequest request) {

@@ -9,6 +9,7 @@ import static dev.pawl.v1.Status.WAITING;
 
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.Timestamps;
+import dev.pawl.api.Statuses;
 import dev.pawl.definition.Schedule;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.Variable;
@@ -89,6 +90,12 @@ public final class Views {
             addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
             if (run.hasLostTasks()) {
                 view.addWarnings(LOST_TASKS);
+            }
+            if (view.getStatus() == Status.SUCCEEDED) {
+                view.setFailedTasks((int) Statuses.failures(view.getTasksList()).count())
+                        .setRowsRejected(view.getTasksList().stream()
+                                .mapToLong(dev.pawl.v1.Task::getRowsRejected)
+                                .sum());
             }
             MarkStanding standing = new MarkStanding(decisions, run);
             standing.apart().forEach(apart -> view.addWarnings(standing.explain(apart)));

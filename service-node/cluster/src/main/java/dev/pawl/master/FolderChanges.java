@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import com.google.common.base.Strings;
 import com.google.common.collect.Sets;
 import dev.pawl.definition.Durations;
 import dev.pawl.definition.Folder;
@@ -130,6 +131,7 @@ final class FolderChanges {
         keys.put("password-command", Objects.toString(connection.password().command(), ""));
         keys.put("on-connect", connection.onConnect().stream().map(Sql::text).collect(Collectors.joining("; ")));
         keys.put("retry-period", Durations.spell(connection.retryPeriod()));
+        keys.put("chosen-by", Strings.nullToEmpty(connection.chosenBy()));
         keys.put("max-sessions", connection.maxSessions() == 0 ? "" : Integer.toString(connection.maxSessions()));
         keys.put("recovery-prefix", connection.recoveryPrefix());
         put(keys, "properties", connection.properties());

@@ -164,7 +164,7 @@ class DeployTest {
         DeployResponse response = deploy(operator, request("test", KEEP).putFiles("connections.yaml", """
                 connections:
                   a: {url: 'jdbc:x:y', dialect: oracle, user: u, password-env: P, properties: {k: v}, on-connect: x,
-                    max-sessions: 2}
+                    max-sessions: 2, chosen-by: P}
                   b: {factory: g, password-command: c, jndi: {k: w}, retry-period: 1s, recovery-prefix: X_}
                 """));
 

@@ -57,6 +57,7 @@ record ConnectionReader(Connectors connectors) {
                 fields.find("max-sessions")
                         .map(each -> each.integer(1, 100_000))
                         .orElse(0),
+                fields.text("chosen-by"),
                 prefix.map(Yaml::text).orElse("PM_"),
                 fields.place());
     }

@@ -89,6 +89,9 @@ public record DataAccess(
             session.sources(Source.Changes.class)
                     .forEach(source ->
                             named(false, source.connection(), source.captured().table(), -1));
+            session.calls()
+                    .flatMap(call -> call.statement().stream())
+                    .forEach(statement -> sql(statement.connection(), statement.sql()));
             Session all = session.withRejectsTarget();
             all.targets(Target.File.class)
                     .forEach((position, target) -> file(

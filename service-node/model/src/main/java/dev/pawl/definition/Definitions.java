@@ -4,6 +4,7 @@ import dev.pawl.spi.Endpoint;
 import dev.pawl.spi.Place;
 import dev.pawl.spi.registry.Connectors;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Reads and validates the files of a folder. It touches no file itself. */
@@ -78,8 +80,9 @@ public final class Definitions {
             return new Folder(folderName, Map.of(), Map.of(), connectors);
         }
         Map<String, Endpoint> connections = new LinkedHashMap<>();
-        Map<String, Yaml> workflowFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        Map<String, Yaml> workletFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Map<String, Map<String, Yaml>> byKind = new HashMap<>();
+        Function<String, Map<String, Yaml>> filesOf =
+                kind -> byKind.computeIfAbsent(kind, none -> new TreeMap<>(String.CASE_INSENSITIVE_ORDER));
         Budget budget = new Budget();
         for (String file : new TreeSet<>(files.keySet())) {
             YamlParser.parse(file, Objects.requireNonNull(files.get(file)), faults, budget)
@@ -89,17 +92,19 @@ public final class Definitions {
                                     .read(root)
                                     .forEach(connection -> connections.put(connection.name(), connection));
                         } else {
-                            classify(root, workflowFiles, workletFiles);
+                            classify(root, filesOf);
                         }
                     });
             if (budget.isExceeded()) {
                 return new Folder(folderName, Map.of(), Map.of(), connectors);
             }
         }
-        SessionReader sessions = new SessionReader(connectors);
-        Worklets worklets = new Worklets(workletFiles, budget);
+        SessionReader sessions = new SessionReader(
+                connectors, new SharedMappings(new ReusableFiles("mapping", filesOf.apply("mapping"), budget)));
+        ReusableFiles worklets = new ReusableFiles("worklet", filesOf.apply("worklet"), budget);
         Map<String, WorkflowDefinition> workflows = new LinkedHashMap<>();
-        workflowFiles.forEach((name, root) -> workflows.put(name, WorkflowReader.read(name, root, worklets, sessions)));
+        filesOf.apply("workflow")
+                .forEach((name, root) -> workflows.put(name, WorkflowReader.read(name, root, worklets, sessions)));
         worklets.unused().forEach(root -> new TaskReader(worklets, new Declarations(), sessions).readAlone(root));
         return new Folder(
                 folderName,
@@ -112,11 +117,11 @@ public final class Definitions {
         return "a folder holds at most " + MAX_FILES + " files and " + (MAX_BYTES >> 20) + " MiB of YAML; split it";
     }
 
-    private static void classify(Yaml root, Map<String, Yaml> workflows, Map<String, Yaml> worklets) {
+    private static void classify(Yaml root, Function<String, Map<String, Yaml>> filesOf) {
         for (Yaml entry : root.isMap() ? root.entries() : List.<Yaml>of()) {
-            if (entry.key().equals("workflow") || entry.key().equals("worklet")) {
+            if (entry.key().matches("workflow|worklet|mapping")) {
                 String name = entry.name(entry.text());
-                Yaml earlier = (entry.key().equals("workflow") ? workflows : worklets).putIfAbsent(name, root);
+                Yaml earlier = filesOf.apply(entry.key()).putIfAbsent(name, root);
                 if (earlier != null) {
                     entry.error(entry.key() + " " + name + " is also in "
                             + earlier.place().file() + "; rename one");
@@ -124,7 +129,7 @@ public final class Definitions {
                 return;
             }
         }
-        root.error("a file starts with 'workflow: NAME' or 'worklet: NAME', and connections go in " + CONNECTIONS_FILE
-                + "; move other YAML files out of the folder");
+        root.error("a file starts with 'workflow: NAME', 'worklet: NAME' or 'mapping: NAME', and connections go in "
+                + CONNECTIONS_FILE + "; move other YAML files out of the folder");
     }
 }

@@ -1,12 +1,15 @@
 package dev.pawl.definition;
 
+import dev.pawl.spi.Options;
 import dev.pawl.spi.Sql;
+import dev.pawl.spi.format.Layout;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -61,7 +64,12 @@ public record Session(
     public static final Pattern OUT =
             Pattern.compile("(?i)\\b(?<in>IN)?OUT\\s+\\$\\$(?<out>[A-Z_]\\w*)|" + Sql.PART.pattern());
 
-    public record Query(String name, Sql sql) {}
+    /** @param call of a step that calls something for each row of its query */
+    public record Query(String name, Sql sql, @Nullable RowCall call) {
+        public Query(String name, Sql sql) {
+            this(name, sql, null);
+        }
+    }
 
     /**
      * How the work is split. With no key, a file source has a partition for each file and a queue has competing
@@ -98,11 +106,56 @@ public record Session(
 
     @Override
     public Set<String> connections() {
-        return Stream.concat(
+        return Stream.of(
                         sources.stream().map(Source::connection),
+                        calls().flatMap(call -> call.statement().stream()).map(RowCall.Statement::connection),
                         withRejectsTarget().targets().stream().map(Target::connection))
+                .flatMap(each -> each)
                 .filter(Objects::nonNull)
                 .collect(Collectors.toCollection(TreeSet::new));
+    }
+
+    /** A plain copy of one file, which is read by another layout where its own says nothing. */
+    public Session readingAs(Layout other) {
+        Source.File file = (Source.File) sources.get(0);
+        Layout own = file.layout();
+        Map<String, Object> options = new TreeMap<>(other.options().values());
+        options.putAll(own.options().values());
+        Layout layout = own.format() != null && !own.format().equals(other.format())
+                ? own
+                : new Layout(
+                        other.format(),
+                        own.columns().isEmpty() ? other.columns() : own.columns(),
+                        new Options(options),
+                        other.kind());
+        Source laidOut = new Source.File(
+                file.name(),
+                file.connection(),
+                file.path(),
+                file.list(),
+                layout,
+                file.wrapping(),
+                null,
+                file.allowEmpty(),
+                null,
+                List.of(),
+                file.place());
+        return new Session(
+                List.of(laidOut),
+                macros,
+                steps,
+                checks,
+                rejects,
+                set,
+                targets,
+                null,
+                null,
+                null,
+                null,
+                zone,
+                realTime,
+                false,
+                false);
     }
 
     /** Whether running it again would add rows again, as far as its definition shows. */
@@ -125,6 +178,10 @@ public record Session(
     SqlTables tables() {
         return new SqlTables(
                 targets.stream().flatMap(Target::statements).map(Sql::text).collect(Collectors.joining("\n;")));
+    }
+
+    public Stream<RowCall> calls() {
+        return steps.stream().flatMap(step -> Stream.ofNullable(step.call()));
     }
 
     /** The variables that a statement's OUT values go into. */

@@ -12,11 +12,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Reads a session: its sources, its queries and its targets. */
-record SessionReader(Connectors connectors) {
+record SessionReader(Connectors connectors, SharedMappings mappings) {
+    static final List<String> ORIGINS = List.of("file", "file-list", "table", "query", "queue", "topic", "changes");
     private static final int MAX_PARTITIONS = 256;
 
     Session read(Yaml value) {
-        return value.fields("a session", fields -> {
+        return mappings.writtenOut(value).fields("a session", fields -> {
             List<Source> sources =
                     fields
                             .entries("sources", each -> each.fields("a source", source -> sources(each.key(), source)))
@@ -33,7 +34,7 @@ record SessionReader(Connectors connectors) {
             Session session = new Session(
                     sources,
                     fields.entries("macros", SessionReader::macro),
-                    fields.entries("steps", SessionReader::query),
+                    fields.entries("steps", SessionReader::step),
                     fields.entries("checks", SessionReader::query),
                     fields.entries("rejects", SessionReader::query),
                     fields.entries("set", SessionReader::query),
@@ -99,6 +100,15 @@ record SessionReader(Connectors connectors) {
         return new Session.Query(entry.key(), entry.sql());
     }
 
+    private static Session.Query step(Yaml entry) {
+        return entry.isMap()
+                ? entry.fields(
+                        "a step that calls",
+                        fields -> new Session.Query(
+                                entry.key(), fields.require("each").sql(), RowCall.read(fields)))
+                : query(entry);
+    }
+
     private static long rows(Yaml value, String endless, long least) {
         return value.textOrEmpty().equals(endless) ? Long.MAX_VALUE : value.number(least, Long.MAX_VALUE);
     }
@@ -137,7 +147,7 @@ record SessionReader(Connectors connectors) {
     }
 
     private List<Source> sources(String name, Fields fields) {
-        Yaml origin = fields.oneOf("file", "file-list", "table", "query", "queue", "topic", "changes");
+        Yaml origin = fields.oneOf(ORIGINS.toArray(String[]::new));
         return origin.key().startsWith("file")
                 ? new FileKeysReader(connectors).sources(name, origin, fields)
                 : List.of(source(name, origin, fields));
@@ -225,6 +235,7 @@ record SessionReader(Connectors connectors) {
                 fields.list("pre-sql", Yaml::sql),
                 fields.list("post-sql", Yaml::sql),
                 fields.text("sequence"),
+                fields.find("update-sql").map(Yaml::sql).orElse(null),
                 sql,
                 fields.place());
     }

@@ -7,12 +7,14 @@ import dev.pawl.spi.Sql;
 import dev.pawl.spi.database.Query;
 import dev.pawl.spi.format.Layout;
 import dev.pawl.spi.format.StyleKeys;
+import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.stream.LogStream;
 import dev.pawl.spi.stream.StreamName;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
@@ -52,6 +54,10 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
                 .flatMap(List::stream)
                 .forEach(query -> sql(query.sql()));
         session.set().forEach(this::assignment);
+        for (Session.Query step : session.steps()) {
+            Optional.ofNullable(step.call())
+                    .ifPresent(call -> call(call, step.sql().place()));
+        }
         if (session.isSql()) {
             session.targets().get(0).statements().forEach(this::leavesTheTransactionAlone);
             session.targets().get(0).postSql().stream()
@@ -210,7 +216,29 @@ final class SessionValidator implements Source.Visitor, Target.Visitor<List<Stri
         }
     }
 
+    private void call(RowCall call, Place place) {
+        call.statement().ifPresent(statement -> {
+            connection(statement.connection(), DATABASE, place);
+            sql(statement.sql());
+        });
+        if (call.callee() instanceof RowCall.Counter counter) {
+            names.check(counter.file(), place);
+        }
+        if (call.columns().isEmpty() && !call.hasEffects()) {
+            faults.error(place, "ask needs the columns of its answer, with their types");
+        }
+        call.columns().stream()
+                .filter(column -> DataType.parse(column.type()).isEmpty())
+                .forEach(column -> faults.error(place, column.unknownType()));
+    }
+
     private void target(Target target) {
+        if (target instanceof Target.Table table && table.updateSql() != null) {
+            sql(table.updateSql());
+            if (table.mode() != Target.Mode.DATA_DRIVEN || session.isRealTime()) {
+                faults.error(table.place(), "update-sql is for a batch session's target with mode: data-driven");
+            }
+        }
         Place place = target.place();
         sql(target.sql());
         target.lines().forEach(this::sql);

@@ -110,6 +110,7 @@ public sealed interface Target {
             List<Sql> preSql,
             List<Sql> postSql,
             @Nullable String sequence,
+            @Nullable Sql updateSql,
             @Nullable Sql sql,
             Place place)
             implements OnDatabase {

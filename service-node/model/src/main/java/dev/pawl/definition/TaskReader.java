@@ -30,7 +30,7 @@ final class TaskReader {
     /** A body, and whether a reusable worklet's own file asks for execute-once. */
     private record Content(Body body, boolean executeOnce) {}
 
-    private final Worklets worklets;
+    private final ReusableFiles worklets;
     private final Declarations declarations;
     private final SessionReader sessions;
     private final Deque<String> expanding = new ArrayDeque<>();
@@ -39,7 +39,7 @@ final class TaskReader {
 
     private boolean full;
 
-    TaskReader(Worklets worklets, Declarations declarations, SessionReader sessions) {
+    TaskReader(ReusableFiles worklets, Declarations declarations, SessionReader sessions) {
         this.sessions = sessions;
         this.worklets = worklets;
         this.declarations = declarations;

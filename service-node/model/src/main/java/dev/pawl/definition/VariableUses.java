@@ -146,6 +146,10 @@ public record VariableUses(WorkflowDefinition workflow) {
         return Stream.of(
                         session.sources().stream().flatMap(VariableUses::inSource),
                         queries(session).flatMap(VariableUses::in),
+                        session.calls()
+                                .map(RowCall::callee)
+                                .filter(RowCall.Counter.class::isInstance)
+                                .flatMap(callee -> in(((RowCall.Counter) callee).file())),
                         session.withRejectsTarget().targets().stream().flatMap(target -> in(target.name())))
                 .flatMap(names -> names);
     }
@@ -157,15 +161,23 @@ public record VariableUses(WorkflowDefinition workflow) {
                 loop.query().stream().flatMap(VariableUses::in));
     }
 
-    private static Stream<Sql> queries(Session session) {
-        return Stream.concat(
-                Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
-                        .flatMap(List::stream)
-                        .map(Session.Query::sql),
-                session.targets().stream()
-                        .flatMap(target -> Stream.of(
-                                        Stream.ofNullable(target.sql()), target.lines().stream(), target.statements())
-                                .flatMap(each -> each)));
+    public static Stream<Sql> queries(Session session) {
+        return Stream.of(
+                        Stream.of(session.macros(), session.steps(), session.checks(), session.rejects(), session.set())
+                                .flatMap(List::stream)
+                                .map(Session.Query::sql),
+                        session.calls()
+                                .flatMap(call -> call.statement().stream())
+                                .map(RowCall.Statement::sql),
+                        session.targets(Target.Table.class).values().stream()
+                                .flatMap(table -> Stream.ofNullable(table.updateSql())),
+                        session.targets().stream()
+                                .flatMap(target -> Stream.of(
+                                                Stream.ofNullable(target.sql()),
+                                                target.lines().stream(),
+                                                target.statements())
+                                        .flatMap(each -> each)))
+                .flatMap(each -> each);
     }
 
     private static Stream<String> inSource(Source source) {

@@ -20,7 +20,7 @@ final class WorkflowReader {
 
     private WorkflowReader() {}
 
-    static WorkflowDefinition read(String name, Yaml root, Worklets worklets, SessionReader sessions) {
+    static WorkflowDefinition read(String name, Yaml root, ReusableFiles worklets, SessionReader sessions) {
         return root.fields("a workflow", fields -> {
             fields.find("workflow");
             fields.text("description");

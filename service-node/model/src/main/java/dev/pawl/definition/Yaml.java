@@ -77,6 +77,11 @@ final class Yaml implements Given {
         return new Yaml(name, place, faults, text, plain, items, entries);
     }
 
+    /** A map in its place. */
+    Yaml holding(Map<String, Yaml> others) {
+        return map(key, place, faults, others);
+    }
+
     /** The key that it stands under; for an item, the list's. */
     String key() {
         return key;

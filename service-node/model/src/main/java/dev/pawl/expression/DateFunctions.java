@@ -18,6 +18,7 @@ import java.util.Optional;
  */
 final class DateFunctions {
     private static final double NANOS_IN_DAY = 86_400e9;
+    private static final int LAST_YEAR = 9999;
 
     private DateFunctions() {}
 
@@ -36,12 +37,12 @@ final class DateFunctions {
             case IS_DATE -> Value.of(read(given).isPresent());
             case ADD_TO_DATE ->
                 given.get(0)
-                        .withClock(given.time(0)
+                        .withClock(inRange(given.time(0)
                                 .plus(
                                         given.number(2)
                                                 .setScale(0, RoundingMode.DOWN)
                                                 .longValueExact(),
-                                        DateFormat.unit(given.text(1))));
+                                        DateFormat.unit(given.text(1)))));
             case LAST_DAY -> Value.of(given.time(0).with(TemporalAdjusters.lastDayOfMonth()));
             case DATE_DIFF ->
                 Value.of(BigDecimal.valueOf(difference(
@@ -142,5 +143,12 @@ final class DateFunctions {
             default -> down.plus(unit.getDuration().dividedBy(2));
         };
         return time.isBefore(half) || time.equals(down) ? down : down.plus(1, unit);
+    }
+
+    private static LocalDateTime inRange(LocalDateTime time) {
+        if (time.getYear() < 1 || time.getYear() > LAST_YEAR) {
+            throw new ExpressionException("ADD_TO_DATE gives a date outside the years 1 to " + LAST_YEAR);
+        }
+        return time;
     }
 }

@@ -51,7 +51,8 @@ final class NumberFunctions {
                         / Math.log(given.number(0).doubleValue()));
             case TO_INTEGER -> Value.of(whole(given).intValueExact());
             case TO_BIGINT -> Value.of(whole(given).longValueExact());
-            case TO_DECIMAL, TO_FLOAT ->
+            case TO_FLOAT -> Value.of(leading(given).round(new MathContext(15)).stripTrailingZeros());
+            case TO_DECIMAL ->
                 Value.of(
                         given.has(1)
                                 ? scaled(leading(given), given.integer(1), false)

@@ -176,7 +176,7 @@ public enum Operation {
         return result;
     }
 
-    char expects(int position) {
+    public char expects(int position) {
         String letters = signature.replace("?", "").replace("*", "");
         return letters.charAt(Math.min(position, letters.length() - 1));
     }

@@ -2,6 +2,7 @@ package dev.pawl.definition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Sets;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
@@ -58,6 +59,8 @@ class SchemaTest {
             Map.entry("sqlTask", inTask("sql: {%s}")),
             Map.entry("session", inTask("session: {%s}")),
             Map.entry("partitions", inTask("session: {partitions: {%s}}")),
+            Map.entry(
+                    "callingStep", forms("session: {steps: {s: {each: x, FORM: GET, %s}}}", "ask", "http", "counter")),
             Map.entry("until", inTask("session: {until: {%s}}")),
             Map.entry("sourcePgp", inTask("session: {sources: {s: {file: x, pgp: {%s}}}}")),
             Map.entry("targetPgp", inTask("session: {targets: {file: x, pgp: {%s}}}")),
@@ -135,10 +138,18 @@ class SchemaTest {
                                 each.getAsJsonObject().getAsJsonObject("properties"))
                         .ifPresent(keys -> maps.put(name, keys)));
 
+        // These two are read as part of the session that uses them.
+        assertThat(maps.remove("usingStep").keySet()).containsExactly("use");
+        assertThat(Sets.symmetricDifference(
+                        maps.remove("mappingFile").keySet(), maps.get("session").keySet()))
+                .containsExactlyInAnyOrder("mapping", "description");
         assertThat(maps.keySet()).containsExactlyInAnyOrderElementsOf(PLACES.keySet());
         maps.forEach((map, keys) -> {
             Set<String> read = offered(map, UNKNOWN + ": 1", "has no key " + UNKNOWN);
             // Sources and targets read each other's keys too, to say that they have no effect.
+            if (map.equals("session")) {
+                read.add("use");
+            }
             Connectors.builtIn().fileKeys().stream()
                     .map(Key::name)
                     .filter(key -> map.matches("source|target") && !keys.has(key))

@@ -4,6 +4,7 @@ import dev.pawl.definition.Definitions;
 import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.ExportReader;
 import dev.pawl.powercenter.export.GeneratedWorkflows;
+import dev.pawl.powercenter.export.KnownSettings;
 import dev.pawl.powercenter.export.MappingGraph;
 import dev.pawl.powercenter.export.Repository;
 import dev.pawl.powercenter.export.TaskInstance;
@@ -13,6 +14,7 @@ import dev.pawl.powercenter.mapping.WorkflowVariables;
 import dev.pawl.powercenter.mapping.YamlTree;
 import dev.pawl.powercenter.report.Report;
 import dev.pawl.powercenter.sql.UniqueNames;
+import dev.pawl.powercenter.workflow.MappingFiles;
 import dev.pawl.powercenter.workflow.SqlBinding;
 import dev.pawl.powercenter.workflow.WorkflowWriter;
 import java.io.IOException;
@@ -50,7 +52,8 @@ public final class Importer {
     }
 
     private final SqlBinding binder;
-    private final Optional<String> filesDirectory;
+    private final WorkflowContext.Options options;
+    private final KnownSettings known = new KnownSettings();
     private final Repository repository = new Repository();
     private final List<String> unreadable = new ArrayList<>();
     private final List<Planned> planned = new ArrayList<>();
@@ -61,19 +64,24 @@ public final class Importer {
     private final Map<Element, Set<String>> mappingReasons = new HashMap<>();
     private final Map<Element, Set<String>> mappingUsers = new HashMap<>();
 
-    private Importer(SqlBinding binder, Optional<String> filesDirectory) {
+    private Importer(SqlBinding binder, WorkflowContext.Options options) {
         this.binder = binder;
-        this.filesDirectory = filesDirectory;
+        this.options = options;
     }
 
     /**
      * @param exports files, and directories in which every export is taken
      * @param filesDirectory replaces the directory of every flat file
+     * @param keepsRecovery the export's settings for failover and recovery stay
      */
-    public static Result convert(List<Path> exports, Optional<Path> filesDirectory, SqlBinding binder) {
+    public static Result convert(
+            List<Path> exports, Optional<Path> filesDirectory, boolean keepsRecovery, SqlBinding binder) {
         Importer importer = new Importer(
                 binder,
-                filesDirectory.map(path -> path.toAbsolutePath().normalize().toString()));
+                new WorkflowContext.Options(
+                        filesDirectory.map(
+                                path -> path.toAbsolutePath().normalize().toString()),
+                        keepsRecovery));
         importer.read(exports);
         for (String tag : List.of("WORKFLOW", "WORKLET", "SESSION", "MAPPING")) {
             importer.plan(tag);
@@ -130,11 +138,11 @@ public final class Importer {
                     MappingGraph graph = session.graph();
                     if (graph != null) {
                         graph.nodes().stream()
-                                .filter(node -> node.type().matches("Sequence|Normalizer"))
+                                .filter(node -> node.type().matches("Sequence|Normalizer|XML Source Qualifier"))
                                 .forEach(node -> counterUsers
                                         .computeIfAbsent(
                                                 WorkflowContext.Counter.of(graph, node), counter -> new ArrayList<>())
-                                        .add(workflow.top().name() + "." + session.name()));
+                                        .add(workflow.folder()));
                     }
                 }
             }
@@ -151,6 +159,7 @@ public final class Importer {
                 .toList();
         Map<String, String> workletNames = new HashMap<>();
         Map<String, Map<String, Object>> worklets = new LinkedHashMap<>();
+        MappingFiles mappings = new MappingFiles(names);
         for (int i = 0; i < own.size(); i++) {
             Planned workflow = own.get(i);
             String name = taken.get(i);
@@ -160,7 +169,8 @@ public final class Importer {
                     new WorkflowVariables(),
                     connections,
                     counterUsers,
-                    filesDirectory,
+                    options,
+                    known,
                     new LinkedHashSet<>(),
                     new LinkedHashMap<>());
             if (!name.equals(workflow.top().name())) {
@@ -171,6 +181,7 @@ public final class Importer {
             }
             WorkflowWriter file = new WorkflowWriter(name, context);
             file.check(binder);
+            file.shareMappings(mappings);
             file.shareWorklets(
                     worklets,
                     worklet -> workletNames.computeIfAbsent(worklet, wanted -> names.take(UniqueNames.plain(wanted))));
@@ -198,6 +209,7 @@ public final class Importer {
                         });
             }
         }
+        mappings.files().forEach((name, tree) -> files.put(directory + "/" + name + ".yaml", YamlTree.text(tree)));
         worklets.forEach((name, tree) -> files.put(directory + "/" + name + ".yaml", YamlTree.text(tree)));
         if (!connections.isEmpty()) {
             files.put(directory + "/" + Definitions.CONNECTIONS_FILE, connections.text());

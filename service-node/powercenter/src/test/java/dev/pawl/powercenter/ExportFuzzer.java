@@ -20,6 +20,7 @@ public final class ExportFuzzer {
         Report report = Importer.convert(
                         List.of(Files.write(FILE, input)),
                         Optional.empty(),
+                        false,
                         (workflow, task, columns) -> Optional.empty())
                 .report();
 

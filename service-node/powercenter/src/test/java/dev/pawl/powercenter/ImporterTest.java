@@ -265,7 +265,7 @@ class ImporterTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             METAPHONE(id)          | Expression EXP, port o: there is no function METAPHONE
-            :SP.lookup_it(id)      | the call :SP.lookup_it has no translation
+            :SP.lookup_it(id)      | the mapping m has no instance lookup_it
             missing + 1            | it has no input port missing
             $$UNDECLARED           | is not declared in the mapping
             TO_CHAR(SYSDATE, id)   | argument 2 of TO_CHAR must be a constant
@@ -288,20 +288,6 @@ class ImporterTest {
         assertThat(check(result).faults()).singleElement().asString().contains("s was not converted", reason);
     }
 
-    @Test
-    void aSequenceThatSessionsShareIsNotSplitInSilence() throws IOException {
-        mapping.file("in", "id integer");
-        mapping.add("Sequence", "SEQ", "NEXTVAL bigint");
-        mapping.output("out", "id int < SQ_in.id", "key bigint < SEQ.NEXTVAL");
-        session("s1", "Start");
-        session("s2", "Start");
-
-        assertThat(convert().report().mappings().get(0).reasons())
-                .singleElement()
-                .asString()
-                .contains("shared by wf.s1, wf.s2");
-    }
-
     @ParameterizedTest
     @CsvSource({"windows-1252, windows-1252", "ISO-8859-1, windows-1252", "UTF-16, UTF-16", "UTF-8, UTF-8"})
     void anExportIsReadInTheEncodingThatItDeclares(String declared, String encoding) throws IOException {
@@ -311,7 +297,7 @@ class ImporterTest {
                 Xml.export("f", mapping.objects).replaceFirst("UTF-8", declared),
                 Charset.forName(encoding));
 
-        assertThat(Trial.convert(directory).files().get("f/wf_m.yaml")).contains("'Köln €'");
+        assertThat(Trial.convert(directory).files().get("f/m.yaml")).contains("'Köln €'");
     }
 
     @Test
@@ -398,7 +384,7 @@ class ImporterTest {
                     directory.resolve("x"), export.substring(0, value.start()) + other + export.substring(value.end()));
 
             Report report = Importer.convert(
-                            List.of(directory), Optional.empty(), (unused, task, columns) -> Optional.empty())
+                            List.of(directory), Optional.empty(), false, (unused, task, columns) -> Optional.empty())
                     .report();
 
             assertThat(report.workflows())

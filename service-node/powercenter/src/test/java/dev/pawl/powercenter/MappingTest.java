@@ -441,7 +441,7 @@ class MappingTest {
 
     @Test
     void fixedWidthFilesKeepTheirBlanksAndMarkNull() throws IOException {
-        Xml layout = new Xml("FLATFILE", "DELIMITED=NO", "NULL_CHARACTER=*", "PADBYTES=1", "CODEPAGE=MS1252");
+        Xml layout = new Xml("FLATFILE", "DELIMITED=NO", "NULL_CHARACTER=*", "LINESEQUENTIAL=YES", "CODEPAGE=MS1252");
         Files.write(
                 trial.path("people.txt"),
                 "Zoë   1201/31/2027 00:00:00\n*       *\n ab  99902/01/2027 10:00:00\n"

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  */
 final class TestMapping {
     private static final Pattern PORT =
-            Pattern.compile("(?s)(\\S+) ([\\w/]+)(?:\\((\\d+)(?:,(\\d+))?\\))?(?: (<|:=|=) (.*))?");
+            Pattern.compile("(?s)(\\S+) ([\\w/:]+)(?:\\((\\d+)(?:,(\\d+))?\\))?(?: (<|:=|=) (.*))?");
 
     final Xml xml;
     final List<Xml> objects = new ArrayList<>();
@@ -95,6 +95,26 @@ final class TestMapping {
         return transformation;
     }
 
+    /** Makes a session run it. The settings are the session's own. */
+    Xml session(String... settings) {
+        Xml session = new Xml("SESSION", "NAME=m", "MAPPINGNAME=" + xml.get("NAME"), "REUSABLE=YES").with(settings);
+        objects.add(session);
+        return session;
+    }
+
+    /** A session's reader or writer for an instance. */
+    static Xml extension(String instance, String adapter, String... settings) {
+        return new Xml("SESSIONEXTENSION", "SINSTANCENAME=" + instance, "SUBTYPE=" + adapter).with(settings);
+    }
+
+    /** The definition of a source or a target. */
+    Xml definition(String name) {
+        return objects.stream()
+                .filter(each -> each.get("NAME").equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
     void variable(String name, String type, String... attributes) {
         xml.add(new Xml("MAPPINGVARIABLE", "NAME=$$" + name, "DATATYPE=" + type, "PRECISION=20", "ISPARAM=YES")
                 .with(attributes));
@@ -159,5 +179,15 @@ final class TestMapping {
             field.with("EXPRESSION=" + port.group(6));
         }
         return field.with(Arrays.copyOfRange(parts, 1, parts.length));
+    }
+
+    /** Runs the session once. */
+    static Xml workflow(String... settings) {
+        return new Xml("WORKFLOW", "NAME=wf_m")
+                .with(settings)
+                .add(
+                        new Xml("TASKINSTANCE", "NAME=Start", "TASKTYPE=Start"),
+                        new Xml("TASKINSTANCE", "NAME=m", "TASKNAME=m", "TASKTYPE=Session", "REUSABLE=YES"),
+                        new Xml("WORKFLOWLINK", "FROMTASK=Start", "TOTASK=m"));
     }
 }

@@ -28,7 +28,7 @@ class TranslatorTest {
     private static Connection duckDb;
 
     /** The table's expressions name nothing. */
-    private static final Translator.Surroundings NOTHING = new Translator.Surroundings() {
+    static class NoNames implements Translator.Surroundings {
         @Override
         public Scalar port(String name) {
             throw new AssertionError(name);
@@ -53,7 +53,7 @@ class TranslatorTest {
         public Scalar external(String kind, String name, List<Scalar> arguments) {
             throw new AssertionError(name);
         }
-    };
+    }
 
     @BeforeAll
     static void open() throws SQLException {
@@ -71,7 +71,7 @@ class TranslatorTest {
         // With high precision a decimal keeps its scale in text, which workflows, having no such mode, do not show.
         for (boolean exact : text.matches("TO_CHAR\\(.*1\\.5.*") ? List.of(false) : List.of(false, true)) {
             Conversions convert = new Conversions(new RowFailures(), new Macros(), exact, DateFormat.DEFAULT);
-            Scalar value = new Translator(NOTHING, convert).translate(text);
+            Scalar value = new Translator(new NoNames(), convert).translate(text);
             String query = ("SELECT " + value + ", "
                             + (convert.failures().count() == 0
                                     ? "NULL"

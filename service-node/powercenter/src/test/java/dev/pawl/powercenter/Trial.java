@@ -1,6 +1,7 @@
 package dev.pawl.powercenter;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
@@ -12,6 +13,7 @@ import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.Supervisor;
 import dev.pawl.session.mapping.SqlBinder;
 import dev.pawl.spi.registry.Connectors;
+import dev.pawl.spi.rows.Value;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Binding;
@@ -34,13 +36,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Imports a mapping, and runs its sessions in order with the real data path. Every connection is one SQLite file. */
+/**
+ * Imports a mapping, and runs its sessions and commands in order with the real data path. Unless a test gives others,
+ * every connection is one SQLite file.
+ */
 final class Trial implements Supervisor {
     private final Path directory;
     private final Map<String, Binding> saved = new HashMap<>();
+    final Map<String, String> connections = new HashMap<>();
+    String instance = "";
     private long token;
+    private long runs;
     private long rejected;
+    private Importer.Result imported;
 
     Trial(Path directory) {
         this.directory = directory;
@@ -48,7 +59,7 @@ final class Trial implements Supervisor {
 
     static Importer.Result convert(Path directory) throws IOException {
         try (SqlBinder binder = new SqlBinder()) {
-            return Importer.convert(List.of(directory), Optional.of(directory), binder::bind);
+            return Importer.convert(List.of(directory), Optional.of(directory), false, binder::bind);
         }
     }
 
@@ -84,15 +95,17 @@ final class Trial implements Supervisor {
     /** Variables keep their values for the next run. */
     void run(List<Xml> objects) throws IOException {
         write("export.xml", Xml.export("f", objects));
-        Importer.Result imported = convert(directory);
+        imported = convert(directory);
         assertThat(imported.report().workflows())
-                .singleElement()
-                .satisfies(each -> assertThat(each.reasons()).isEmpty());
-        Map<String, String> files = Map.of(
-                "wf_m.yaml",
-                imported.files().get("f/wf_m.yaml"),
+                .allSatisfy(each -> assertThat(each.reasons()).isEmpty());
+        Map<String, String> files = new HashMap<>();
+        imported.files().forEach((name, text) -> files.put(name.substring("f/".length()), text));
+        Stream.of("db", "Target", "Source").forEach(name -> connections.putIfAbsent(name, "{url: '" + url() + "'}"));
+        files.put(
                 "connections.yaml",
-                "connections: {db: &db {url: '" + url() + "'}, Target: *db, Source: *db}");
+                connections.entrySet().stream()
+                        .map(each -> "  " + each.getKey() + ": " + each.getValue() + "\n")
+                        .collect(Collectors.joining("", "connections:\n", "")));
         Storage storage = Storage.exists(path("storage"))
                 ? Storage.open(path("storage"))
                 : Storage.create(path("storage"), "test");
@@ -108,13 +121,19 @@ final class Trial implements Supervisor {
                 .values()
                 .forEach(each ->
                         saved.putIfAbsent(each.name(), SessionValues.binding(each.name(), each.defaultValue())));
+        runs++;
         for (TaskDefinition task : workflow.allTasks()) {
+            if (task.body() instanceof Body.Command command) {
+                command.commands().forEach(this::shell);
+            }
             if (task.kind() == Body.Kind.SESSION) {
                 Dispatch.Builder dispatch = Dispatch.newBuilder()
                         .setFolder("f")
                         .setWorkflow("wf_m")
                         .setTask(task.path())
-                        .setRunId(++token)
+                        .setRunId(runs)
+                        .addBuiltIns(SessionValues.binding("PMWorkflowRunId", Value.of(runs)))
+                        .addBuiltIns(SessionValues.binding("PMWorkflowRunInstanceName", Value.of(instance)))
                         .setFolderDigest(digest)
                         .setWorkDir(directory.toString())
                         .addAllBindings(saved.values());
@@ -139,6 +158,25 @@ final class Trial implements Supervisor {
                 run(sessions, dispatch);
             }
         }
+    }
+
+    private void shell(String command) {
+        ProcessBuilder builder = new ProcessBuilder("sh", "-c", command)
+                .directory(directory.toFile())
+                .inheritIO();
+        builder.environment().put("PAWL_RUN_ID", Long.toString(runs));
+        saved.forEach((name, value) -> builder.environment().put(name, value.getText()));
+        assertThatCode(() -> assertThat(builder.start().waitFor()).as(command).isZero())
+                .doesNotThrowAnyException();
+    }
+
+    void give(String name, Value value) {
+        saved.put(name, SessionValues.binding(name, value));
+    }
+
+    /** Of the last import, a line each. */
+    String notes() {
+        return String.join("\n", imported.report().workflows().get(0).notes());
     }
 
     long rejected() {

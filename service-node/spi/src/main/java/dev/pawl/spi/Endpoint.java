@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param onConnect run on each new connection to a database
  * @param retryPeriod how long a session rides out the loss of this connection
  * @param maxSessions how many tasks may use it at once; 0 for any number
+ * @param chosenBy a parameter that may name another connection to be used in its place
  * @param recoveryPrefix starts the names of the recovery tables
  */
 public record Endpoint(
@@ -28,6 +29,7 @@ public record Endpoint(
         List<Sql> onConnect,
         Duration retryPeriod,
         int maxSessions,
+        @Nullable String chosenBy,
         String recoveryPrefix,
         Place place) {
     public static final String URL = "url";

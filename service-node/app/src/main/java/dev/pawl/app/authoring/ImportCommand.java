@@ -50,6 +50,12 @@ public final class ImportCommand implements Callable<Integer> {
     @Option(names = "--force", description = "Replace workflows that are in DIR already and differ.")
     private boolean force;
 
+    @Option(
+            names = "--keep-recovery",
+            description = "Keep the export's settings for failover and recovery. Without it, workflows fail over and"
+                    + " sessions resume.")
+    private boolean keepsRecovery;
+
     @Mixin
     private Output output = new Output();
 
@@ -57,7 +63,7 @@ public final class ImportCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Importer.Result result;
         try (SqlBinder binder = new SqlBinder()) {
-            result = Importer.convert(exports, Optional.ofNullable(filesDirectory), binder::bind);
+            result = Importer.convert(exports, Optional.ofNullable(filesDirectory), keepsRecovery, binder::bind);
         }
         Report report = result.report();
         if (result.files().isEmpty()) {

@@ -26,8 +26,7 @@ public final class Cobol implements Format {
     static final Key<String> COPYBOOK = Key.text("copybook", "The file that describes a COBOL record, or its lines.");
     static final Key<RecordFormat> RECORD_FORMAT =
             Key.choice("record-format", "What shows where a COBOL record ends; fixed by default.", RecordFormat.class);
-    static final Key<Integer> RECORD_LENGTH = Key.number(
-            "record-length", "Of fixed COBOL records that are longer than their copybook.", 1, RecordPlan.MOST_BYTES);
+    static final Key<Integer> RECORD_LENGTH = TextLayout.RECORD_LENGTH;
     static final Key<String> BINARY_SIZE = Key.word(
             "binary-size",
             "The bytes of COMP items: 2-4-8 as IBM has them, or 1-2-4-8 as GnuCOBOL.",
@@ -37,6 +36,9 @@ public final class Cobol implements Format {
             Key.word("byte-order", "Of COMP-5 and floating items, in a file that is not EBCDIC.", "big", "little");
     static final Key<Map<String, String>> REDEFINES =
             Key.settings("redefines", "For items that share their bytes, when each applies, as in TYPE = D.");
+
+    static final Key<String> NULL_CHARACTER =
+            Key.text("null-character", "Stands in a COBOL number that is NULL, in place of its digits.");
 
     @Override
     public String name() {
@@ -55,7 +57,15 @@ public final class Cobol implements Format {
 
     @Override
     public List<Key<?>> sourceKeys() {
-        return List.of(COPYBOOK, TextLayout.ENCODING, RECORD_FORMAT, RECORD_LENGTH, BINARY_SIZE, BYTE_ORDER, REDEFINES);
+        return List.of(
+                COPYBOOK,
+                TextLayout.ENCODING,
+                RECORD_FORMAT,
+                RECORD_LENGTH,
+                BINARY_SIZE,
+                BYTE_ORDER,
+                REDEFINES,
+                NULL_CHARACTER);
     }
 
     @Override
@@ -66,6 +76,8 @@ public final class Cobol implements Format {
                     "COBOL records are only read; for a file of text fields, write format: fixed with its encoding");
         } else if (layout.get(COPYBOOK).isEmpty()) {
             return List.of("format: cobol needs its copybook");
+        } else if (layout.get(NULL_CHARACTER).filter(mark -> mark.length() != 1).isPresent()) {
+            return List.of("null-character must be one character");
         } else if (!charset.canEncode() || " ".getBytes(charset).length != 1) {
             return List.of("COBOL records cannot be in " + charset + "; name their code page, such as IBM037");
         }

@@ -8,7 +8,8 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 
 /** Reads the values of one elementary item. A number that is all blanks or low values is NULL, unless it is binary. */
-record ItemReader(Picture picture, CodePage page, boolean signLeads, boolean signSeparate, boolean littleEndian) {
+record ItemReader(
+        Picture picture, CodePage page, boolean signLeads, boolean signSeparate, boolean littleEndian, byte nullMark) {
     private static final String POSITIVE = "{ABCDEFGHI";
     private static final String NEGATIVE = "}JKLMNOPQR";
     private static final int MINUS = 0x10;
@@ -21,7 +22,7 @@ record ItemReader(Picture picture, CodePage page, boolean signLeads, boolean sig
         switch (picture.storage()) {
             case TEXT -> page.read(bytes, start, picture.size(), strict, into);
             case NATIONAL -> national(bytes, start, into);
-            case ZONED, PACKED, UNSIGNED_PACKED -> decimal(bytes, start, into);
+            case ZONED, PACKED, UNSIGNED_PACKED -> marked(bytes, start, into);
             case BINARY, NATIVE_BINARY -> binary(bits(bytes, start), into);
             case FLOATING -> into.addFloating(floating(bits(bytes, start)));
         }
@@ -36,6 +37,20 @@ record ItemReader(Picture picture, CodePage page, boolean signLeads, boolean sig
             into.addNull();
         } else {
             into.addText(text);
+        }
+    }
+
+    /** A number wins over the mark, since a packed 5 is an EBCDIC asterisk. */
+    private void marked(byte[] bytes, int start, Column into) {
+        try {
+            decimal(bytes, start, into);
+        } catch (BadValue e) {
+            if (bytes[start] != nullMark
+                    || !(CodePage.isAll(bytes, start, picture.size(), nullMark)
+                            || CodePage.isAll(bytes, start + 1, picture.size() - 1, page.blank))) {
+                throw e;
+            }
+            into.addNull();
         }
     }
 

@@ -269,7 +269,8 @@ final class RecordPlan {
                         page,
                         item.signLeads,
                         item.signSeparate,
-                        layout.get(Cobol.BYTE_ORDER).equals(Optional.of("little"))));
+                        layout.get(Cobol.BYTE_ORDER).equals(Optional.of("little")),
+                        layout.get(Cobol.NULL_CHARACTER).orElse(" ").getBytes(page.charset)[0]));
         placed.add(new Placed(item, List.copyOf(groups), suffix, offset, value));
         return value;
     }

@@ -18,6 +18,9 @@ import java.util.Optional;
 public final class Csv implements Format {
     static final Key<String> DELIMITER =
             Key.text("delimiter", "Up to 8 characters, or tab.").readBy(Csv::readDelimiter);
+    static final Key<Boolean> MULTI_LINE =
+            Key.flag("multi-line", "Whether a value in quotes may have line ends; true by default.");
+
     /** Empty where nothing is quoted. */
     private static final Key<String> QUOTE = Key.text("quote", "One character, or none.")
             .readBy(Csv::readQuote)
@@ -45,7 +48,7 @@ public final class Csv implements Format {
 
     @Override
     public List<Key<?>> sourceKeys() {
-        return TextLayout.sourceKeys(DELIMITER, QUOTE);
+        return TextLayout.sourceKeys(DELIMITER, QUOTE, MULTI_LINE);
     }
 
     @Override

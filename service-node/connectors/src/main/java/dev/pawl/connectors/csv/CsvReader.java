@@ -61,7 +61,8 @@ final class CsvReader implements FormatReader {
                 source.columns().likelyNames(),
                 source.columns().assumed().size());
         CsvShape shape = CsvShape.of(in.peek(CsvShape.SAMPLE_BYTES), hints);
-        DelimitedRecords records = new DelimitedRecords(in.text(), name, shape.delimiter(), Csv.quote(source.layout()));
+        DelimitedRecords records = new DelimitedRecords(in.text(), name, shape.delimiter(), Csv.quote(source.layout()))
+                .multiLine(source.layout().get(Csv.MULTI_LINE).orElse(true));
         boolean hasHead = records.skipLines(shape.skippedLines());
         if (!hints.isHeaded()) {
             return headless(records, name, shape.width(), hasHead);
@@ -133,7 +134,8 @@ final class CsvReader implements FormatReader {
                         .map(MatchResult::group)
                         .findFirst()
                         .orElse(Csv.usualDelimiter(file.fileName())));
-        DelimitedRecords all = new DelimitedRecords(in.text(), file.name(), delimiter, Csv.quote(source.layout()));
+        DelimitedRecords all = new DelimitedRecords(in.text(), file.name(), delimiter, Csv.quote(source.layout()))
+                .multiLine(source.layout().get(Csv.MULTI_LINE).orElse(true));
         all.skipLines(skipped);
         List<Field> fields = source.columns().declared();
         Records records = new KindRecords(all, source, file.name(), true, record -> fit(record, fields.size()));

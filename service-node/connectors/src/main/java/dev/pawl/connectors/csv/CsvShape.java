@@ -210,10 +210,11 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
         boolean skipsEmpty = hints.isHeaded() && !hints.seeksHeader();
         List<Row> rows = new ArrayList<>();
         try (DelimitedRecords records = new DelimitedRecords(
-                new ByteArrayInputStream(sample),
-                "",
-                delimiter,
-                Csv.quote(hints.layout().layout()))) {
+                        new ByteArrayInputStream(sample),
+                        "",
+                        delimiter,
+                        Csv.quote(hints.layout().layout()))
+                .multiLine(hints.layout().layout().get(Csv.MULTI_LINE).orElse(true))) {
             records.skipLines(skipped);
             while (rows.size() < Headers.SAMPLE_ROWS && records.next()) {
                 if (records.isBlank() && (records.isBareLine() || (skipsEmpty && rows.isEmpty()))) {

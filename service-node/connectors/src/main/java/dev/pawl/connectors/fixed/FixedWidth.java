@@ -20,6 +20,7 @@ import dev.pawl.spi.text.TextRows;
 import dev.pawl.spi.text.TextTable;
 import java.io.IOException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,7 +51,7 @@ public final class FixedWidth implements Format {
 
     @Override
     public List<Key<?>> sourceKeys() {
-        return TextLayout.sourceKeys(WIDTH_UNIT, TRIM);
+        return TextLayout.sourceKeys(WIDTH_UNIT, TRIM, TextLayout.RECORD_LENGTH);
     }
 
     @Override
@@ -69,6 +70,11 @@ public final class FixedWidth implements Format {
             return List.of("format: fixed needs every column with its width, as in id: {type: bigint, width: 8}");
         }
         Charset charset = new TextLayout(layout).charset();
+        if (layout.get(TextLayout.RECORD_LENGTH)
+                .filter(length -> length < IntStream.of(widths(layout)).sum())
+                .isPresent()) {
+            return List.of("record-length is less than the widths of the columns");
+        }
         return countsBytes(layout) && !hasOwnBytes(charset)
                 ? List.of("in " + charset + ", widths are counted in characters; remove width-unit")
                 : List.of();
@@ -117,19 +123,35 @@ public final class FixedWidth implements Format {
     private static RowStream rows(SourceSpec source, TextInput in, String name) throws IOException {
         in.requireNarrow(name);
         TextLayout layout = new TextLayout(source.layout());
+        int skipped = Objects.requireNonNullElse(layout.skipRows(), 0) + (Boolean.TRUE.equals(layout.header()) ? 1 : 0);
+        Optional<Integer> length = source.layout().get(TextLayout.RECORD_LENGTH);
         DelimitedRecords lines = DelimitedRecords.lines(in.text(), name);
-        boolean hasHead = lines.skipLines(
-                Objects.requireNonNullElse(layout.skipRows(), 0) + (Boolean.TRUE.equals(layout.header()) ? 1 : 0));
+        Records sized = length.isEmpty()
+                ? null
+                : new SizedRecords(
+                        in.text(),
+                        name,
+                        length.get(),
+                        source.layout().kind() == null
+                                ? IntStream.of(widths(source.layout())).sum()
+                                : length.get(),
+                        countsBytes(source.layout()) && in.charset().equals(StandardCharsets.UTF_8));
+        boolean hasHead = sized == null && lines.skipLines(skipped);
+        for (int record = 0; sized != null && record < skipped; record++) {
+            hasHead = sized.next();
+        }
         RecordKind kind = source.layout().kind();
 
-        Records records = kind == null
-                ? lines
-                : new KindRecords(
-                        lines,
-                        source,
-                        name,
-                        false,
-                        fits(source.layout(), kind.prefix().length()));
+        Records records = sized != null
+                ? sized
+                : kind == null
+                        ? lines
+                        : new KindRecords(
+                                lines,
+                                source,
+                                name,
+                                false,
+                                fits(source.layout(), kind.prefix().length()));
         return new TextRows(
                 new FixedRecords(records, name, source.layout(), in.charset()),
                 TextTable.byPosition(source, name, source.columns().declared(), hasHead || kind != null, false),

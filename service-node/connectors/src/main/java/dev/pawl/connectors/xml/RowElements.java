@@ -98,7 +98,11 @@ final class RowElements implements Closeable {
     List<XmlNode> find(XmlNode row, XmlPaths.ColumnPath path) throws IOException {
         List<XmlNode> found = new ArrayList<>(1);
         int level = open.size() - path.up();
-        if (path.up() == 0) {
+        if (path.isIdentity()) {
+            if (level >= 0) {
+                found.add(XmlNode.id(level, started[level]));
+            }
+        } else if (path.up() == 0) {
             row.collect(path.steps(), 0, found);
         } else if (level >= 0) {
             (path.steps().get(0).attribute() ? open.get(level) : whole(level)).collect(path.steps(), 0, found);

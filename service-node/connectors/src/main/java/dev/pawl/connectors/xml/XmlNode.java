@@ -58,6 +58,13 @@ final class XmlNode {
         return element;
     }
 
+    /** Stands for an element, and for no other in its file. */
+    static XmlNode id(int depth, long position) {
+        XmlNode id = new XmlNode("", "id", true);
+        id.text = depth + "." + position;
+        return id;
+    }
+
     /** Reads the rest of the element that has just started, but for the children that are not wanted. */
     void finish(XmlInput xml, Predicate<String> wanted) throws IOException {
         finish(xml, wanted, XmlInput.MOST_CHARACTERS);

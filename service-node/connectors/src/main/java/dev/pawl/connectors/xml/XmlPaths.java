@@ -47,7 +47,14 @@ final class XmlPaths {
     }
 
     /** @param up how many elements above the row it starts */
-    record ColumnPath(int up, List<Step> steps) {}
+    record ColumnPath(int up, List<Step> steps) {
+        /** It gives a text that only this element of its file has. */
+        boolean isIdentity() {
+            return steps.equals(IDENTITY);
+        }
+    }
+
+    private static final List<Step> IDENTITY = List.of(Step.named("@id()"));
 
     private final Map<String, String> namespaces;
     private final boolean written;
@@ -97,7 +104,13 @@ final class XmlPaths {
         for (; path.startsWith("../"); up++) {
             path = path.substring("../".length());
         }
-        return checked(given, new ColumnPath(up, path.equals(".") && up == 0 ? List.of() : steps(path)));
+        return checked(
+                given,
+                new ColumnPath(
+                        up,
+                        path.equals("id()") && !written
+                                ? IDENTITY
+                                : path.equals(".") && up == 0 ? List.of() : steps(path)));
     }
 
     private ColumnPath checked(String given, ColumnPath path) {

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The named attributes of an object. Those laid on later override, as a session's override its mapping's. */
 public final class Attributes {
@@ -16,10 +17,14 @@ public final class Attributes {
     }
 
     void lay(Element element) {
+        element.all("CONNECTIONREFERENCE").forEach(this::lay);
         for (Element child : element.children()) {
             if (child.tag().equals("ATTRIBUTE")
                     || child.tag().equals("TABLEATTRIBUTE")
-                    || child.tag().equals("METADATAEXTENSION")) {
+                    || child.tag().equals("METADATAEXTENSION")
+                    || child.tag().equals("FIELDATTRIBUTE")
+                    || child.tag().equals("TRANSFORMFIELDATTR")
+                    || child.tag().equals("INITPROP")) {
                 values.put(child.name(), child.get("VALUE"));
             }
         }
@@ -36,6 +41,26 @@ public final class Attributes {
 
     public boolean is(String name) {
         return get(name).equalsIgnoreCase("YES") || get(name).equalsIgnoreCase("TRUE");
+    }
+
+    /** The first value whose name matches, in any letter case. Adapters spell the same setting in several ways. */
+    public String like(String names) {
+        return values.keySet().stream()
+                .filter(name -> name.matches("(?i)" + names))
+                .map(this::get)
+                .filter(value -> !value.isEmpty())
+                .findFirst()
+                .orElse("");
+    }
+
+    /** One of a session's custom properties, or empty. */
+    public String property(String name) {
+        return Stream.of(get("Custom Properties").split(";"))
+                .map(each -> each.split("=", 2))
+                .filter(pair -> pair.length == 2 && pair[0].strip().equalsIgnoreCase(name))
+                .map(pair -> pair[1].strip())
+                .findFirst()
+                .orElse("");
     }
 
     /** For a switch that is on unless it is switched off. */

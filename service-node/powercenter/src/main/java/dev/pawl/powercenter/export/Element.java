@@ -4,6 +4,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** An element of an export. An attribute that is missing reads as empty, which is what PowerCenter means by it. */
 public final class Element {
@@ -24,7 +26,28 @@ public final class Element {
         this.children = children;
     }
 
-    String tag() {
+    /** The names of those that have a value. */
+    public List<String> attributes() {
+        return IntStream.range(0, attributes.length / 2)
+                .mapToObj(i -> attributes[2 * i])
+                .toList();
+    }
+
+    /** A copy with these attributes as the other element has them. */
+    Element with(Element other, String... names) {
+        return new Element(
+                tag,
+                Stream.concat(Stream.of(names).flatMap(name -> Stream.of(name, other.get(name))), Stream.of(attributes))
+                        .toArray(String[]::new),
+                children);
+    }
+
+    /** It, and all that is in it. */
+    public Stream<Element> descendants() {
+        return Stream.concat(Stream.of(this), children.stream().flatMap(Element::descendants));
+    }
+
+    public String tag() {
         return tag;
     }
 

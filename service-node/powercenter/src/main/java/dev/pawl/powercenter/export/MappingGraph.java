@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,17 +23,21 @@ public final class MappingGraph {
     private static final int MAX_NESTING = 10;
 
     private final Repository.Found mapping;
+    private final List<Element> overrides;
     private final Map<String, MappingInstance> nodes = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, Element> variables = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+    private final Map<String, Element> topMapplets = new LinkedHashMap<>();
 
     /** @param overrides the session, and then its instance in the workflow */
     MappingGraph(Repository.Found mapping, Element... overrides) {
         this.mapping = mapping;
+        this.overrides = List.of(overrides);
         if (mapping.element().get("ISVALID").equalsIgnoreCase("NO")) {
             throw new Unconvertible(
                     "the mapping " + mapping.name() + " is marked invalid, so PowerCenter does not run it");
         }
-        add(mapping, "", "", 0);
+        add(mapping, "", "", "", 0);
         for (Element layer : overrides) {
             layer.children().stream()
                     .filter(child -> !child.get("SINSTANCENAME").isEmpty())
@@ -45,7 +50,8 @@ public final class MappingGraph {
         return (mapplet.isEmpty() ? "" : mapplet + "_") + written.replaceFirst("^\\$+", "");
     }
 
-    private void add(Repository.Found owner, String prefix, String mapplet, int depth) {
+    /** @param label starts the names in SQL, as the prefix starts those in the export */
+    private void add(Repository.Found owner, String prefix, String label, String mapplet, int depth) {
         if (depth > MAX_NESTING
                 || nodes.size() + owner.element().all("INSTANCE").size() > MAX_NODES) {
             throw new Unconvertible(
@@ -54,6 +60,10 @@ public final class MappingGraph {
         Element element = owner.element();
         element.all("MAPPINGVARIABLE").forEach(each -> variables.put(variableName(mapplet, each.name()), each));
         Map<String, Element> mapplets = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        Element face = element.all("TRANSFORMATION").stream()
+                .filter(each -> each.get("TYPE").equals("Mapplet"))
+                .findFirst()
+                .orElse(Element.NONE);
         for (Element instance : element.all("INSTANCE")) {
             String name = instance.get("TRANSFORMATION_NAME");
             String kind = instance.get("TYPE");
@@ -65,12 +75,24 @@ public final class MappingGraph {
                         .orElseGet(() -> owner.origin().find(kind, name, instance.get("DBDNAME")));
                 nodes.put(
                         prefix + instance.name(),
-                        new MappingInstance(prefix + instance.name(), instance, definition, mapplet));
+                        new MappingInstance(label + instance.name(), prefix, instance, definition, mapplet, face));
             } else if (depth == 0 || !name.equals(owner.name())) {
                 // A mapplet lists itself among its instances, as the face that it shows to mappings.
                 Repository.Found inner = owner.origin().find("MAPPLET", name);
-                mapplets.put(instance.name(), inner.element());
-                add(inner, prefix + instance.name() + ".", inner.name(), depth + 1);
+                mapplets.put(
+                        instance.name(),
+                        inner.element()); // Its only instance goes by its own name, so that its steps have the same
+                // names in every mapping.
+                boolean only = element.all("INSTANCE").stream()
+                                .filter(each -> each.get("TRANSFORMATION_NAME").equalsIgnoreCase(name)
+                                        || each.name().equalsIgnoreCase(inner.name()))
+                                .count()
+                        == 1;
+                String shown = only ? inner.name() : instance.name();
+                if (depth == 0) {
+                    topMapplets.put(shown, inner.element());
+                }
+                add(inner, prefix + instance.name() + ".", label + shown + ".", inner.name(), depth + 1);
             }
         }
         for (Element instance : element.all("INSTANCE")) {
@@ -79,7 +101,14 @@ public final class MappingGraph {
         }
         for (Element link : element.all("CONNECTOR")) {
             MappingInstance.Pin to = pin(prefix, link.get("TOINSTANCE"), link.get("TOFIELD"), mapplets);
-            to.node().connect(to.port(), pin(prefix, link.get("FROMINSTANCE"), link.get("FROMFIELD"), mapplets));
+            MappingInstance.Pin from = pin(prefix, link.get("FROMINSTANCE"), link.get("FROMFIELD"), mapplets);
+            to.node().connect(to.port(), from);
+            // Only a plain qualifier lists its sources.
+            if (from.node().type().equals("SOURCE")
+                    && !to.node().sources().contains(from.node())
+                    && !to.node().type().equals("Source Qualifier")) {
+                to.node().sources().add(from.node());
+            }
         }
     }
 
@@ -124,11 +153,26 @@ public final class MappingGraph {
 
     /** The instance that an expression in this one calls by name. */
     public MappingInstance called(MappingInstance caller, String name) {
-        return node(caller.name().substring(0, caller.name().lastIndexOf('.') + 1) + name);
+        return node(caller.prefix() + name);
+    }
+
+    /** Those of the mapping itself, by the names of their instances. */
+    public Map<String, Element> mapplets() {
+        return topMapplets;
     }
 
     public Repository.Found mapping() {
         return mapping;
+    }
+
+    /** Every element that says something about what the session does. */
+    public Stream<Element> elements() {
+        return Stream.of(
+                        overrides.stream(),
+                        Stream.of(mapping.element()),
+                        nodes.values().stream().flatMap(node -> Stream.of(node.definition(), node.instance())))
+                .flatMap(each -> each)
+                .distinct();
     }
 
     public Collection<MappingInstance> nodes() {

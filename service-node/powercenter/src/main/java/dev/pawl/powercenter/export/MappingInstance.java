@@ -16,7 +16,9 @@ public final class MappingInstance {
     public record Pin(MappingInstance node, String port) {}
 
     private final String name;
+    private final String prefix;
     private final String type;
+    private final Element instance;
     private final Repository.Found definition;
     private final String mapplet;
     private final Attributes settings;
@@ -29,10 +31,15 @@ public final class MappingInstance {
     private Element connection = Element.NONE;
     private String adapter = "";
 
-    /** @param mapplet the name of the mapplet that it is in; empty for none */
-    MappingInstance(String name, Element instance, Repository.Found definition, String mapplet) {
+    /**
+     * @param mapplet the name of the mapplet that it is in; empty for none
+     * @param face that mapplet's ports as mappings see them, which alone have their true types
+     */
+    MappingInstance(
+            String name, String prefix, Element instance, Repository.Found definition, String mapplet, Element face) {
         Element element = definition.element();
         this.name = name;
+        this.prefix = prefix;
         this.definition = definition;
         this.mapplet = mapplet;
         this.settings = Attributes.of(element, instance);
@@ -41,8 +48,19 @@ public final class MappingInstance {
         this.type =
                 element.tag().equals("TRANSFORMATION") ? element.get(custom ? "TEMPLATENAME" : "TYPE") : element.tag();
         this.fields = element.tag().equals("TRANSFORMATION")
-                ? element.all("TRANSFORMFIELD")
-                : element.ordered(element.tag() + "FIELD", "FIELDNUMBER");
+                ? element.all("TRANSFORMFIELD").stream()
+                        .map(port -> face.all("TRANSFORMFIELD").stream()
+                                .filter(shown -> shown.get("MAPPLETGROUP").equalsIgnoreCase(instance.name())
+                                        && shown.get("REF_FIELD").equalsIgnoreCase(port.name()))
+                                .findFirst()
+                                .map(shown -> port.with(shown, "DATATYPE", "PRECISION", "SCALE"))
+                                .orElse(port))
+                        .toList()
+                : element.ordered(element.tag() + "FIELD", "FIELDNUMBER").stream()
+                        .flatMap(Element::descendants)
+                        .filter(field -> field.tag().equals(element.tag() + "FIELD"))
+                        .toList();
+        this.instance = instance;
         fields.forEach(field -> ports.put(field.name(), field));
     }
 
@@ -50,7 +68,10 @@ public final class MappingInstance {
     void override(Element override) {
         settings.lay(override);
         flatFile = override.first("FLATFILE").exists() ? override.first("FLATFILE") : flatFile;
-        Element reference = override.first("CONNECTIONREFERENCE");
+        Element reference = override.all("CONNECTIONREFERENCE").stream()
+                .filter(each -> !each.get("CONNECTIONSUBTYPE").contains("JNDI"))
+                .findFirst()
+                .orElse(Element.NONE);
         if (!(reference.get("CONNECTIONNAME") + reference.get("VARIABLE")).isEmpty()) {
             connection = reference;
         }
@@ -99,19 +120,31 @@ public final class MappingInstance {
         return connection;
     }
 
-    /** Whether it is a file. A session may write a table's definition to a file, and the reverse. */
+    /** The session's reader or writer for it; empty if there is none. */
+    public String adapter() {
+        return adapter;
+    }
+
+    public Element instance() {
+        return instance;
+    }
+
+    /** Where its rows are. A session may write a table's definition to a file, and the reverse. */
+    public Medium medium() {
+        return Medium.of(
+                adapter,
+                definition().get("DATABASETYPE"),
+                connection.get("CONNECTIONTYPE"),
+                settings.says("Source Type", "flat file"));
+    }
+
     public boolean isFile() {
-        if (adapter.isEmpty()) {
-            String database = definition().get("DATABASETYPE");
-            if (database.matches("(?i)PWX.*|XML|VSAM|SAP.*|MQ.*|JMS.*|Salesforce.*|Web ?Service.*|PeopleSoft|Siebel")) {
-                throw new Unconvertible("only tables and flat files are converted, not " + database);
-            }
-            return database.equalsIgnoreCase("Flat File") || settings.says("Source Type", "flat file");
-        }
-        if (!adapter.matches("(File|Relational) (Reader|Writer)|(Flat File|Relational) Lookup")) {
-            throw new Unconvertible("only tables and flat files are converted, not the " + adapter);
-        }
-        return !adapter.startsWith("Relational");
+        return medium() != Medium.TABLE && medium() != Medium.QUEUE;
+    }
+
+    /** What the export puts before the names of the instances in its mapplet. */
+    String prefix() {
+        return prefix;
     }
 
     /** The sources of a source qualifier. */

@@ -1,7 +1,9 @@
 package dev.pawl.powercenter.export;
 
 import dev.pawl.spi.rows.ExpressionException;
+import java.util.Collection;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** A construct that has no faithful translation. The message names it, for the report. */
 public final class Unconvertible extends RuntimeException {
@@ -27,6 +29,15 @@ public final class Unconvertible extends RuntimeException {
         } catch (Unconvertible e) {
             throw e.placed ? e : new Unconvertible(object + ": " + e.getMessage(), true);
         }
+    }
+
+    /** Each is a line of its message. */
+    public static Unconvertible ofAll(Collection<String> reasons) {
+        return new Unconvertible(
+                reasons.stream()
+                        .map(each -> each.replaceAll("\\s*\\R\\s*", " "))
+                        .collect(Collectors.joining("\n")),
+                true);
     }
 
     public String reason() {

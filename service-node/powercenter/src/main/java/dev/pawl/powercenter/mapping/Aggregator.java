@@ -2,9 +2,9 @@ package dev.pawl.powercenter.mapping;
 
 import dev.pawl.expression.Operation;
 import dev.pawl.expression.Term;
+import dev.pawl.powercenter.export.Attributes;
 import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.MappingInstance;
-import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.sql.Conversions;
 import dev.pawl.powercenter.sql.PortType;
 import dev.pawl.powercenter.sql.Scalar;
@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An aggregator. A port that is neither grouped by nor aggregated gives its value in the group's last row, groups come
@@ -25,14 +26,18 @@ final class Aggregator {
     private final VariablePorts variables;
     private final PortScope rowScope;
     private final Selection groups;
+    private final @Nullable AggregateHistory history;
     private final Map<String, Scalar> keys = new LinkedHashMap<>();
 
     Aggregator(Pipeline pipeline, StepWriter input) {
         Combining.requireInserts(input);
-        input.draft().context().settings().refuse("Incremental Aggregation");
+        Attributes session = input.draft().context().settings();
+        this.history = session.is("Incremental Aggregation") && !session.is("Reinitialize aggregate cache")
+                ? new AggregateHistory(input)
+                : null;
         this.pipeline = pipeline;
         this.input = input;
-        this.groups = new Selection(input.rows().operation());
+        this.groups = new Selection(history == null ? input.rows().operation() : "CAST(NULL AS VARCHAR)");
         this.node = input.node();
         this.variables = new VariablePorts(input, pipeline);
         this.rowScope = new PortScope(input, pipeline, variables::port);
@@ -45,7 +50,7 @@ final class Aggregator {
                         port.name(),
                         MappingInstance.has(port, "INPUT")
                                 ? input.port(port.name())
-                                : input.keep(port.name(), rowScope.evaluate(port)));
+                                : input.keep(port, rowScope.attempt(port)));
             }
         }
         StepWriter output = new StepWriter(input.draft(), node, groups.rows(), Set.of());
@@ -53,18 +58,27 @@ final class Aggregator {
         for (Element port : node.usedPorts()) {
             PortScope scope = new PortScope(output, pipeline, this::ofGroup).withAggregates((operation, arguments) -> {
                 input.convert().failures().at(port.name());
-                return groups.add(port.name(), aggregate(operation, arguments));
+                if (history != null && operation == Operation.AVG) {
+                    return Scalar.compound(
+                            output.convert().real(add(port.name(), Operation.SUM, arguments)) + " / nullif("
+                                    + add(port.name(), Operation.COUNT, arguments) + ", 0)",
+                            PortType.DOUBLE);
+                }
+                return add(port.name(), operation, arguments);
             });
             values.put(
                     port.name(),
                     MappingInstance.has(port, "INPUT") || keys.containsKey(port.name())
                             ? ofGroup(port.name())
-                            : Unconvertible.in(
-                                    node.described() + ", port " + port.name(),
-                                    () -> output.keep(port.name(), scope.evaluate(port))));
+                            : computed(output, port, scope));
         }
         List<String> columns =
                 keys.values().stream().map(Scalar::sql).distinct().toList();
+        List<Scalar> keyColumns = keys.keySet().stream()
+                .filter(unused -> history != null)
+                .map(this::ofGroup)
+                .distinct()
+                .toList();
         boolean arrival = columns.isEmpty() || node.settings().is("Sorted Input");
         input.emit(
                 output.isEmpty() ? node.name() : node.name() + "_groups",
@@ -72,14 +86,38 @@ final class Aggregator {
                 "",
                 columns.isEmpty() ? "HAVING count(*) > 0" : "GROUP BY " + String.join(", ", columns),
                 arrival ? "min(" + RowSet.ORDER + ")" : Reshaping.numbered(columns));
+        if (history != null) {
+            history.merge(groups.rows(), keyColumns);
+        }
         return output.isEmpty() ? output.cells(values) : output.finish(values);
     }
 
     private Scalar ofGroup(String port) {
         Scalar value = keys.containsKey(port) ? keys.get(port) : variables.port(port);
-        return groups.add(
+        Scalar column = groups.add(
                 port,
                 keys.containsValue(value) ? value : Scalar.call(value.type(), "arg_max_null", value, RowSet.ORDER));
+        if (history != null) {
+            history.takeNewest(column);
+        }
+        return column;
+    }
+
+    private Scalar add(String port, Operation operation, List<Term> arguments) {
+        Scalar column = groups.add(port, aggregate(operation, arguments));
+        if (history != null) {
+            history.combine(column, operation);
+        }
+        return column;
+    }
+
+    private Scalar computed(StepWriter output, Element port, PortScope scope) {
+        Scalar value = scope.attempt(port);
+        if (!value.isColumn()) {
+            return output.keep(port, value);
+        }
+        input.comment(port.name(), port.get("EXPRESSION"));
+        return value;
     }
 
     private Scalar aggregate(Operation operation, List<Term> arguments) {

@@ -5,21 +5,17 @@ import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.MappingInstance;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.sql.Comparison;
-import dev.pawl.powercenter.sql.Conversions;
-import dev.pawl.powercenter.sql.PortType;
 import dev.pawl.powercenter.sql.Scalar;
 import dev.pawl.powercenter.sql.TextSql;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The transformations that make rows of several inputs, or several rows of one. */
+/** The transformations that make rows of several inputs. */
 final class Combining {
     private final Pipeline pipeline;
     private final MappingInstance node;
@@ -56,7 +52,12 @@ final class Combining {
     }
 
     private Map<String, RowSet.Cell> emit(String order, String from) {
-        selection.rows().advance(draft.step(node.name(), StepWriter.select(selection.items(order)) + "\nFROM " + from));
+        selection
+                .rows()
+                .advance(draft.step(
+                        node.name(),
+                        SqlLayout.comments(Stream.of(node.definition().get("DESCRIPTION")))
+                                + StepWriter.select(selection.items(order)) + "\nFROM " + from));
         return selection.cells();
     }
 
@@ -118,108 +119,5 @@ final class Combining {
         return emit(
                 Reshaping.numbered(List.of("_group", "_position")),
                 "(" + String.join(" UNION ALL BY NAME ", parts) + ")");
-    }
-
-    /** A row for each occurrence, NULL or not. The generated key counts input rows. */
-    Map<String, RowSet.Cell> normalize() {
-        List<Element> fields = node.definition().all("SOURCEFIELD");
-        if (!node.sources().isEmpty()
-                || fields.stream()
-                        .anyMatch(field -> !field.children().isEmpty()
-                                || !field.get("REDEFINES").isEmpty()
-                                || field.get("FIELDTYPE").equals("GRPITEM"))) {
-            throw new Unconvertible("it reads COBOL records, or has nested or redefined fields");
-        }
-        StepWriter step = open(node.ports("INPUT"));
-        int most = fields.stream()
-                .mapToInt(field -> Math.max(1, field.number("OCCURS")))
-                .max()
-                .orElse(1);
-        String occurrence = step.rows().column("_occurrence");
-        for (Element port : node.usedPorts()) {
-            List<Scalar> inputs = node.ports("INPUT").stream()
-                    .filter(each -> each.get("REF_SOURCE_FIELD").equals(port.get("REF_SOURCE_FIELD")))
-                    .map(each -> step.port(each.name()))
-                    .toList();
-            Scalar value;
-            if (MappingInstance.has(port, "GENERATED KEY")) {
-                value = step.keep(port.name(), generatedKey(step, port));
-            } else if (MappingInstance.has(port, "GENERATED COLUMN ID")) {
-                value = Scalar.of(
-                        inputs.size() == most
-                                ? occurrence
-                                : "CASE WHEN " + occurrence + " <= " + inputs.size() + " THEN " + occurrence
-                                        + " ELSE 0 END",
-                        PortType.INTEGER);
-            } else if (inputs.size() == 1
-                    || (inputs.size() == most && Set.copyOf(inputs).size() == 1)) {
-                value = inputs.get(0);
-            } else {
-                value = Scalar.of(
-                        inputs.stream()
-                                .map(Scalar::sql)
-                                .collect(Collectors.joining(", ", "[", "][" + occurrence + "]")),
-                        Conversions.widest(inputs));
-            }
-            selection.output(port.name(), port.name(), value);
-        }
-        step.settle();
-        step.layer(
-                from -> "SELECT * FROM " + from + ", range(1, " + (most + 1) + ") AS occurrences(" + occurrence + ")");
-        return step.emit(node.name(), selection, "", "", Reshaping.numbered(List.of(RowSet.ORDER, occurrence)));
-    }
-
-    private Scalar generatedKey(StepWriter step, Element port) {
-        long current = node.settings().is("Restart") ? 1 : Math.max(1, port.number("SEQUENCE_GENERATOR_VALUE"));
-        String first = Long.toString(current);
-        if (!node.settings().is("Reset") && !node.settings().is("Restart")) {
-            String variable = draft.context().counter(node, port.name(), current);
-            first = "$$" + variable;
-            draft.setFinalValue(variable, first + " + (SELECT count(*) " + step.fromReached() + ")");
-        }
-        return Scalar.of(first + " + row_number() " + step.window() + " - 1", PortType.BIGINT);
-    }
-
-    /** A SQL transformation whose one query is the same for every row gives each row with each of the query's. */
-    Map<String, RowSet.Cell> query() {
-        Attributes settings = node.settings();
-        String query = settings.get("SQL_Query");
-        if (settings.number("SQL_Mode", 0) != 0
-                || settings.number("Connection_Type", 0) != 0
-                || settings.is("Is_Stats_Option_Selected")
-                || !settings.is("Is Active")
-                || !query.matches("(?is)select\\s[^?~;]*;?")
-                || query.matches("(?is).*nextval.*")) {
-            throw new Unconvertible("it sends SQL to the database for each row; only a fixed SELECT is converted");
-        }
-        StepWriter step = open(node.ports("INPUT"));
-        Map<String, String> declared = new LinkedHashMap<>();
-        List<String> names = new ArrayList<>();
-        for (Element port : node.ports("OUTPUT")) {
-            Optional<Element> passed = node.ports("INPUT").stream()
-                    .filter(each -> (each.name() + "_output").equalsIgnoreCase(port.name()))
-                    .findFirst();
-            Scalar value = passed.map(each -> step.port(each.name())).orElse(Scalar.nullOf(PortType.TEXT));
-            if (passed.isEmpty() && !port.name().equalsIgnoreCase("SQLError")) {
-                PortType type = step.convert().port(port);
-                names.add(step.rows().column(port.name()));
-                declared.put(port.name(), type.sql());
-                value = step.convert().to(Qualifier.fetched(names.get(names.size() - 1), type), type);
-            }
-            selection.output(port.name(), port.name(), value);
-        }
-        Connections.Link link = draft.context().connection(node);
-        String source = draft.query(
-                node.name() + "_source",
-                link.name(),
-                draft.context().names().within(node).databaseSql(query, link),
-                declared);
-        String number = step.rows().column("_result");
-        long most = settings.number("Max_Out_Row_Count", 0);
-        step.settle();
-        step.layer(from -> "SELECT * FROM " + from + " LEFT JOIN (SELECT *, row_number() OVER () AS " + number
-                + " FROM " + source + " AS result(" + String.join(", ", names) + ")"
-                + (most > 0 ? " LIMIT " + most : "") + ") ON TRUE");
-        return step.emit(node.name(), selection, "", "", Reshaping.numbered(List.of(RowSet.ORDER, number)));
     }
 }

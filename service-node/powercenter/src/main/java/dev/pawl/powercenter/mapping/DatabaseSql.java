@@ -15,11 +15,26 @@ record DatabaseSql(DollarNames names, Connections.Link link) {
     private static final String COMMENT = "--[^\\n]*+|/\\*.*?\\*/";
     private static final String NAME = DollarNames.NAME.pattern().substring("(?i)".length());
     private static final Pattern PART = Pattern.compile("(?is)" + COMMENT
-            + "|\\t|TO_(?:DATE|TIMESTAMP)\\s*\\(\\s*'(?<parsed>" + NAME + ")'\\s*,\\s*'[^']*HH[^']*'\\s*\\)"
+            + "|\\t|TO_(?:DATE|TIMESTAMP)\\s*\\(\\s*'(?<parsed>" + NAME
+            + ")'\\s*,\\s*'(?:[^']*HH[^']*|MM/DD/[YR]{4})'\\s*\\)"
             + "|(?:\\b(?<typed>DATE|TIMESTAMP)\\s*|\\bN)?(?<quoted>(?:'[^']*+')++)|(?<bare>" + NAME + ")");
     private static final Pattern BEFORE_TIME =
             Pattern.compile("(?is)([<>=]|\\bbetween|\\band|\\bcast\\s*\\(|\\bconvert\\s*\\(\\s*date\\w*\\s*,)\\s*$");
     private static final Pattern STATEMENT_PART = Pattern.compile("(?s)" + COMMENT + "|'[^']*+'|\\\\;|.");
+
+    /** A word that may stand before a bracket and gives the same for the same values. */
+    private static final String STEADY =
+            "select|from|join|on|where|and|or|not|in|exists|as|over|by|when|then|else|case|union|all"
+                    + "|distinct|cast|coalesce|nvl|isnull|nullif|decode|count|sum|min|max|avg|upper|lower|[lr]?trim"
+                    + "|substr|substring|length|concat|round|trunc|abs|to_char|to_date|to_number|row_number";
+
+    private static final Pattern UNSTEADY = Pattern.compile(
+            "(?i)\\b(?!(?:" + STEADY + ")\\b)\\w+\\s*\\(|random|nextval|next value|sysdate|systimestamp|current_time");
+
+    /** Whether a query is sure to give the same answer twice, while its tables stay as they are. */
+    static boolean isSteady(String query) {
+        return !UNSTEADY.matcher(query).find();
+    }
 
     /** Pre- and post-SQL, at each semicolon that is not escaped. */
     static List<String> split(String sql) {
@@ -39,7 +54,24 @@ record DatabaseSql(DollarNames names, Connections.Link link) {
                 .toList();
     }
 
+    static String withoutLastComment(String sql) {
+        return STATEMENT_PART
+                .matcher(sql)
+                .results()
+                .reduce((first, second) -> second)
+                .filter(last -> last.group().startsWith("--"))
+                .map(last -> sql.substring(0, last.start()).strip())
+                .orElse(sql);
+    }
+
     String rewrite(String written) {
+        if (written.strip().matches(NAME) && names.constant(written.strip()).isEmpty()) {
+            names.workflow()
+                    .notes()
+                    .add(names.task() + ": the value of " + written.strip()
+                            + " is SQL. Pawl pastes the parameters that it names too; whether PowerCenter does"
+                            + " is not confirmed");
+        }
         String sql = written.replace("\r", "")
                 .replaceFirst("(?<!\\\\);\\s*$", "")
                 .replace("\\;", ";")
@@ -64,7 +96,8 @@ record DatabaseSql(DollarNames names, Connections.Link link) {
         }
         String bare = part.group("bare");
         if (bare != null) {
-            return names.constant(bare).orElseGet(() -> bare(bare));
+            return names.constant(bare)
+                    .orElseGet(() -> before.matches("(?is).*\\bTOP\\s*") ? "(" + bare(bare) + ")" : bare(bare));
         }
         String literal = part.group("quoted");
         if (literal == null || !DollarNames.NAME.matcher(literal).find()) {
@@ -81,6 +114,7 @@ record DatabaseSql(DollarNames names, Connections.Link link) {
             return bound(name);
         }
         names.workflow().variables().useInSql(names.declared(name), true);
+        names.declareAll();
         return "$$" + names.declared(name).name();
     }
 
@@ -92,13 +126,18 @@ record DatabaseSql(DollarNames names, Connections.Link link) {
         Matcher name = DollarNames.NAME.matcher(text);
         int end = 0;
         while (name.find()) {
-            if (isTime(name.group())
-                    && !(name.group().equals(text)
-                            && BEFORE_TIME.matcher(before).find())) {
+            boolean asTime = isTime(name.group())
+                    && name.group().equals(text)
+                    && BEFORE_TIME.matcher(before).find();
+            boolean builtIn = DollarNames.builtIn(name.group()).isPresent();
+            if (isTime(name.group()) && !asTime && builtIn) {
                 throw new Unconvertible("its SQL works on the text of the date " + name.group());
             }
             parts.add("'" + text.substring(end, name.start()) + "'");
-            parts.add(bound(name.group()));
+            parts.add(
+                    asTime || builtIn
+                            ? bound(name.group())
+                            : "QUOTED($$" + names.declared(name.group()).name() + ")");
             end = name.end();
         }
         parts.add("'" + text.substring(end) + "'");

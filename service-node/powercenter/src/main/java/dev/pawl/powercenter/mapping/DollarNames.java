@@ -50,6 +50,8 @@ public record DollarNames(
             "Temp",
             "pmcachedir",
             "Cache",
+            "pmstoragedir",
+            "Storage",
             "pmsessionlogdir",
             "SessLogs",
             "pmworkflowlogdir",
@@ -145,6 +147,12 @@ public record DollarNames(
         return declaration;
     }
 
+    /** SQL that comes from a parameter may name any of the mapping's others. */
+    void declareAll() {
+        Optional.ofNullable(mapping)
+                .ifPresent(own -> own.graph().variables().keySet().forEach(own::find));
+    }
+
     String assignable(String name) {
         if (declared(name).role() == WorkflowVariables.Role.PARAMETER) {
             throw new Unconvertible(name + " is set, but is a parameter");
@@ -188,6 +196,14 @@ public record DollarNames(
                 .matcher(text.replace("\r", "").strip());
         while (part.find()) {
             boolean quoted = part.group().startsWith("'");
+            if (part.group().matches("\\\\[\\w.]")) {
+                workflow.notes()
+                        .add(task
+                                + ": its command has backslashes, which a shell would drop; they are taken for"
+                                + " those of a path, and are now slashes");
+                command.append(part.group().replace('\\', '/'));
+                continue;
+            }
             command.append(replace(
                     part.group(),
                     name -> constant(name)

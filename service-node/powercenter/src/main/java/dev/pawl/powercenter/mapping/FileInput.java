@@ -1,13 +1,11 @@
 package dev.pawl.powercenter.mapping;
 
-import dev.pawl.powercenter.export.Attributes;
 import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.MappingInstance;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.sql.Conversions;
 import dev.pawl.powercenter.sql.PortType;
 import dev.pawl.powercenter.sql.Scalar;
-import dev.pawl.powercenter.sql.UniqueNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +20,7 @@ import java.util.function.UnaryOperator;
 final class FileInput {
     private static final int IS_FILE_NAME = 4_096;
     private static final String LINE = "_line";
-    private static final int MAX_LINE = 1_000_000;
+    static final int MAX_LINE = 1_000_000;
 
     private final SessionDraft draft;
     private final MappingInstance node;
@@ -58,7 +56,7 @@ final class FileInput {
                             field);
             step.input(port, step.convert().to(value, step.convert().port(port)));
         }
-        String source = draft.source(node.name() + (reader.equals(node) ? "_source" : ""), source(layout));
+        String source = draft.source(node.name() + (reader.equals(node) ? "_source" : ""), source(reader, layout));
         step.startFrom(StepWriter.select(selection.items("row_number() OVER ()")) + "\nFROM "
                 + (file.isDelimited() && !file.isPlain() ? split(source, layout) : source));
         return step;
@@ -121,9 +119,9 @@ final class FileInput {
         return number;
     }
 
-    private Map<String, Object> source(List<Element> layout) {
+    private Map<String, Object> source(MappingInstance reader, List<Element> layout) {
         Element format = node.flatFile();
-        Map<String, Object> source = location();
+        Map<String, Object> source = new FileLocation(draft, node).input(reader);
         Map<String, Object> columns = new LinkedHashMap<>();
         int offset = 0;
         for (Element field : layout) {
@@ -150,9 +148,23 @@ final class FileInput {
                     "delimiter",
                     file.delimiter(),
                     "quote",
-                    file.quote().isEmpty() ? "none" : file.quote()));
+                    file.quote().isEmpty() ? "none" : file.quote(),
+                    "multi-line",
+                    file.quote().isEmpty()
+                                    || draft.context()
+                                            .settings()
+                                            .property("MatchQuotesPastEndOfLine")
+                                            .matches("(?i)yes|true|1")
+                            ? null
+                            : false));
         } else {
-            source.putAll(YamlTree.map("format", "fixed", "trim", false));
+            source.putAll(YamlTree.map(
+                    "format",
+                    "fixed",
+                    "trim",
+                    false,
+                    "record-length",
+                    file.isDelimited() || format.is("LINESEQUENTIAL") ? null : offset + format.number("PADBYTES")));
         }
         source.putAll(YamlTree.map(
                 "encoding",
@@ -162,36 +174,11 @@ final class FileInput {
                 "skip-rows",
                 format.number("SKIPROWS"),
                 "ragged",
-                true,
+                file.isDelimited() || format.is("LINESEQUENTIAL") ? true : null,
+                "empty-rows",
+                layout.size() == 1 && (file.isDelimited() || format.is("LINESEQUENTIAL")) ? "keep" : null,
                 "columns",
                 columns));
         return source;
-    }
-
-    private Map<String, Object> location() {
-        Attributes settings = node.settings();
-        MappingContext context = draft.context();
-        String prefix = node.type().equals("SOURCE") ? "Source file" : "Lookup source file";
-        String directory = settings.get(prefix + " directory");
-        if (!settings.says("Input Type", "command")) {
-            String name = settings.get(prefix + "name");
-            return YamlTree.map(
-                    settings.says(prefix + "type", "indirect") ? "file-list" : "file",
-                    context.path(directory, name.isEmpty() ? context.unknownFile(node) : name));
-        }
-        // The command's output goes to a file, which outlives a failure so that a recovery reads the same.
-        DollarNames names = context.names();
-        String output = UniqueNames.plain(names.task() + "_" + node.name()) + ".input";
-        String command = "(\n" + names.command(settings.get("Command")) + "\n) > " + output;
-        if (!settings.says("Command Type", "list")) {
-            draft.commandsBefore().add(command);
-            return YamlTree.map("file", output);
-        }
-        draft.commandsBefore().add(command + ".names");
-        draft.commandsBefore()
-                .add("while IFS= read -r name; do case $name in /*) echo \"$name\";; *) echo \""
-                        + names.command(context.directory(directory)) + "/$name\";; esac; done < " + output
-                        + ".names > " + output);
-        return YamlTree.map("file-list", output);
     }
 }

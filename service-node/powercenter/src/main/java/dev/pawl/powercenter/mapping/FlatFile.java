@@ -27,12 +27,7 @@ record FlatFile(MappingInstance node) {
         if (!Set.of(0, 10, 13).contains(layout.number("ROWDELIMITER"))) {
             throw new Unconvertible("its rows end with something other than a line end");
         }
-        if (!layout.is("DELIMITED")
-                && !layout.is("LINESEQUENTIAL")
-                && node.type().equals("SOURCE")
-                && layout.number("PADBYTES") == 0) {
-            throw new Unconvertible("its records have no line ends");
-        }
+
         node.settings().refuse("Codepage Parameter");
     }
 
@@ -97,7 +92,10 @@ record FlatFile(MappingInstance node) {
 
     /** What stands for NULL in a fixed-width field of this width. */
     String nullField(int width) {
-        Element layout = node.flatFile();
+        return nullField(node.flatFile(), width);
+    }
+
+    static String nullField(Element layout, int width) {
         String mark = unescaped(layout.get("NULL_CHARACTER"));
         if (layout.get("NULLCHARTYPE").equals("BINARY")) {
             mark = Character.toString(Math.floorMod(layout.number("NULL_CHARACTER"), 256));
@@ -108,11 +106,17 @@ record FlatFile(MappingInstance node) {
 
     /** Seven-bit files are read as Latin-1, which like PowerCenter passes any byte through. */
     String encoding() {
-        String page = node.flatFile().get("CODEPAGE");
+        return encoding(node.flatFile().get("CODEPAGE"));
+    }
+
+    static String encoding(String page) {
+        if (page.matches("MS125[0-8]")) {
+            return page;
+        }
         String name = switch (page) {
             case "", "UTF-8" -> "UTF-8";
             case "Latin1", "US-ASCII" -> "ISO-8859-1";
-            default -> page.replaceFirst("^MS(125\\d)$", "windows-$1");
+            default -> page.replaceFirst("^IBM-?0*(37|273|500|1047)$", "IBM$1").replace("IBM37", "IBM037");
         };
         if (!name.matches("\\w[\\w.-]*") || !Charset.isSupported(name)) {
             throw new Unconvertible("its code page " + page + " is unknown");

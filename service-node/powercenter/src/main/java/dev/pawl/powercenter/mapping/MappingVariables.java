@@ -29,7 +29,7 @@ public final class MappingVariables {
     private final WorkflowContext workflow;
     private final DollarNames outer;
     private final Map<String, WorkflowVariables.Declared> placed = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    private final Map<String, Object> assignments = new LinkedHashMap<>();
+    private final Map<String, String> assignments = new LinkedHashMap<>();
 
     public MappingVariables(TaskInstance session, MappingGraph graph, WorkflowContext workflow, DollarNames outer) {
         this.session = session;
@@ -47,7 +47,7 @@ public final class MappingVariables {
     }
 
     /** What to assign before the session starts. */
-    public Map<String, Object> assignments() {
+    public Map<String, String> assignments() {
         return assignments;
     }
 

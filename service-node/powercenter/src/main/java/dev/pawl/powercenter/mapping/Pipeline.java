@@ -28,6 +28,9 @@ public final class Pipeline {
     private final Map<MappingInstance, Lookup> lookups = new HashMap<>();
     private final Map<MappingInstance, Boolean> floating = new HashMap<>();
     private final Map<MappingInstance, Sequence> sequences = new HashMap<>();
+    /** For the rows inside a mapplet, the step that gave them to it. */
+    private final Map<RowSet, StepWriter> entered = new HashMap<>();
+
     private int depth;
 
     private Pipeline(SessionDraft draft) {
@@ -105,6 +108,10 @@ public final class Pipeline {
 
     private StepWriter over(MappingInstance node, Collection<RowSet.Cell> cells) {
         List<RowSet> flows = cells.stream().map(RowSet.Cell::rows).distinct().toList();
+        if (flows.size() != 1 && draft.context().hasFailed()) {
+            // Stand-ins cannot show which rows they stand for.
+            return new StepWriter(draft, node, new RowSet(RowSet.INSERT, false), Set.of());
+        }
         if (flows.size() != 1) {
             throw new Unconvertible(
                     flows.isEmpty() ? "no rows reach it" : "its inputs come from different flows of rows");
@@ -151,22 +158,76 @@ public final class Pipeline {
     }
 
     private <T> T deeper(Supplier<T> work) {
-        if (++depth > MAX_LENGTH) {
-            throw new Unconvertible(
-                    "its links form a loop, or a chain of more than " + MAX_LENGTH + " transformations");
+        try {
+            if (++depth > MAX_LENGTH) {
+                throw new Unconvertible(
+                        "its links form a loop, or a chain of more than " + MAX_LENGTH + " transformations");
+            }
+            return work.get();
+        } finally {
+            depth--;
         }
-        T result = work.get();
-        depth--;
-        return result;
     }
 
     private Map<String, RowSet.Cell> outputs(MappingInstance node) {
         Map<String, RowSet.Cell> outputs = translated.get(node);
         if (outputs == null) {
-            outputs = Unconvertible.in(node.described(), () -> deeper(() -> transform(node)));
+            outputs =
+                    draft.context().attempt(node.described(), () -> deeper(() -> transform(node)), () -> standIn(node));
             translated.put(node, outputs);
         }
         return outputs;
+    }
+
+    /** NULLs for the ports of what has no translation. What lies before it is still looked at. */
+    Map<String, RowSet.Cell> standIn(MappingInstance node) {
+        RowSet rows = new RowSet(RowSet.INSERT, false);
+        Map<String, RowSet.Cell> cells = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        node.ports()
+                .forEach(port -> cells.put(port.name(), new RowSet.Cell(rows, Set.of(), Scalar.nullOf(PortType.NULL))));
+        translated.put(node, cells);
+        node.inputs().stream()
+                .map(MappingInstance.Pin::node)
+                .filter(each -> depth < MAX_LENGTH && !each.type().matches("SOURCE|Sequence"))
+                .forEach(this::outputs);
+        return cells;
+    }
+
+    /** A mapplet gets rows of its own, with only its ports, so that its steps are the same in every mapping. */
+    private Map<String, RowSet.Cell> enter(MappingInstance node) {
+        StepWriter step = open(node, node.ports());
+        Selection selection = step.selection();
+        node.ports().forEach(port -> selection.outputApart(port.name(), step.port(port.name())));
+        Map<String, RowSet.Cell> cells = step.emit("to_" + node.name(), selection, "", "", RowSet.ORDER);
+        entered.put(selection.rows(), step);
+        return cells;
+    }
+
+    /** Where a mapplet has only added columns, they join the rows that went into it. */
+    private Map<String, RowSet.Cell> leave(MappingInstance node) {
+        StepWriter inner = open(node, node.ports());
+        Selection selection = inner.selection();
+        node.ports().forEach(port -> selection.outputApart(port.name(), inner.port(port.name())));
+        Map<String, RowSet.Cell> cells = inner.emit(node.name(), selection, "", "", RowSet.ORDER);
+        StepWriter entry = entered.get(inner.rows());
+        if (entry == null) {
+            return cells;
+        }
+        StepWriter outer = entry.beside(node);
+        Map<String, Scalar> values = new LinkedHashMap<>();
+        node.usedPorts()
+                .forEach(port -> values.put(
+                        port.name(),
+                        cell(cells, new MappingInstance.Pin(node, port.name())).value()));
+        Map<String, Scalar> joined = outer.join(selection.rows().relation(), RowSet.ORDER, values);
+        if (!inner.reached().equals("TRUE")) {
+            outer.leaveOut(outer.keep(
+                    "left_out",
+                    Scalar.of(
+                            "CASE WHEN " + joined.get(RowSet.ORDER) + " IS NULL THEN 'rejected' END", PortType.TEXT)));
+        }
+        outer.flush("from_" + node.name());
+        return outer.cells(joined);
     }
 
     /** A mapplet's own ports are all passed on, whichever way they face. */
@@ -179,10 +240,23 @@ public final class Pipeline {
                 && draft.context().graph().has("Transaction Control")) {
             throw new Unconvertible("it works on one transaction at a time");
         }
+        if (node.type().matches("Aggregator|Sorter|Rank|Joiner")) {
+            node.inputs().stream()
+                    .map(MappingInstance.Pin::node)
+                    .filter(each -> !floats(each))
+                    .forEach(this::outputs);
+            draft.requireAllRows();
+        }
         Reshaping reshaping = new Reshaping(this, node);
         return switch (node.type()) {
-            case "Source Qualifier" -> new Qualifier(draft, node).read();
-            case "Expression", "Input Transformation", "Output Transformation" -> compute(open(node, inputs(node)));
+            case "Source Qualifier",
+                    "Application Source Qualifier",
+                    "App Multi-Group Source Qualifier",
+                    "MQ Source Qualifier",
+                    "XML Source Qualifier" -> new Qualifier(draft, node).read();
+            case "Expression" -> compute(open(node, inputs(node)));
+            case "Input Transformation" -> enter(node);
+            case "Output Transformation" -> leave(node);
             case "Lookup Procedure" -> lookup(node).connect(open(node, node.ports("INPUT")));
             case "Aggregator" -> new Aggregator(this, open(node, node.ports("INPUT"))).aggregate();
             case "Filter" -> reshaping.filter();
@@ -193,9 +267,15 @@ public final class Pipeline {
             case "Rank" -> reshaping.rank();
             case "Joiner" -> new Combining(this, node).join();
             case "Union Transformation" -> new Combining(this, node).union();
-            case "Normalizer" -> new Combining(this, node).normalize();
-            case "SQL Transform" -> new Combining(this, node).query();
-            default -> throw new Unconvertible("this kind of transformation has no translation");
+            case "Normalizer" -> new Normalizer(this, node).normalize();
+            case "SQL Transform" -> new SqlTransformation(this, node).send();
+            case "Stored Procedure" -> new StoredProcedure(draft, node).connect(open(node, node.ports("INPUT")));
+            default -> {
+                if (!node.type().matches("(?i)HTTP.*|Web ?Services? Consumer.*")) {
+                    throw new Unconvertible("this kind of transformation has no translation");
+                }
+                yield new WebCall(open(node, node.ports("INPUT"))).send();
+            }
         };
     }
 
@@ -213,9 +293,7 @@ public final class Pipeline {
                     port.name(),
                     MappingInstance.has(port, "INPUT") || step.node().type().endsWith("put Transformation")
                             ? step.port(port.name())
-                            : Unconvertible.in(
-                                    step.node().described() + ", port " + port.name(),
-                                    () -> step.keep(port.name(), scope.evaluate(port))));
+                            : step.keep(port, scope.attempt(port)));
         }
         return values;
     }

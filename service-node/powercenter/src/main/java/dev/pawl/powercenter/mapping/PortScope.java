@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BinaryOperator;
@@ -29,6 +30,7 @@ final class PortScope implements Translator.Surroundings {
     private final Conversions convert;
     private final BiFunction<Operation, List<Term>, Scalar> aggregates;
     private final List<String> calling;
+    private Set<String> ownColumns = Set.of();
 
     PortScope(StepWriter step, Pipeline pipeline, Function<String, Scalar> ports) {
         this(
@@ -62,13 +64,28 @@ final class PortScope implements Translator.Surroundings {
         return new PortScope(step, pipeline, ports, convert, functions, calling);
     }
 
-    /** For SQL that stands apart from the step's layers: it can add no column, and its failures go unrecorded. */
-    PortScope detached() {
-        return new PortScope(step, pipeline, ports, step.draft().conversions(), aggregates, calling);
+    /** For SQL that stands apart from the step's layers: it can add no column, and its failures go unrecorded.
+     *
+     * @param ownColumns those that only that SQL has
+     */
+    PortScope detached(Set<String> ownColumns) {
+        PortScope scope = new PortScope(step, pipeline, ports, step.draft().conversions(), aggregates, calling);
+        scope.ownColumns = ownColumns;
+        return scope;
     }
 
     Translator translator() {
         return new Translator(this, convert);
+    }
+
+    /** The same as {@link #evaluate}; or NULL, with the reason kept for the report. */
+    Scalar attempt(Element port) {
+        return step.draft()
+                .context()
+                .attempt(
+                        step.node().described() + ", port " + port.name(),
+                        () -> evaluate(port),
+                        () -> Scalar.nullOf(PortType.NULL));
     }
 
     /** A port's expression as the port's type. A row error gives the port's default value, if it has one. */
@@ -78,6 +95,12 @@ final class PortScope implements Translator.Surroundings {
         int before = failures.count();
         PortType type = convert.port(port);
         Scalar value = convert.to(translator().translate(port.get("EXPRESSION")), type);
+        if (port.get("EXPRESSION").matches("(?is).*\\bMD5\\s*\\(.*")) {
+            step.draft()
+                    .context()
+                    .note("MD5 gives lower case, as PowerCenter's manual says; if your stored hashes are in upper"
+                            + " case, put upper() around it");
+        }
         String fallback = port.get("DEFAULTVALUE");
         if (Translator.isBlank(fallback)
                 || fallback.strip().toUpperCase(Locale.ROOT).startsWith("ERROR")) {
@@ -94,7 +117,7 @@ final class PortScope implements Translator.Surroundings {
 
     @Override
     public Scalar port(String name) {
-        return ports.apply(name);
+        return name.equalsIgnoreCase(StoredProcedure.RESULT.sql()) ? StoredProcedure.RESULT : ports.apply(name);
     }
 
     @Override
@@ -177,8 +200,12 @@ final class PortScope implements Translator.Surroundings {
     @Override
     public Scalar external(String kind, String name, List<Scalar> arguments) {
         if (kind.equals("LKP")) {
-            requireAttached(":LKP." + name);
-            return pipeline.lookup(step.draft().context().graph().called(step.node(), name))
+            return lookUp(pipeline.lookup(step.draft().context().graph().called(step.node(), name)), name, arguments);
+        }
+        if (kind.equals("SP")) {
+            requireAttached(":SP." + name);
+            return new StoredProcedure(
+                            step.draft(), step.draft().context().graph().called(step.node(), name))
                     .call(step, arguments);
         }
         if (!kind.equals("UDF")) {
@@ -196,9 +223,22 @@ final class PortScope implements Translator.Surroundings {
         }
         Function<String, Scalar> inner = parameter -> Optional.ofNullable(bound.get(parameter))
                 .orElseThrow(() -> new Unconvertible(":UDF." + name + " has no argument " + parameter));
-        return new PortScope(step, pipeline, inner, convert, aggregates, calling)
-                .translator()
-                .translate(function.get("EXPRESSION"));
+        PortScope body = new PortScope(step, pipeline, inner, convert, aggregates, calling);
+        body.ownColumns = ownColumns;
+        return body.translator().translate(function.get("EXPRESSION"));
+    }
+
+    /** What does not depend on a port's earlier value can be looked up for all rows before that is computed. */
+    private Scalar lookUp(Lookup lookup, String name, List<Scalar> arguments) {
+        List<Scalar> keys = lookup.keys(convert, arguments);
+        if (convert.equals(step.convert())) {
+            return lookup.call(step, keys);
+        }
+        if (keys.stream()
+                .anyMatch(key -> ownColumns.stream().anyMatch(column -> SessionDraft.names(key.sql(), column)))) {
+            throw new Unconvertible(":LKP." + name + " is given the earlier value of the variable port that it is in");
+        }
+        return step.convert().failures().under("FALSE", () -> lookup.call(step, keys));
     }
 
     private void requireAttached(String call) {

@@ -3,6 +3,7 @@ package dev.pawl.powercenter.mapping;
 import dev.pawl.powercenter.export.Attributes;
 import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.MappingInstance;
+import dev.pawl.powercenter.export.Medium;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.sql.Conversions;
 import dev.pawl.powercenter.sql.PortType;
@@ -12,7 +13,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -49,9 +52,15 @@ final class Qualifier {
         }
         List<Element> ports = node.usedPorts();
         MappingInstance first = node.sources().get(0);
-        StepWriter step = first.isFile()
-                ? new FileInput(draft, first).read(node, first.ports(), ports, this::field)
-                : table(ports);
+        if (first.medium() == Medium.XML) {
+            return new XmlViews(draft, first).read(node, this::field);
+        }
+        StepWriter step = switch (first.medium()) {
+            case TABLE -> table(ports);
+            case FLAT_FILE, XML -> new FileInput(draft, first).read(node, first.ports(), ports, this::field);
+            case RECORDS -> records(first, ports);
+            case QUEUE -> new MessageQueues(draft, first).read(node, ports, this::field);
+        };
         return step.finish(ports.stream().collect(Collectors.toMap(Element::name, port -> step.port(port.name()))));
     }
 
@@ -64,11 +73,25 @@ final class Qualifier {
         return pin(port).node().port(pin(port).port());
     }
 
+    private StepWriter records(MappingInstance source, List<Element> ports) {
+        Map<String, List<Scalar>> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        StepWriter step = new CobolInput(draft, source)
+                .read(node, ports.stream().map(port -> field(port).name()).toList(), Map.of(), values);
+        ports.forEach(port -> step.input(
+                port,
+                step.convert()
+                        .to(
+                                Objects.requireNonNull(values.get(field(port).name()))
+                                        .get(0),
+                                step.convert().port(port))));
+        return step;
+    }
+
     private StepWriter table(List<Element> ports) {
         Connections.Link link = draft.context().connection(node);
         DollarNames names = draft.context().names().within(node);
-        names.statements(settings.get("Pre SQL"), link).ifPresent(draft.before()::add);
-        names.statements(settings.get("Post SQL"), link).ifPresent(draft.after()::add);
+        names.statements(settings.like("Pre[ -]SQL"), link).ifPresent(draft.before()::add);
+        names.statements(settings.like("Post[ -]SQL"), link).ifPresent(draft.after()::add);
         String override = settings.get("Sql Query");
         if (!override.isEmpty()) {
             return fetch(link, override, ports, port -> port, true);
@@ -162,7 +185,9 @@ final class Qualifier {
             PortType held = field.get("DATATYPE").equals("number") ? PortType.DOUBLE : convert.port(field);
             PortType type = held.isNumber() && wanted.isNumber() ? wanted : held;
             declared.put(name, type.sql());
-            Scalar value = fetched(Scalar.name(name), type);
+            Scalar value = node.sources().isEmpty()
+                    ? fetched(Scalar.name(name), type)
+                    : draft.context().trimmed(fetched(Scalar.name(name), type));
             if (field.get("DATATYPE").equals("bit")) {
                 value = Scalar.of(
                         "CASE CAST(" + Scalar.name(name) + " AS BOOLEAN) WHEN TRUE THEN 'T' WHEN FALSE THEN 'F' END",

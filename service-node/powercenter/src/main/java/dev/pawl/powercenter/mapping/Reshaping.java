@@ -14,6 +14,7 @@ import dev.pawl.spi.rows.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -21,6 +22,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -29,6 +31,9 @@ import java.util.stream.Stream;
 public final class Reshaping {
     private static final List<String> OPERATIONS = List.of(RowSet.INSERT, "'update'", "'delete'");
     private static final int REJECT = 3;
+    private static final List<String> ACTIONS =
+            List.of("continue_transaction", "commit_before", "commit_after", "rollback_before", "rollback_after");
+    private static final Pattern TRANSACTION_WORD = Pattern.compile("(?i)\\bTC_(" + String.join("|", ACTIONS) + ")\\b");
 
     private final Pipeline pipeline;
     private final MappingInstance node;
@@ -57,13 +62,19 @@ public final class Reshaping {
     }
 
     private Selection passed(StepWriter step, String operation) {
-        Selection selection = new Selection(operation);
+        return passed(
+                step, operation, node.type().equals("Sorter") ? "" : step.rows().transaction());
+    }
+
+    private Selection passed(StepWriter step, String operation, String transaction) {
+        Selection selection = new Selection(operation, transaction);
         node.usedPorts().forEach(port -> selection.output(port.name(), port.name(), step.port(port.name())));
         return selection;
     }
 
     Map<String, RowSet.Cell> filter() {
         StepWriter step = open();
+        step.comment("Filter Condition", node.settings().get("Filter Condition"));
         String condition = translator(step)
                 .condition(node.settings().get("Filter Condition"))
                 .sql();
@@ -77,6 +88,7 @@ public final class Reshaping {
         Map<String, String> conditions = new LinkedHashMap<>();
         for (Element group : groups) {
             if (group.get("TYPE").equals("OUTPUT")) {
+                step.comment(group.name(), group.get("EXPRESSION"));
                 conditions.put(
                         group.name(),
                         step.keep("to_" + group.name(), translator(step).condition(group.get("EXPRESSION")))
@@ -87,7 +99,8 @@ public final class Reshaping {
         String otherwise = conditions.isEmpty() ? "" : "(" + String.join(" OR ", conditions.values()) + ") IS NOT TRUE";
         Map<String, RowSet.Cell> cells = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         for (Element group : groups) {
-            Selection selection = new Selection(step.rows().operation());
+            Selection selection =
+                    new Selection(step.rows().operation(), step.rows().transaction());
             node.usedPorts().stream()
                     .filter(port -> port.get("GROUP").equals(group.name()))
                     .forEach(port ->
@@ -111,6 +124,7 @@ public final class Reshaping {
             return step.emit(node.name(), passed(step, step.rows().operation()), "", "", RowSet.ORDER);
         }
         String expression = node.settings().get("Update Strategy Expression");
+        step.comment("Update Strategy Expression", expression);
         Set<Integer> marks = marks(Translator.parse(expression));
         Scalar mark = step.convert().whole(translator(step).translate(expression));
         Scalar column = mark.constant().isPresent() ? mark : step.keep("strategy", mark);
@@ -151,16 +165,39 @@ public final class Reshaping {
         return marks;
     }
 
-    /** Where commits fall changes no row of a load that succeeds. A rollback does. */
+    /** Numbers the transactions. The rows of one that is rolled back are rejected. */
     Map<String, RowSet.Cell> commit() {
-        if (node.settings().says("Transaction Control Condition", "tc_rollback")) {
-            throw new Unconvertible("it rolls transactions back");
-        }
-        pipeline.draft()
-                .context()
-                .note(node.described() + " only chooses where commits fall, which Pawl does by commit-interval");
         StepWriter step = open();
-        return step.emit(node.name(), passed(step, step.rows().operation()), "", "", RowSet.ORDER);
+        String condition = node.settings().get("Transaction Control Condition");
+        Scalar action = step.keep(
+                "action",
+                step.convert()
+                        .whole(translator(step)
+                                .translate(TRANSACTION_WORD
+                                        .matcher(condition.isEmpty() ? "0" : condition)
+                                        .replaceAll(word -> Integer.toString(
+                                                ACTIONS.indexOf(word.group(1).toLowerCase(Locale.ROOT)))))));
+        step.settle();
+        String starts = "coalesce(%1$s IN (1, 3) OR lag(%1$s) %2$s IN (2, 4), FALSE)".formatted(action, step.window());
+        Scalar number = step.keep(
+                "transaction",
+                Scalar.of(
+                        "count_if(" + step.keep("starts", Scalar.of(starts, PortType.TRUTH)) + ") " + step.window(),
+                        PortType.BIGINT));
+        if (node.settings().says("Transaction Control Condition", "tc_rollback")) {
+            Scalar ends = step.keep(
+                    "undoes",
+                    Scalar.of(
+                            "coalesce(%1$s = 4 OR lead(%1$s) %2$s = 3, FALSE)".formatted(action, step.window()),
+                            PortType.TRUTH));
+            Scalar undone = step.keep(
+                    "undone",
+                    Scalar.of(
+                            "bool_or(%s AND %s) OVER (PARTITION BY %s)".formatted(ends, step.reached(), number),
+                            PortType.TRUTH));
+            step.convert().failures().add(undone.sql(), "its transaction is rolled back");
+        }
+        return step.emit(node.name(), passed(step, step.rows().operation(), number.sql()), "", "", RowSet.ORDER);
     }
 
     /** Rows with equal keys stay in their order. With Distinct, every port is a key. */

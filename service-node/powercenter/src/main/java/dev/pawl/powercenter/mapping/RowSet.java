@@ -11,6 +11,7 @@ import java.util.Set;
 final class RowSet {
     static final String ORDER = "_row";
     static final String OPERATION = "_op";
+    static final String TRANSACTION = "_transaction";
     static final String INSERT = "'insert'";
 
     /**
@@ -20,12 +21,17 @@ final class RowSet {
      */
     record Cell(RowSet rows, Set<String> errors, Scalar value) {}
 
-    private final UniqueNames columns = new UniqueNames(ORDER, OPERATION);
+    private final UniqueNames columns = new UniqueNames(ORDER, OPERATION, TRANSACTION);
     private final String operation;
     private String relation = "";
+    private final boolean inTransactions;
 
-    /** @param operation what a target is to do with each row: a literal, or the column {@code _op} */
-    RowSet(String operation) {
+    /**
+     * @param operation what a target is to do with each row: a literal, or the column {@code _op}
+     * @param inTransactions the column {@code _transaction} numbers those of a transaction control
+     */
+    RowSet(String operation, boolean inTransactions) {
+        this.inTransactions = inTransactions;
         this.operation = operation;
     }
 
@@ -41,6 +47,11 @@ final class RowSet {
 
     void advance(String step) {
         relation = step;
+    }
+
+    /** SQL for the number of a row's transaction; empty if there is only one. */
+    String transaction() {
+        return inTransactions ? TRANSACTION : "";
     }
 
     String operation() {

@@ -18,8 +18,16 @@ final class Selection {
 
     /** @param operation SQL for what a target is to do with each row */
     Selection(String operation) {
+        this(operation, "");
+    }
+
+    /** @param transaction SQL for the number of each row's; empty if there is only one */
+    Selection(String operation, String transaction) {
+        if (!transaction.isEmpty()) {
+            items.add(Scalar.alias(transaction, RowSet.TRANSACTION));
+        }
         boolean fixed = operation.startsWith("'");
-        this.rows = new RowSet(fixed ? operation : RowSet.OPERATION);
+        this.rows = new RowSet(fixed ? operation : RowSet.OPERATION, !transaction.isEmpty());
         if (!fixed) {
             items.add(Scalar.alias(operation, RowSet.OPERATION));
         }
@@ -36,6 +44,12 @@ final class Selection {
 
     void output(String port, String wanted, Scalar value) {
         cells.put(port, new RowSet.Cell(rows, Set.of(), add(wanted, value)));
+    }
+
+    /** As a column of its own, also where another port has the same value. */
+    void outputApart(String port, Scalar value) {
+        columns.remove(value.sql());
+        output(port, port, value);
     }
 
     /** The select list, with SQL for the rows' order. */

@@ -33,25 +33,32 @@ final class Sequence {
         long increment = settings.number("Increment By", 1);
         long end = settings.number("End Value", Long.MAX_VALUE);
         long current = settings.number("Current Value", 1);
-        Optional<String> variable = settings.is("Reset")
-                ? Optional.empty()
-                : Optional.of(draft.context().counter(node, "", current));
-        String first = variable.map(name -> "$$" + name).orElse(Long.toString(current));
+
         boolean advances =
                 node.usedPorts().stream().anyMatch(port -> port.name().equalsIgnoreCase("NEXTVAL"));
+        String count = "(SELECT count(*) " + step.fromReached() + ")";
+        Optional<String> shared = settings.is("Reset")
+                ? Optional.empty()
+                : SharedNumbers.take(step, "", current, advances ? increment + " * " + count : "0");
+        if (shared.isPresent() && settings.is("Cycle")) {
+            throw new Unconvertible("it cycles, and several sessions share its numbers");
+        }
+        Optional<String> variable = settings.is("Reset") || shared.isPresent()
+                ? Optional.empty()
+                : Optional.of(draft.context().counter(node, "", current));
+        String first = shared.or(() -> variable.map(name -> "$$" + name)).orElse(Long.toString(current));
         if (!advances) {
             return step.finish(Map.of("CURRVAL", step.keep("CURRVAL", Scalar.of(first, PortType.BIGINT))));
         }
         String position = Stream.concat(taken.stream(), Stream.of("row_number() " + step.window() + " - 1"))
                 .collect(Collectors.joining(" + "));
         Scalar next = step.keep("NEXTVAL", Scalar.of(value(first, position), PortType.BIGINT));
-        taken.add("(SELECT count(*) " + step.fromReached() + ")");
+        if (shared.isEmpty()) {
+            taken.add(count);
+        }
         variable.ifPresent(name -> draft.setFinalValue(name, value(first, String.join(" + ", taken))));
         if (!settings.is("Cycle") && end < Long.MAX_VALUE) {
-            step.convert().failures().under(next + " > " + end, () -> {
-                step.convert().failures().raise(Scalar.text(node.name() + " has reached its end value"), true);
-                return next;
-            });
+            step.convert().failures().abort(next + " > " + end, node.name() + " has reached its end value");
         }
         Map<String, Scalar> outputs = new HashMap<>(Map.of("NEXTVAL", next));
         if (node.usedPorts().size() > 1) {

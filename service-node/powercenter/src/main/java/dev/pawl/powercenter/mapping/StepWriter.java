@@ -9,6 +9,8 @@ import dev.pawl.powercenter.sql.RowFailures;
 import dev.pawl.powercenter.sql.Scalar;
 import dev.pawl.powercenter.sql.UniqueNames;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -41,6 +44,8 @@ final class StepWriter {
     private final List<String> open = new ArrayList<>();
     private final Set<String> openNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final List<Runnable> afterwards = new ArrayList<>();
+    private final Map<List<Object>, Scalar> results = new HashMap<>();
+    private final Set<String> comments = new LinkedHashSet<>();
 
     StepWriter(SessionDraft draft, MappingInstance node, RowSet rows, Set<String> errors) {
         this.draft = draft;
@@ -96,6 +101,25 @@ final class StepWriter {
         layers.add(0, unused -> query);
     }
 
+    /** Notes what the export says, above the next step. */
+    void comment(String name, String text) {
+        if (!text.isBlank()) {
+            comments.add(name + ": " + text);
+        }
+    }
+
+    /** Adds a step, with the comments so far. */
+    String step(String name, String sql) {
+        String head = SqlLayout.comments(Stream.concat(
+                        Stream.of(
+                                node.instance().get("DESCRIPTION"),
+                                node.definition().get("DESCRIPTION")),
+                        comments.stream())
+                .filter(text -> draft.isFirstMention(node, text)));
+        comments.clear();
+        return draft.step(name, head + sql);
+    }
+
     /** Adds a column to those that show a rejected row. */
     void show(Scalar column) {
         shown.add(column.sql());
@@ -119,17 +143,40 @@ final class StepWriter {
 
     /** The value as a column, which is new unless the value is one. */
     Scalar keep(String wanted, Scalar value) {
-        if (value.isColumn()) {
-            return value;
-        }
+        return value.isColumn() ? value : column(wanted, value, "");
+    }
+
+    /** A port's value as a column of the port's name, under its expression and description. */
+    Scalar keep(Element port, Scalar value) {
+        return column(
+                port.name(),
+                value,
+                SqlLayout.comments(Stream.of(
+                        port.get("DESCRIPTION"),
+                        port.get("EXPRESSION").isBlank()
+                                ? ""
+                                : port.name() + " = " + port.get("EXPRESSION").strip())));
+    }
+
+    private Scalar column(String wanted, Scalar value, String comment) {
         if (WORD.matcher(value.sql()).results().anyMatch(word -> openNames.contains(word.group()))) {
             closeLayer();
         }
         String column = rows.column(wanted);
-        open.add(value.sql() + " AS " + column);
+        open.add(comment + value.sql() + " AS " + column);
         openNames.add(column);
         convert.failures().reuse(value, column);
         return Scalar.of(column, value.type());
+    }
+
+    /** Does this once for the same key, as a lookup that an expression calls twice alike. */
+    Scalar once(List<Object> key, Supplier<Scalar> work) {
+        Scalar known = results.get(key);
+        if (known == null) {
+            known = work.get();
+            results.put(key, known);
+        }
+        return known;
     }
 
     /** Adds a layer that is more than computed columns, such as a join. */
@@ -154,6 +201,7 @@ final class StepWriter {
 
     /** The same, in groups by these columns. */
     String window(List<String> groups) {
+        draft.requireAllRows();
         List<String> all = Stream.concat(errors.isEmpty() ? Stream.empty() : Stream.of(reached()), groups.stream())
                 .toList();
         return "OVER (" + (all.isEmpty() ? "" : "PARTITION BY " + String.join(", ", all) + " ") + "ORDER BY "
@@ -198,11 +246,7 @@ final class StepWriter {
                 ? ""
                 : keep(UniqueNames.plain(node.name()) + "_error", Scalar.of(failures.sql(), PortType.TEXT))
                         .sql();
-        closeLayer();
-        UnaryOperator<String> last =
-                layers.isEmpty() ? from -> "SELECT * FROM " + from : layers.remove(layers.size() - 1);
-        rows.advance(draft.step(name, query(last)));
-        layers.clear();
+        writeLayers(name);
         if (!error.isEmpty()) {
             String from = "\nFROM " + rows.relation() + "\nWHERE " + (errors.isEmpty() ? "" : reached() + " AND ");
             if (failures.has(true)) {
@@ -222,6 +266,80 @@ final class StepWriter {
         }
         afterwards.forEach(Runnable::run);
         afterwards.clear();
+    }
+
+    /**
+     * Makes a call for each row that meets the condition, and joins the answers to the rows.
+     *
+     * @param arguments by the names that the call knows them by
+     * @param call the keys of a calling step
+     * @param answer the columns of its answer, by name
+     * @return those as columns of these rows; and under {@code _row}, the number of each row of an answer
+     */
+    Map<String, Scalar> call(
+            String name,
+            Map<String, Scalar> arguments,
+            String condition,
+            Map<String, Object> call,
+            Map<String, PortType> answer) {
+        List<String> items = new ArrayList<>(List.of(RowSet.ORDER + " AS _caller"));
+        arguments.forEach((argument, value) ->
+                items.add(Scalar.alias(keep(argument, value).sql(), Scalar.name(argument))));
+        Scalar wanted = keep(
+                "calls",
+                Scalar.compound(
+                        convert.failures().whereReached(condition)
+                                + (convert.failures().count() == 0
+                                        ? ""
+                                        : " AND " + convert.failures().sql() + " IS NULL"),
+                        PortType.TRUTH));
+        writeLayers(name + "_input");
+        YamlTree.prepend(
+                call,
+                Map.of(
+                        "each",
+                        select(items) + "\n" + fromReached() + (errors.isEmpty() ? " WHERE " : " AND ") + wanted
+                                + "\nORDER BY " + RowSet.ORDER));
+        Map<String, Scalar> columns = new LinkedHashMap<>();
+        answer.forEach((column, type) -> columns.put(column, Scalar.of(Scalar.name(column), type)));
+        return join(draft.step(name, call), "_caller", columns);
+    }
+
+    /**
+     * Gives each row the columns of those of another step that have its number, or NULLs.
+     *
+     * @return those columns by the same keys; and under {@code _row}, the number of the other step's row
+     */
+    Map<String, Scalar> join(String other, String number, Map<String, Scalar> columns) {
+        String own = rows.column("_of");
+        Map<String, Scalar> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        List<String> taken = new ArrayList<>(List.of(Scalar.alias(number, own)));
+        columns.forEach((port, column) -> {
+            values.put(port, Scalar.of(rows.column(port), column.type()));
+            taken.add(Scalar.alias(column.sql(), String.valueOf(values.get(port))));
+        });
+        values.put(
+                RowSet.ORDER, Scalar.of(number.equals(RowSet.ORDER) ? own : rows.column("_answer"), PortType.BIGINT));
+        if (!number.equals(RowSet.ORDER)) {
+            taken.add("row_number() OVER () AS " + values.get(RowSet.ORDER));
+        }
+        layer(from -> "SELECT *\nFROM " + from + " LEFT JOIN " + nested(select(taken) + "\nFROM " + other) + " ON "
+                + own + " = " + RowSet.ORDER);
+        return values;
+    }
+
+    /** Writes the columns so far as a step. Failures wait for the end of the transformation. */
+    private void writeLayers(String name) {
+        closeLayer();
+        UnaryOperator<String> last =
+                layers.isEmpty() ? from -> "SELECT * FROM " + from : layers.remove(layers.size() - 1);
+        rows.advance(step(name, query(last)));
+        layers.clear();
+    }
+
+    /** For rows that have failed elsewhere, and are rejected there. */
+    void leaveOut(Scalar unlessNull) {
+        errors.add(unlessNull.sql());
     }
 
     /** Makes a step of the input's columns, if something outside must read them. */
@@ -246,9 +364,27 @@ final class StepWriter {
                 + (clauses.isEmpty() ? "" : "\n" + clauses));
     }
 
+    /** Ends at a target: its rows become a step, and this gives the query for the target. */
+    String target(List<String> items, String clauses) {
+        return "SELECT * EXCLUDE (" + RowSet.ORDER + ") FROM "
+                + step(
+                        node.name(),
+                        select(
+                                Stream.concat(items.stream(), Stream.of(RowSet.ORDER))
+                                        .toList(),
+                                "",
+                                clauses))
+                + " ORDER BY " + RowSet.ORDER;
+    }
+
+    /** For new rows that keep these rows' marks and transactions. */
+    Selection selection() {
+        return new Selection(rows.operation(), rows.transaction());
+    }
+
     /** Ends an active transformation: the selection becomes a step of new rows. */
     Map<String, RowSet.Cell> emit(String name, Selection selection, String condition, String clauses, String order) {
-        selection.rows().advance(draft.step(name, select(selection.items(order), condition, clauses)));
+        selection.rows().advance(step(name, select(selection.items(order), condition, clauses)));
         return selection.cells();
     }
 

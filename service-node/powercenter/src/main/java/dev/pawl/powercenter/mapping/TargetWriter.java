@@ -30,10 +30,13 @@ final class TargetWriter {
             return Objects.equals(target.get("connection"), other.target.get("connection"));
         }
 
-        /** A parent comes before its child, and a table's updates before its inserts, which they are not meant for. */
-        boolean mustFollow(Written other) {
+        /** A parent comes before its child, and a table's updates before its inserts, which they are not meant for.
+         *
+         * @param updatesOwnRows they are meant for them, as after a dynamic lookup
+         */
+        boolean mustFollow(Written other, boolean updatesOwnRows) {
             return isSameTable(other)
-                    ? !target.containsKey("key") && other.target.containsKey("key")
+                    ? target.containsKey("mode") == updatesOwnRows && other.target.containsKey("mode") != updatesOwnRows
                     : node.ports().stream()
                             .anyMatch(field -> field.get("REFERENCEDTABLE")
                                     .equalsIgnoreCase(other.node.definition().name()));
@@ -53,22 +56,23 @@ final class TargetWriter {
         if (scale == 0 && convert.number(value).type().is(PortType.Kind.INTEGER)) {
             return convert.number(value);
         }
-        return convert.digits(value).cast(PortType.decimal(scale));
+        return convert.scaled(value, scale);
     }
 
     void write(List<MappingInstance> nodes) {
         List<Written> open = new ArrayList<>();
         for (MappingInstance node : nodes) {
-            open.add(new Written(
-                    node,
-                    Unconvertible.in(
-                            node.described(),
-                            () -> node.isFile() ? new FileOutput(pipeline, node).target() : table(node))));
+            open.add(new Written(node, draft.context().attempt(node.described(), () -> target(node), () -> {
+                pipeline.standIn(node);
+                return YamlTree.map();
+            })));
         }
         List<Written> ordered = new ArrayList<>();
+        boolean dynamic = draft.context().graph().nodes().stream()
+                .anyMatch(node -> node.settings().is("Dynamic Lookup Cache"));
         while (!open.isEmpty()) {
             Written next = open.stream()
-                    .filter(each -> open.stream().noneMatch(each::mustFollow))
+                    .filter(each -> open.stream().noneMatch(other -> each.mustFollow(other, dynamic)))
                     .findFirst()
                     .orElse(open.get(0));
             open.remove(next);
@@ -76,17 +80,31 @@ final class TargetWriter {
         }
         for (Written each : ordered) {
             if (each.target().containsKey("table")) {
-                Unconvertible.in(each.node().described(), () -> surround(each, ordered));
-            } else if (ordered.stream()
-                            .filter(other -> Objects.equals(
-                                    other.target().get("file"), each.target().get("file")))
-                            .count()
-                    > 1) {
+                draft.context().attempt(each.node().described(), () -> surround(each, ordered), () -> each);
+            } else if (each.target().containsKey("file")
+                    && !each.target().containsKey("file-name-column")
+                    && ordered.stream()
+                                    .filter(other -> Objects.equals(
+                                            other.target().get("file"),
+                                            each.target().get("file")))
+                                    .count()
+                            > 1) {
                 throw new Unconvertible(
                         "several targets write the file " + each.target().get("file"));
             }
             draft.targets().add(each.target());
         }
+        draft.targets().addAll(draft.lastTargets());
+    }
+
+    private Map<String, Object> target(MappingInstance node) {
+        return switch (node.medium()) {
+            case TABLE -> table(node);
+            case FLAT_FILE -> new FileOutput(pipeline, node).target();
+            case RECORDS -> new RecordOutput(pipeline, node).target();
+            case XML -> new XmlViews(draft, node).target(pipeline);
+            case QUEUE -> new MessageQueues(draft, node).target(pipeline);
+        };
     }
 
     /** PowerCenter runs pre-SQL and truncates before it reads or loads anything. Pawl reads first. */
@@ -94,15 +112,16 @@ final class TargetWriter {
         Attributes settings = written.node().settings();
         Connections.Link link = draft.context().connection(written.node());
         DollarNames names = draft.context().names();
+        boolean truncates = settings.like("Truncate( target)? table( option)?").matches("(?i)yes|true");
         boolean readsDatabase = !draft.queryColumns().isEmpty();
-        names.statements(settings.get("Pre SQL"), link).ifPresent(statements -> {
-            if (readsDatabase || all.size() > 1 || settings.is("Truncate target table option")) {
+        names.statements(settings.like("Pre[ -]SQL"), link).ifPresent(statements -> {
+            if (readsDatabase || all.size() > 1 || truncates) {
                 draft.before().add(statements);
             } else {
                 written.target().put("pre-sql", statements.sql());
             }
         });
-        if (settings.is("Truncate target table option")) {
+        if (truncates) {
             if (draft.reads(written.target())) {
                 draft.before()
                         .add(new SessionDraft.Statements(
@@ -117,7 +136,7 @@ final class TargetWriter {
                         .put("truncate", true);
             }
         }
-        names.statements(settings.get("Post SQL"), link).ifPresent(statements -> {
+        names.statements(settings.like("Post[ -]SQL"), link).ifPresent(statements -> {
             if (all.size() > 1) {
                 draft.after().add(statements);
             } else {
@@ -127,7 +146,7 @@ final class TargetWriter {
         return written;
     }
 
-    private static String tableName(MappingInstance node) {
+    static String tableName(MappingInstance node) {
         String prefix = node.settings().get("Table Name Prefix");
         String name = node.settings().get("Target Table Name");
         return (prefix.isEmpty() ? "" : prefix + ".")
@@ -143,41 +162,63 @@ final class TargetWriter {
         for (Element field : fields) {
             step.convert().failures().at(field.name());
             items.add(Scalar.alias(
-                    column(step.convert(), step.port(field.name()), field).sql(), Scalar.name(field.name())));
+                    column(step.convert(), draft.context().trimmed(step.port(field.name())), field)
+                            .sql(),
+                    Scalar.name(field.name())));
         }
         String operation = operation(step);
         List<String> key = List.of();
-        if (!operation.equals(RowSet.INSERT)) {
-            node.settings().refuse("Update Override");
-            List<Element> keyFields = node.ports().stream()
+        boolean changes = !operation.equals(RowSet.INSERT);
+        String override = changes ? node.settings().get("Update Override") : "";
+        Connections.Link link = draft.context().connection(node);
+        if (changes) {
+            List<Element> declared = node.ports().stream()
                     .filter(field -> field.get("KEYTYPE").contains("PRIMARY"))
                     .toList();
-            if (keyFields.isEmpty() || !fields.containsAll(keyFields)) {
+            key = declared.stream().filter(fields::contains).map(Element::name).toList();
+            if (key.isEmpty() && override.isEmpty()) {
                 throw new Unconvertible(
                         "it is sent updates or deletes, but its primary key is not defined or not linked");
             }
-            key = keyFields.stream().map(Element::name).toList();
+            if (key.size() < declared.size() && override.isEmpty()) {
+                draft.context()
+                        .note("only a part of the key of " + node.name() + " is linked, so its rows are matched by "
+                                + String.join(", ", key) + "; that PowerCenter does the same is not confirmed");
+            }
             items.add(Scalar.alias(operation, RowSet.OPERATION));
         }
         return YamlTree.map(
-                "connection", draft.context().connection(node).name(),
-                "table", draft.context().names().template(tableName(node)),
-                "mode", key.isEmpty() ? null : "data-driven",
-                "key", key,
-                "sql", step.select(items, "", "ORDER BY " + RowSet.ORDER));
+                "connection",
+                link.name(),
+                "table",
+                draft.context().names().template(tableName(node)),
+                "mode",
+                changes ? "data-driven" : null,
+                "key",
+                key,
+                "update-sql",
+                override.isEmpty()
+                        ? null
+                        : draft.context()
+                                .names()
+                                .databaseSql(override, link)
+                                .replaceAll("(?i)('[^']*')|(:)TU\\.", "$1$2"),
+                "sql",
+                step.target(items, ""));
     }
 
     /** What the writer's switches make of each row's mark. A row that they do not allow is rejected. */
     private static String operation(StepWriter step) {
         Attributes settings = step.node().settings();
-        String update = settings.is("Update else Insert")
+        // Bulk writers have one setting with a choice, where the relational writer has three switches.
+        String update = settings.is("Update else Insert") || settings.says("Update", "else insert")
                 ? "'upsert'"
-                : settings.is("Update as Insert") ? RowSet.INSERT : "'update'";
+                : settings.is("Update as Insert") || settings.says("Update", "as insert") ? RowSet.INSERT : "'update'";
         Map<String, Boolean> allowed = Map.of(
                 RowSet.INSERT,
                 !settings.isOff("Insert"),
                 "'update'",
-                !update.equals("'update'") || !settings.isOff("Update as Update"),
+                !update.equals("'update'") || !(settings.isOff("Update as Update") || settings.says("Update", "none")),
                 "'delete'",
                 !settings.isOff("Delete"));
         String mark = step.rows().operation();

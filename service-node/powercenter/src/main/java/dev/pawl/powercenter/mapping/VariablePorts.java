@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -77,7 +78,7 @@ final class VariablePorts {
                         .filter(each -> !current.containsKey(each))
                         .toList());
             }
-            current.put(i, isIdle(port) ? type(i).initial() : step.keep(port.name(), evaluate(i, scope(i))));
+            current.put(i, isIdle(port) ? type(i).initial() : step.keep(port, scope(i).attempt(port)));
         }
     }
 
@@ -98,7 +99,9 @@ final class VariablePorts {
                 .filter(total -> type(position).is(PortType.Kind.DOUBLE)
                         || (type(position).is(PortType.Kind.INTEGER)
                                 && total.amount()
-                                        .accept(scope(position).detached().translator())
+                                        .accept(scope(position)
+                                                .detached(Set.of())
+                                                .translator())
                                         .type()
                                         .is(PortType.Kind.INTEGER)));
     }
@@ -134,11 +137,6 @@ final class VariablePorts {
         return new PortScope(step, pipeline, name -> seenFrom(position, name));
     }
 
-    private Scalar evaluate(int position, PortScope scope) {
-        Element port = variables.get(position);
-        return Unconvertible.in(step.node().described() + ", port " + port.name(), () -> scope.evaluate(port));
-    }
-
     private PortType type(int position) {
         return step.convert().port(variables.get(position));
     }
@@ -165,16 +163,19 @@ final class VariablePorts {
         RowSet rows = step.rows();
         String number = rows.column("_number");
         String next = rows.column("_next");
+        Set<String> own = new HashSet<>();
         List<String> first = new ArrayList<>(List.of("CAST(1 AS BIGINT) AS " + next));
         List<String> computed = new ArrayList<>(List.of(number + " + 1"));
         for (int i : carried) {
             Scalar before = Scalar.of(rows.column(variables.get(i).name() + "_before"), type(i));
             previous.put(i, before);
+            own.add(before.sql());
             first.add(type(i).initial() + " AS " + before);
         }
         for (int i : carried) {
             Scalar after = Scalar.of(rows.column(variables.get(i).name() + "_after"), type(i));
-            computed.add(evaluate(i, scope(i).detached()) + " AS " + after);
+            computed.add(scope(i).detached(own).attempt(variables.get(i)) + " AS " + after);
+            own.add(after.sql());
             current.put(i, after);
         }
         String window = step.window();

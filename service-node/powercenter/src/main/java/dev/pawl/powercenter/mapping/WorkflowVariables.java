@@ -98,6 +98,7 @@ public final class WorkflowVariables {
                                                 : initial.isNull()
                                                         ? YamlTree.NULL
                                                         : each.type() == ValueType.INTEGER
+                                                                        || each.type() == ValueType.BOOLEAN
                                                                 ? initial.content()
                                                                 : initial.text(),
                                 "persistent",

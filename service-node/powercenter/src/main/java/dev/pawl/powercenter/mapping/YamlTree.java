@@ -1,8 +1,11 @@
 package dev.pawl.powercenter.mapping;
 
+import dev.pawl.powercenter.export.Element;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Present;
@@ -54,6 +57,14 @@ public final class YamlTree {
     /** Null for an empty text, which {@link #map} then leaves out. */
     public static @Nullable String unlessEmpty(String text) {
         return text.isBlank() ? null : text.strip();
+    }
+
+    /** In lines that fit a screen; null if it has none. */
+    public static @Nullable String description(Element object) {
+        return unlessEmpty(object.get("DESCRIPTION")
+                .lines()
+                .flatMap(line -> line.isBlank() ? Stream.of("") : SqlLayout.prose(line.replace('\t', ' ')))
+                .collect(Collectors.joining("\n")));
     }
 
     public static String text(Map<String, Object> tree) {

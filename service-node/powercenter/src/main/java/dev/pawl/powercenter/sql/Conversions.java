@@ -17,6 +17,8 @@ import java.util.function.UnaryOperator;
  * @param dateFormat the session's, for where none is given
  */
 public record Conversions(RowFailures failures, Macros macros, boolean exact, DateFormat dateFormat) {
+    private static final int LONGEST_DOUBLE = 34;
+
     /** The type that a port has at run time. */
     public PortType port(Element field) {
         PortType declared = PortType.of(field);
@@ -29,6 +31,14 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
         }
         return switch (target.kind()) {
             case TEXT -> {
+                if (value.type().is(PortType.Kind.DOUBLE) && target.size() < LONGEST_DOUBLE) {
+                    // It loses places until it fits. Cutting off more would make it another number.
+                    Scalar fitted = Scalar.call(target, "pc_fitted", value, target.size());
+                    failures.add(
+                            value.operand() + " IS NOT NULL AND " + fitted + " IS NULL",
+                            "too long for a string of " + target.size());
+                    yield fitted;
+                }
                 Scalar text = text(value);
                 yield text.type().size() > target.size() ? Scalar.call(target, "left", text, target.size()) : text;
             }
@@ -52,7 +62,7 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
             case NULL -> Scalar.nullOf(PortType.text(0));
             case TRUTH -> number(value).cast(PortType.text(1));
             case INTEGER, DECIMAL -> value.cast(PortType.text(value.type().size() + 10L));
-            case DOUBLE -> Scalar.call(PortType.text(24), "pc_digits", value);
+            case DOUBLE -> Scalar.call(PortType.text(LONGEST_DOUBLE), "pc_text", value);
             case TIME -> DateSql.format(value, dateFormat);
             case BINARY -> throw mismatch(value, "a string");
         };
@@ -84,7 +94,20 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
         Scalar number = number(value);
         return number.type().is(PortType.Kind.INTEGER)
                 ? number
-                : Scalar.call(PortType.DOUBLE, "round", number).cast(PortType.BIGINT);
+                : guarded(Scalar.call(PortType.DOUBLE, "round", number).cast(PortType.BIGINT), "too large for bigint");
+    }
+
+    /** For SQL that would fail the whole query where PowerCenter only skips the row. */
+    public Scalar guarded(Scalar risky, String reason) {
+        failures.add("try([" + risky + "]) IS NULL", reason);
+        return Scalar.call(risky.type(), "try", risky);
+    }
+
+    /** The number as a decimal with this scale, and as many digits as there can be. */
+    public Scalar scaled(Scalar value, int scale) {
+        PortType type = PortType.decimal(scale);
+        boolean fits = value.type().is(PortType.Kind.INTEGER) && value.type().size() + scale <= type.size();
+        return fits ? value.cast(type) : checked(value, digits(value).sql(), type.sql(), type);
     }
 
     public Scalar truth(Scalar value) {
@@ -125,7 +148,7 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
     public Scalar digits(Scalar value) {
         return switch (value.type().kind()) {
             case TEXT -> Scalar.call(PortType.TEXT, "pc_numeral", value);
-            case DOUBLE -> text(value);
+            case DOUBLE -> Scalar.call(PortType.TEXT, "pc_digits", value);
             default -> number(value);
         };
     }
@@ -167,7 +190,11 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
         values.forEach(value -> kinds.add(value.type().kind()));
         kinds.remove(PortType.Kind.NULL);
         UnaryOperator<Scalar> convert;
-        if (kinds.size() <= 1) {
+        if (kinds.equals(Set.of(PortType.Kind.DECIMAL))
+                && !exact
+                && values.stream().anyMatch(value -> value.type().scale() > 18)) {
+            convert = this::real;
+        } else if (kinds.size() <= 1) {
             convert = value -> value;
         } else if (kinds.contains(PortType.Kind.TIME)) {
             convert = this::time;

@@ -36,8 +36,14 @@ public final class DateSql {
             case ADD_TO_DATE -> {
                 Scalar amount = call.number(2);
                 String count = amount.constant().isPresent() ? amount.sql() : "CAST(trunc(" + amount + ") AS INTEGER)";
-                yield Scalar.compound(
+                Scalar sum = Scalar.compound(
                         call.time(0).operand() + " + to_" + name(unit(call, 1)) + "s(" + count + ")", PortType.TIME);
+                if (amount.constant().isPresent() && amount.type().size() < PortType.INTEGER.size()) {
+                    yield sum;
+                }
+                convert.failures()
+                        .add("try([year(" + sum + ") BETWEEN 1 AND 9999]) IN ([FALSE])", "there is no such date");
+                yield convert.guarded(sum, "there is no such date");
             }
             case LAST_DAY ->
                 Scalar.compound("last_day(" + call.time(0) + ") + CAST(" + call.time(0) + " AS TIME)", PortType.TIME);

@@ -23,6 +23,23 @@ public final class Macros {
         define("pc_digits", "x", """
                 CASE WHEN x = trunc(x) AND abs(x) < 1e18 THEN CAST(CAST(x AS BIGINT) AS VARCHAR)
                 ELSE printf('%.15g', x) END""");
+        define("pc_shown", "x, n", """
+        CASE WHEN x <> 0 AND (abs(CAST(printf('%.*e', n - 1, x) AS DOUBLE)) >= pow(10, n) OR abs(x) < 1e-16)
+          THEN regexp_replace(regexp_replace(printf('%.*e', n - 1, x), '\\.?0*e', 'e'), '(e.)(..)$', '\\10\\2')
+        WHEN abs(x) < 1e-4 AND x <> 0
+          THEN rtrim(printf('%.*f', n - 1 - CAST(split_part(printf('%.*e', n - 1, x), 'e', 2) AS INTEGER), x), '0')
+        ELSE printf('%.*g', n, x + 0) END""");
+        define("pc_text", "x", """
+        CASE WHEN x = trunc(x) AND abs(x) < 1e15 THEN CAST(CAST(x AS BIGINT) AS VARCHAR)
+        ELSE pc_shown(x, 15) END""");
+        define("pc_fitted", "x, size", """
+        CASE WHEN length(pc_text(x)) > size
+          THEN list_filter(list_transform(range(15, 0, -1), lambda n: pc_shown(x, n)), lambda t: length(t) <= size)[1]
+        ELSE pc_text(x) END""");
+        define("pc_part", "x", "CAST(x - trunc(x) AS DECIMAL(19,18))");
+        define("pc_times", "a, b", """
+        CAST(trunc(a) AS DECIMAL(38,0)) * CAST(b AS DECIMAL(38,18)) + pc_part(a) * CAST(trunc(b) AS DECIMAL(38,0))
+        + CAST(CAST(pc_part(a) AS DECIMAL(38,18)) * pc_part(b) AS DECIMAL(38,18))""");
         define("pc_numeral", "t", "regexp_replace(regexp_extract(t, '^\\s*(" + NUMERAL + ")', 1), '^$', '0')");
         define("pc_number", "t", "CAST(pc_numeral(t) AS DOUBLE)");
         define("pc_is_number", "t", "regexp_full_match(t, '\\s*" + NUMERAL + "\\s*')");
@@ -32,6 +49,17 @@ public final class Macros {
         define("pc_grouped", "t, mark, point", """
                 reverse(regexp_replace(reverse(split_part(t, '.', 1)), '(\\d{3})\\B', '\\1' || mark, 'g'))
                 || replace(regexp_extract(t, '\\..*'), '.', point)""");
+        defineForTexts();
+    }
+
+    private void defineForTexts() {
+        define("pc_xml", "t", "replace(replace(replace(t, '&', '&amp;'), '<', '&lt;'), '>', '&gt;')");
+        define("pc_xml_text", "t", """
+    replace(replace(replace(replace(replace(t, '&lt;', '<'), '&gt;', '>'), '&quot;', '"'),
+      '&apos;', chr(39)), '&amp;', '&')""");
+        define("pc_zoned", "digits, negative", """
+    digits[:-2] || substr(CASE WHEN negative THEN '}JKLMNOPQR' ELSE '{ABCDEFGHI' END,
+      CAST(digits[-1] AS INTEGER) + 1, 1)""");
         define("pc_concat", "parts", "list_aggregate(parts, 'string_agg', '')");
         define("pc_substr", "t, n, size", """
                 CASE WHEN n + size IS NOT NULL THEN

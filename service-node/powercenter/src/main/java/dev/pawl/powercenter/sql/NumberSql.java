@@ -8,21 +8,30 @@ import java.util.stream.Collectors;
 
 /** The SQL for arithmetic, and for conversion to numbers. */
 final class NumberSql {
+    /** A product with more places is rounded, so that it keeps 20 digits before its point. */
+    private static final int PRODUCT_SCALE = 18;
+
     private NumberSql() {}
 
     static Scalar translate(SqlCall call) {
         Conversions convert = call.convert();
         return switch (call.operation()) {
-            case NEGATE ->
-                Scalar.compound("-" + call.number(0).operand(), call.number(0).type());
+            case NEGATE -> signless(call, "-(%s)");
             case ADD, SUBTRACT, MULTIPLY -> arithmetic(call);
             case DIVIDE ->
                 Scalar.compound(convert.real(call.get(0)).operand() + " / " + divisor(call), PortType.DOUBLE);
-            case MOD ->
-                Scalar.compound(
-                        call.number(0).operand() + " % " + divisor(call),
-                        Conversions.widest(List.of(call.number(0), call.number(1))));
-            case ABS -> Scalar.call(call.number(0).type(), "abs", call.number(0));
+            case MOD -> {
+                List<Scalar> both = convert.alike(List.of(call.number(0), call.number(1)), false);
+                PortType type = Conversions.widest(both);
+                Scalar rest = Scalar.compound(
+                        (type.is(PortType.Kind.INTEGER)
+                                        ? "CAST(" + both.get(0) + " AS HUGEINT)"
+                                        : both.get(0).operand())
+                                + " % " + divisor(call),
+                        type);
+                yield type.is(PortType.Kind.INTEGER) ? Scalar.of("CAST(" + rest + " AS BIGINT)", type) : rest;
+            }
+            case ABS -> signless(call, "abs(%s)");
             case SIGN ->
                 Scalar.call(PortType.SMALL_INTEGER, "sign", call.number(0)).cast(PortType.SMALL_INTEGER);
             case CEIL, FLOOR ->
@@ -48,6 +57,18 @@ final class NumberSql {
         };
     }
 
+    /** The lowest number of an integer type has no opposite in it. */
+    private static Scalar signless(SqlCall call, String form) {
+        Scalar number = call.number(0);
+        if (number.sql().matches("[\\d.]+") && form.startsWith("-")) {
+            return Scalar.compound("-" + number, number.type());
+        }
+        Scalar result = Scalar.compound(
+                form.formatted(number.type().is(PortType.Kind.INTEGER) ? number.cast(PortType.BIGINT) : number),
+                number.type());
+        return number.type().equals(PortType.BIGINT) ? call.convert().guarded(result, "too large for bigint") : result;
+    }
+
     private static String lowerName(SqlCall call) {
         return call.operation().name().toLowerCase(Locale.ROOT);
     }
@@ -62,17 +83,28 @@ final class NumberSql {
         Scalar right = call.number(1);
         PortType type = Conversions.widest(List.of(left, right));
         boolean product = call.operation() == Operation.MULTIPLY;
+        String reason = "the result of " + call.operation().written() + " is too large";
         if (type.is(PortType.Kind.DECIMAL) && call.convert().exact()) {
-            type = product ? PortType.decimal(left.type().scale() + right.type().scale()) : type;
+            int scale = left.type().scale() + right.type().scale();
+            if (product && scale > PRODUCT_SCALE) {
+                return call.convert()
+                        .guarded(Scalar.call(PortType.decimal(PRODUCT_SCALE), "pc_times", left, right), reason);
+            }
+            type = product ? PortType.decimal(scale) : type;
             left = left.cast(PortType.decimal(left.type().scale()));
         } else if (type.is(PortType.Kind.DECIMAL)) {
             type = PortType.DOUBLE;
             left = left.cast(type);
-        } else if (type.is(PortType.Kind.INTEGER)) {
-            type = product ? PortType.BIGINT : type.size() < PortType.INTEGER.size() ? PortType.INTEGER : type;
-            left = product || right.constant().isEmpty() ? left.cast(PortType.BIGINT) : left;
+        } else if (type.is(PortType.Kind.INTEGER) || type.is(PortType.Kind.TRUTH)) {
+            int digits = product ? left.type().size() + right.type().size() : type.size() + 1;
+            type = new PortType(PortType.Kind.INTEGER, Math.min(digits, PortType.BIGINT.size()), 0);
+            left = left.cast(PortType.BIGINT);
         }
-        return Scalar.compound(left.operand() + " " + call.operation().written() + " " + right.operand(), type);
+        Scalar result =
+                Scalar.compound(left.operand() + " " + call.operation().written() + " " + right.operand(), type);
+        return type.is(PortType.Kind.DECIMAL) || type.equals(PortType.BIGINT)
+                ? call.convert().guarded(result, reason)
+                : result;
     }
 
     private static String divisor(SqlCall call) {
@@ -115,10 +147,10 @@ final class NumberSql {
     /** With a scale, the result keeps it when it becomes text: 4.00. */
     private static Scalar decimal(SqlCall call) {
         if (call.has(1)) {
-            return call.convert().digits(call.get(0)).cast(PortType.decimal((int) call.constant(1)));
+            return call.convert().scaled(call.get(0), (int) call.constant(1));
         }
         if (call.convert().exact() && call.get(0).type().is(PortType.Kind.TEXT)) {
-            return call.convert().digits(call.get(0)).cast(PortType.decimal(Translator.UNKNOWN_SCALE));
+            return call.convert().scaled(call.get(0), Translator.UNKNOWN_SCALE);
         }
         return call.number(0);
     }

@@ -28,7 +28,7 @@ public record PortType(Kind kind, int size, int scale) {
 
     public static final PortType NULL = new PortType(Kind.NULL, 0, 0);
     public static final PortType TRUTH = new PortType(Kind.TRUTH, 1, 0);
-    static final PortType SMALL_INTEGER = new PortType(Kind.INTEGER, 5, 0);
+    public static final PortType SMALL_INTEGER = new PortType(Kind.INTEGER, 5, 0);
     public static final PortType INTEGER = new PortType(Kind.INTEGER, 10, 0);
     public static final PortType BIGINT = new PortType(Kind.INTEGER, 19, 0);
     public static final PortType DOUBLE = new PortType(Kind.DOUBLE, 15, 0);
@@ -45,25 +45,35 @@ public record PortType(Kind kind, int size, int scale) {
 
     /** Of a port, a variable, or a field of a file or any database, as it is declared. */
     public static PortType of(Element field) {
-        String name = field.get("DATATYPE").toLowerCase(Locale.ROOT);
+        String name = field.get("DATATYPE").toLowerCase(Locale.ROOT).replaceFirst("^xsd?:", "");
         int size = field.number("PRECISION");
         int scale = field.number("SCALE");
         if (name.matches(".*(binary|raw|blob|image|bytea).*") && !name.matches("binary_(float|double)")) {
             return new PortType(Kind.BINARY, size, 0);
         }
-        if (name.matches(".*(char|string|text|clob|graphic|xml|uniqueidentifier|sysname).*|long|bit|uuid")) {
+        if (name.matches(".*(char|string|text|clob|graphic|xml|uniqueidentifier|sysname).*|long|bit|uuid|token|anyuri"
+                + "|id(ref)?|n?c?name|bool(ean)?|rowid|interval.*")) {
             return size > 0 ? text(size) : TEXT;
         }
-        if (name.matches("date.*|smalldatetime|timestamp")) {
+        if (name.matches("date.*|smalldatetime|time.*")) {
             return new PortType(Kind.TIME, size, scale);
         }
         return switch (name) {
-            case "small integer", "smallint", "tinyint", "byteint", "int2" -> SMALL_INTEGER;
+            case "small integer", "smallint", "tinyint", "byteint", "int2", "short", "byte" -> SMALL_INTEGER;
             case "integer", "int", "int4", "serial" -> INTEGER;
             case "bigint", "int8", "bigserial" -> BIGINT;
             case "double", "float", "float4", "float8", "real", "double precision", "binary_float", "binary_double" ->
                 DOUBLE;
-            case "decimal", "numeric", "number", "number(p,s)", "money", "smallmoney" ->
+            case "decimal",
+                    "numeric",
+                    "number",
+                    "number(p,s)",
+                    "money",
+                    "smallmoney",
+                    "zoned",
+                    "uzoned",
+                    "packed",
+                    "upacked" ->
                 size > MAX_DIGITS
                         ? DOUBLE
                         : new PortType(Kind.DECIMAL, Math.max(Math.max(1, scale), size), Math.max(0, scale));

@@ -51,6 +51,16 @@ public final class RowFailures {
         failures.add(new Failure(reached(condition), Scalar.literal(port + reason), false));
     }
 
+    /** Fails the session at a row that meets the condition. */
+    public void abort(String condition, String reason) {
+        failures.add(new Failure(reached(condition), Scalar.literal(ABORT + reason), true));
+    }
+
+    /** Fails a row that has such a message. */
+    public void raiseUnlessNull(Scalar message) {
+        failures.add(new Failure(message + " IS NOT NULL", message.sql(), false));
+    }
+
     /** A call of ERROR or ABORT. */
     public void raise(Scalar message, boolean aborts) {
         String reason = "concat(" + Scalar.literal(aborts ? ABORT : port) + ", " + message + ")";

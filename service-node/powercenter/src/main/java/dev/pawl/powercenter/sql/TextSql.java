@@ -11,7 +11,23 @@ import java.util.stream.IntStream;
 public final class TextSql {
     private TextSql() {}
 
+    /** A length or a pattern that comes with the row may be one that SQL refuses. */
     static Scalar translate(SqlCall call) {
+        Scalar result = unguarded(call);
+        boolean risky = switch (call.operation()) {
+            case SUBSTR, INSTR, LPAD, RPAD ->
+                call.arguments().stream()
+                        .skip(1)
+                        .anyMatch(each -> each.constant().isEmpty()
+                                && !each.isTextLiteral()
+                                && each.type().size() > PortType.SMALL_INTEGER.size());
+            case REG_MATCH, REG_EXTRACT, REG_REPLACE -> !call.get(1).isTextLiteral();
+            default -> false;
+        };
+        return risky ? call.convert().guarded(result, call.operation() + " has no result") : result;
+    }
+
+    private static Scalar unguarded(SqlCall call) {
         Operation operation = call.operation();
         String name = operation.name().toLowerCase(Locale.ROOT);
         if (operation == Operation.REPLACECHR || operation == Operation.REPLACESTR) {
@@ -49,13 +65,7 @@ public final class TextSql {
                         call.whole(1, 0),
                         fill);
             }
-            case CHR ->
-                Scalar.call(
-                        PortType.text(1),
-                        name,
-                        call.whole(0, 0).constant().isPresent()
-                                ? call.whole(0, 0)
-                                : "CAST(" + call.whole(0, 0) + " AS INTEGER)");
+            case CHR -> character(call);
             case ASCII, CHRCODE -> Scalar.call(PortType.INTEGER, "unicode", "nullif(" + text + ", '')");
             case IS_SPACES -> Scalar.call(PortType.TRUTH, "regexp_full_match", text, "'\\s+'");
             case REG_MATCH -> Scalar.call(PortType.TRUTH, "regexp_full_match", text, call.text(1));
@@ -79,6 +89,17 @@ public final class TextSql {
             case MD5 -> Scalar.call(PortType.text(32), name, text);
             default -> throw new IllegalArgumentException(operation.name());
         };
+    }
+
+    private static Scalar character(SqlCall call) {
+        Scalar code = call.whole(0, 0);
+        long fixed = code.constant().orElse(-1);
+        return fixed >= 0 && fixed < Character.MIN_SURROGATE
+                ? Scalar.call(PortType.text(1), "chr", code)
+                : call.convert()
+                        .guarded(
+                                Scalar.call(PortType.text(1), "chr", "CAST(" + code + " AS INTEGER)"),
+                                "there is no such character");
     }
 
     /** NULLs are skipped, but nothing other than NULLs is NULL. */

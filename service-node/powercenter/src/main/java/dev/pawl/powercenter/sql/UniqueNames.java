@@ -18,6 +18,10 @@ public final class UniqueNames {
         return plain.isEmpty() ? "_" : plain.substring(0, Math.min(plain.length(), 160));
     }
 
+    public boolean isTaken(String name) {
+        return taken.contains(name);
+    }
+
     public String take(String wanted) {
         String name = wanted;
         for (int number = 2; !taken.add(name); number++) {

@@ -7,6 +7,7 @@ import dev.pawl.powercenter.export.MappingInstance;
 import dev.pawl.powercenter.export.TaskInstance;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.mapping.DollarNames;
+import dev.pawl.powercenter.mapping.LoadProcedures;
 import dev.pawl.powercenter.mapping.MappingContext;
 import dev.pawl.powercenter.mapping.MappingVariables;
 import dev.pawl.powercenter.mapping.Pipeline;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A session with what PowerCenter does around it. If there is any such thing, the task is a worklet of the session's
@@ -32,6 +34,7 @@ final class SessionTask {
     private final TaskInstance item;
     private final MappingGraph graph;
     private final String name;
+    private final String path;
     private final DollarNames outer;
     private final MappingVariables variables;
     private final MappingContext context;
@@ -40,13 +43,15 @@ final class SessionTask {
     private final UniqueNames tasks = new UniqueNames();
     private boolean wrapped;
 
-    SessionTask(TaskInstance item, MappingGraph graph, String name, DollarNames outer) {
+    /** @param path the task's own, under which its sessions are recorded for checking */
+    SessionTask(TaskInstance item, MappingGraph graph, String name, String path, DollarNames outer) {
+        this.path = path;
         this.item = item;
         this.graph = graph;
         this.name = name;
         this.outer = outer.at(item.name());
         this.variables = new MappingVariables(item, graph, outer.workflow(), this.outer);
-        this.context = new MappingContext(item, graph, this.outer.in(variables));
+        this.context = new MappingContext(item, path, graph, this.outer.in(variables));
     }
 
     /** Where its row counts are, from the list that it is in; empty if it became several sessions. */
@@ -54,14 +59,15 @@ final class SessionTask {
         return sessions.size() > 1 ? Optional.empty() : Optional.of(wrapped ? name + "." + name : name);
     }
 
-    /** @param path the task's own, under which its sessions are recorded for checking */
-    Map<String, Object> write(String path) {
+    Map<String, Object> write() {
         Element before = task("Pre-session command");
         if (before.exists()) {
             boolean stops = !context.settings().says("On Pre-session command task error", "continue");
-            add("pre_command", SimpleTasks.command(before, stops, context.names()));
+            add("pre_command", once(SimpleTasks.command(before, stops, context.names())));
         }
         List<SessionDraft> drafts = drafts();
+        new LoadProcedures(context).surround(drafts);
+        context.requireSuccess();
         for (int i = 0; i < drafts.size(); i++) {
             load(drafts.size() == 1 ? name : name + "_" + (i + 1), drafts.get(i));
         }
@@ -70,7 +76,9 @@ final class SessionTask {
         List<Map<String, Object>> onFailure = hooks(false);
         Map<String, Object> all = new LinkedHashMap<>();
         if (!variables.assignments().isEmpty()) {
-            all.put(tasks.take("start_values"), YamlTree.map("assign", variables.assignments()));
+            Map<String, String> values = new LinkedHashMap<>(variables.assignments());
+            values.replaceAll(new MixedTypes(outer)::assigned);
+            all.put(tasks.take("start_values"), YamlTree.map("assign", values));
         }
         chain.forEach((task, tree) -> all.put(task, follow(all, tree)));
         List<Object> failed = chain.keySet().stream()
@@ -107,6 +115,8 @@ final class SessionTask {
                                 .anyMatch(target ->
                                         later.reads(target) || later.writes(target) || target.containsKey("post-sql"))
                         || !earlier.after().isEmpty()
+                        || !earlier.commandsAfter().isEmpty()
+                        || earlier.hasEffects()
                         || !later.before().isEmpty()
                         || later.targets().stream().anyMatch(target -> target.containsKey("pre-sql"));
             }
@@ -126,18 +136,35 @@ final class SessionTask {
 
     private void load(String wanted, SessionDraft draft) {
         if (!draft.commandsBefore().isEmpty()) {
-            add("source_command", YamlTree.map("command", draft.commandsBefore()));
+            add("source_command", once(YamlTree.map("command", draft.commandsBefore())));
         }
         statements("pre_sql", draft.before());
-        Attributes settings = context.settings();
-        String recovery = settings.says("Recovery Strategy", "fail")
-                ? "fail"
-                : settings.says("Recovery Strategy", "restart") ? "restart" : null;
+        String recovery = outer.workflow().options().keepsRecovery() || draft.hasEffects() ? strategy() : null;
         if ("restart".equals(recovery)) {
             draft.targets().forEach(target -> target.put("allow-duplicates", true));
         }
         sessions.put(add(wanted, YamlTree.map("recovery", recovery, "session", draft.session())), draft);
+        if (!draft.commandsAfter().isEmpty()) {
+            add("target_command", YamlTree.map("recovery", "fail", "command", draft.commandsAfter()));
+        }
         statements("post_sql", draft.after());
+        if (!draft.leftovers().isEmpty()) {
+            add("tidy_up", YamlTree.map("command", "rm -f " + String.join(" ", draft.leftovers())));
+        }
+    }
+
+    /** The export's; null for resuming. */
+    private @Nullable String strategy() {
+        Attributes settings = context.settings();
+        return settings.says("Recovery Strategy", "fail")
+                ? "fail"
+                : settings.says("Recovery Strategy", "restart") ? "restart" : null;
+    }
+
+    /** A command is run again only where the export lets its session be. */
+    private Map<String, Object> once(Map<String, Object> command) {
+        YamlTree.prepend(command, YamlTree.map("recovery", "fail".equals(strategy()) ? "fail" : null));
+        return command;
     }
 
     private void statements(String wanted, List<SessionDraft.Statements> all) {
@@ -195,23 +222,27 @@ final class SessionTask {
         List<Map<String, Object>> hooks = new ArrayList<>();
         Element command = task("Post-session " + outcome + " command");
         if (command.exists()) {
-            hooks.add(SimpleTasks.command(
-                    command, Attributes.of(command).is("Fail task if any command fails"), context.names()));
+            hooks.add(once(SimpleTasks.command(
+                    command, Attributes.of(command).is("Fail task if any command fails"), context.names())));
         }
         Map<String, Object> assignments = new LinkedHashMap<>();
         for (Element pair : item.assignments("Post-session " + outcome)) {
+            String variable = outer.declared(pair.name()).name();
             assignments.put(
-                    outer.declared(pair.name()).name(),
-                    "$$"
-                            + context.names()
-                                    .declared("$$" + MappingVariables.nameIn(pair.get("VALUE")))
-                                    .name());
+                    variable,
+                    new MixedTypes(outer)
+                            .assigned(
+                                    variable,
+                                    "$$"
+                                            + context.names()
+                                                    .declared("$$" + MappingVariables.nameIn(pair.get("VALUE")))
+                                                    .name()));
         }
         if (!assignments.isEmpty()) {
             hooks.add(YamlTree.map("assign", assignments));
         }
         Element mail = task(outcome + " Email");
-        if (mail.exists()) {
+        if (!Attributes.of(mail).get("Email User Name").isEmpty()) {
             String session = List.copyOf(sessions.keySet()).get(sessions.size() - 1);
             hooks.add(YamlTree.map(
                     "fail-parent",

@@ -8,11 +8,14 @@ import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.mapping.DollarNames;
 import dev.pawl.powercenter.mapping.YamlTree;
 import dev.pawl.powercenter.sql.Translator;
+import dev.pawl.spi.rows.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -20,7 +23,9 @@ import java.util.regex.Pattern;
 /** The bodies of the tasks that are neither sessions nor worklets. */
 final class SimpleTasks {
     private static final Pattern MAIL_CODE = Pattern.compile("%a<([^>]*)>|%([a-z])");
-    private static final Pattern WINDOWS = Pattern.compile("(?is)\"?[a-z]:\\\\.*|.*\\.(bat|cmd|exe|ps1)\\b.*");
+    private static final Pattern WINDOWS = Pattern.compile(
+            "(?is)\"?[a-z]:[\\\\/].*|.*\\.(bat|cmd|exe|ps1|vbs)\\b.*|(del|erase|copy|xcopy|robocopy|move|ren"
+                    + "|rename|md|rd|powershell|cmd|call|if\\s+(not\\s+)?exist)\\s.*|.*\\s\"?[a-z]:[\\\\/].*");
 
     private SimpleTasks() {}
 
@@ -32,7 +37,7 @@ final class SimpleTasks {
     static Map<String, Object> body(
             TaskInstance item,
             DollarNames names,
-            UnaryOperator<String> expressions,
+            BiFunction<String, Optional<ValueType>, String> expressions,
             String parentStart,
             String events) {
         Attributes settings = item.settings();
@@ -49,11 +54,16 @@ final class SimpleTasks {
                         "decision",
                         Translator.isBlank(settings.get("Decision Name"))
                                 ? "TRUE"
-                                : expressions.apply(settings.get("Decision Name")));
+                                : expressions.apply(settings.get("Decision Name"), Optional.of(ValueType.BOOLEAN)));
             case "Assignment" -> {
                 Map<String, Object> assignments = new LinkedHashMap<>();
                 for (Element pair : item.element().ordered("VALUEPAIR", "EXECORDER")) {
-                    if (assignments.put(names.declared(pair.name()).name(), expressions.apply(pair.get("VALUE")))
+                    if (assignments.put(
+                                    names.declared(pair.name()).name(),
+                                    expressions.apply(
+                                            pair.get("VALUE"),
+                                            Optional.of(
+                                                    names.declared(pair.name()).type())))
                             != null) {
                         throw new Unconvertible("it assigns " + pair.name() + " twice");
                     }
@@ -147,7 +157,8 @@ final class SimpleTasks {
         return words.group(1) + "-" + words.group(2).replace("top", "workflow");
     }
 
-    private static Map<String, Object> timer(TaskInstance item, UnaryOperator<String> expressions, String parentStart) {
+    private static Map<String, Object> timer(
+            TaskInstance item, BiFunction<String, Optional<ValueType>, String> expressions, String parentStart) {
         Element timer = item.element().first("TIMER");
         Element span = timer.first("RECURRING");
         long seconds = SchedulerSettings.span(span).toSeconds();
@@ -163,12 +174,14 @@ final class SimpleTasks {
             default ->
                 YamlTree.map(
                         "until",
-                        expressions.apply(item.element().all("ATTRIBUTE").stream()
-                                .map(each -> each.get("VALUE"))
-                                .filter(value -> value.matches("\\$.+|(?i:WORKFLOWSTARTTIME|SYSDATE)"))
-                                .findFirst()
-                                .orElseThrow(
-                                        () -> new Unconvertible("it says neither how long to wait nor until when"))));
+                        expressions.apply(
+                                item.element().all("ATTRIBUTE").stream()
+                                        .map(each -> each.get("VALUE"))
+                                        .filter(value -> value.matches("\\$.+|(?i:WORKFLOWSTARTTIME|SYSDATE)"))
+                                        .findFirst()
+                                        .orElseThrow(() ->
+                                                new Unconvertible("it says neither how long to wait nor until when")),
+                                Optional.of(ValueType.TIMESTAMP)));
         };
     }
 }

@@ -13,6 +13,7 @@ import dev.pawl.powercenter.sql.Translator;
 import dev.pawl.powercenter.sql.UniqueNames;
 import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.spi.rows.Value;
+import dev.pawl.spi.rows.ValueType;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -130,8 +131,13 @@ public final class TaskGraph {
             workflow.written().putIfAbsent(prefix + name(item), new WorkflowContext.Written(item, tree, Map.of()));
             try {
                 if (!linked.contains(item)) {
-                    throw new Unconvertible("no chain of links leads to it from the start");
+                    workflow.notes()
+                            .add(item.name() + ": "
+                                    + (incoming.containsKey(item.name())
+                                            ? "a link comes to it from a task that never runs"
+                                            : "no link leads to it, so it never runs"));
                 }
+                workflow.noteUnknown(item.name(), item.element());
                 YamlTree.prepend(tree, Unconvertible.in("a link to it", () -> common(item)));
             } catch (Unconvertible e) {
                 tree.put("unconverted", e.reason());
@@ -139,17 +145,17 @@ public final class TaskGraph {
             written.put(name(item), tree);
         }
         if (needsStart || written.isEmpty()) {
-            YamlTree.prepend(
-                    written,
-                    Map.of(
-                            items.values().stream()
-                                    .filter(TaskGraph::isStart)
-                                    .map(TaskGraph::name)
-                                    .findFirst()
-                                    .orElse("Start"),
-                            YamlTree.map("decision", "TRUE")));
+            YamlTree.prepend(written, Map.of(start(), YamlTree.map("decision", "TRUE")));
         }
         return written;
+    }
+
+    private String start() {
+        return items.values().stream()
+                .filter(TaskGraph::isStart)
+                .map(TaskGraph::name)
+                .findFirst()
+                .orElse("Start");
     }
 
     private static boolean isStart(TaskInstance item) {
@@ -191,8 +197,8 @@ public final class TaskGraph {
                 throw new Unconvertible(item.failure());
             }
             if (item.graph() != null) {
-                SessionTask session = new SessionTask(item, item.graph(), name(item), names);
-                Map<String, Object> tree = session.write(prefix + name(item));
+                SessionTask session = new SessionTask(item, item.graph(), name(item), prefix + name(item), names);
+                Map<String, Object> tree = session.write();
                 countsPaths.put(item.name(), session.countsPath());
                 return tree;
             }
@@ -209,7 +215,11 @@ public final class TaskGraph {
             boolean foreseen = e instanceof Unconvertible || e instanceof ExpressionException;
             String kind =
                     item.type().equals("Session") ? "session" : item.type().equals("Decision") ? "decision" : "command";
-            return YamlTree.map(kind, YamlTree.NULL, "unconverted", foreseen ? e.getMessage() : UNFORESEEN + e);
+            return YamlTree.map(
+                    kind,
+                    YamlTree.NULL,
+                    "unconverted",
+                    foreseen ? e.getMessage() : (UNFORESEEN + e).replaceAll("\\R", " "));
         }
     }
 
@@ -223,7 +233,7 @@ public final class TaskGraph {
             String target = (back ? names : inner).declared(pair.name()).name();
             String source = (back ? inner : names).declared(pair.get("VALUE")).name();
             if (!target.equals(source)) {
-                (back ? after : before).put(target, "$$" + source);
+                (back ? after : before).put(target, new MixedTypes(names).assigned(target, "$$" + source));
             }
         }
         boolean alone = before.isEmpty() && after.isEmpty();
@@ -258,14 +268,17 @@ public final class TaskGraph {
         Element instance = item.instance();
         boolean any = instance.get("TREAT_INPUTLINK_AS_AND").equals("NO");
         List<Element> links = incoming.getOrDefault(item.name(), List.of());
-        List<Object> after = any && links.stream().anyMatch(this::isOpenFromStart)
-                ? List.of()
-                : links.stream()
-                        .filter(link -> !isOpenFromStart(link))
-                        .map(this::link)
-                        .toList();
+        needsStart |= links.isEmpty();
+        List<Object> after = links.isEmpty()
+                ? List.of(YamlTree.map("task", start(), "when", "FALSE"))
+                : any && links.stream().anyMatch(this::isOpenFromStart)
+                        ? List.of()
+                        : links.stream()
+                                .filter(link -> !isOpenFromStart(link))
+                                .map(this::link)
+                                .toList();
         return YamlTree.map(
-                "description", YamlTree.unlessEmpty(item.element().get("DESCRIPTION")),
+                "description", YamlTree.description(item.element()),
                 "after", after,
                 "join", any && after.size() > 1 ? "any" : null,
                 "disabled", instance.get("ISENABLED").equals("NO") ? true : null,
@@ -306,13 +319,15 @@ public final class TaskGraph {
                 "status",
                 "any",
                 "when",
-                Translator.isBlank(link.get("CONDITION")) ? null : expression(link.get("CONDITION")));
+                Translator.isBlank(link.get("CONDITION"))
+                        ? null
+                        : expression(link.get("CONDITION"), Optional.of(ValueType.BOOLEAN)));
     }
 
-    /** The language is the same, so only names change. */
-    private String expression(String text) {
+    /** The language is the same, so names change, and conversions are written out. */
+    private String expression(String text, Optional<ValueType> wanted) {
         Expression.parse(text);
-        return EXPRESSION_PART.matcher(text.replace("\r", "").strip()).replaceAll(part -> {
+        String renamed = EXPRESSION_PART.matcher(text.replace("\r", "").strip()).replaceAll(part -> {
             String found = part.group();
             if (part.group(2) != null) {
                 found = "$" + owner(item(part.group(1)), part.group(2)) + "." + part.group(2);
@@ -321,6 +336,7 @@ public final class TaskGraph {
             }
             return Matcher.quoteReplacement(found);
         });
+        return new MixedTypes(names).rewrite(renamed, wanted);
     }
 
     private String owner(TaskInstance task, String field) {

@@ -6,6 +6,7 @@ import dev.pawl.definition.Definitions;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.powercenter.export.Attributes;
+import dev.pawl.powercenter.export.MappingGraph;
 import dev.pawl.powercenter.export.TaskInstance;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.mapping.DollarNames;
@@ -37,7 +38,6 @@ public final class WorkflowWriter {
         this.context = context;
         this.name = name;
         TaskInstance top = context.top();
-        Attributes settings = top.settings();
         DollarNames names = new DollarNames(context, Map.of(), top.name(), null, "");
         Map<String, Object> tasks;
         Map<String, Object> recovery = Map.of();
@@ -54,6 +54,7 @@ public final class WorkflowWriter {
             reasons.add(e.reason());
             graphConverted = false;
         }
+        context.noteUnknown(top.name(), top.element());
         if (top.element().get("ISENABLED").equals("NO")
                 || top.element().get("ISVALID").equals("NO")) {
             context.notes().add("it is disabled or invalid in PowerCenter, and can be started in Pawl");
@@ -65,7 +66,7 @@ public final class WorkflowWriter {
                 "workflow",
                 name,
                 "description",
-                YamlTree.unlessEmpty(top.element().get("DESCRIPTION")),
+                YamlTree.description(top.element()),
                 "parameters",
                 context.variables().section(true),
                 "variables",
@@ -77,9 +78,7 @@ public final class WorkflowWriter {
                 "schedule",
                 SchedulerSettings.of(top.definition(), context.notes()),
                 "concurrent",
-                settings.is("Allow concurrent run with same run instance name")
-                        ? (Object) true
-                        : settings.is("Allow concurrent run with unique run instance name") ? "by-instance" : null,
+                context.isConcurrent() ? (Object) true : context.hasInstances() ? "by-instance" : null,
                 "tasks",
                 tasks);
     }
@@ -88,24 +87,29 @@ public final class WorkflowWriter {
         Attributes settings = top.settings();
         boolean suspends = top.element().is("SUSPEND_ON_ERROR");
         String mail = top.element().get("SUSPENSION_EMAIL");
+        boolean keeps = names.workflow().options().keepsRecovery();
+        boolean manual = settings.isOff("Automatically recover terminated tasks");
         return YamlTree.map(
-                "ha", settings.isOff("Enable HA recovery") ? false : null,
-                "auto-recover", settings.isOff("Automatically recover terminated tasks") ? false : null,
+                "ha",
+                keeps && settings.isOff("Enable HA recovery") ? false : null,
+                "auto-recover",
+                keeps && manual ? false : null,
                 "max-attempts",
-                        settings.has("Maximum automatic recovery attempts")
-                                ? settings.number("Maximum automatic recovery attempts", 5)
-                                : null,
-                "suspend-on-error", suspends ? true : null,
+                (keeps || !manual) && settings.has("Maximum automatic recovery attempts")
+                        ? settings.number("Maximum automatic recovery attempts", 5)
+                        : null,
+                "suspend-on-error",
+                suspends ? true : null,
                 "suspension-email",
-                        mail.isEmpty() || !suspends
-                                ? null
-                                : SimpleTasks.mail(
-                                        Attributes.of(top.definition()
-                                                .origin()
-                                                .find("TASK", mail)
-                                                .element()),
-                                        names,
-                                        Map.of()));
+                mail.isEmpty() || !suspends
+                        ? null
+                        : SimpleTasks.mail(
+                                Attributes.of(top.definition()
+                                        .origin()
+                                        .find("TASK", mail)
+                                        .element()),
+                                names,
+                                Map.of()));
     }
 
     /** A workflow's file makes PowerCenter ignore those of its sessions. */
@@ -162,26 +166,39 @@ public final class WorkflowWriter {
             }
         }
         context.written()
-                .forEach((path, written) -> Optional.ofNullable(written.tree().get("unconverted"))
-                        .ifPresent(reason -> {
+                .forEach((path, written) -> Optional.ofNullable(written.tree().get("unconverted")).stream()
+                        .flatMap(all -> all.toString().lines())
+                        .forEach(reason -> {
                             reasons.add(path + ": " + reason);
-                            graphConverted &= written.item().type().equals("Session")
-                                    && !reason.toString().startsWith("a link");
+                            graphConverted &= written.item().type().equals("Session") && !reason.startsWith("a link");
                             sessionReasons
                                     .computeIfAbsent(written.item(), item -> new ArrayList<>())
-                                    .add(reason.toString());
+                                    .add(reason);
                         }));
     }
 
     private void mark(String path, String reason) {
         WorkflowContext.Written written = context.written().get(path);
         if (written != null) {
-            written.tree().putIfAbsent("unconverted", reason);
+            written.tree()
+                    .merge(
+                            "unconverted",
+                            reason.replaceAll("\\s*\\R\\s*", " "),
+                            (known, more) -> known.toString().contains(more.toString()) ? known : known + "\n" + more);
         } else if (path.contains(".")) {
             mark(path.substring(0, path.lastIndexOf('.')), reason);
         } else {
             reasons.add(reason);
             graphConverted = false;
+        }
+    }
+
+    public void shareMappings(MappingFiles files) {
+        for (WorkflowContext.Written written : context.written().values()) {
+            MappingGraph graph = written.item().graph();
+            if (graph != null && MappingFiles.section(written.tree(), "session").containsKey("steps")) {
+                written.tree().put("session", files.share(graph, MappingFiles.section(written.tree(), "session")));
+            }
         }
     }
 

@@ -6,6 +6,7 @@ import dev.pawl.session.context.SessionContext;
 import dev.pawl.spi.Outage;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.rows.Batch;
+import dev.pawl.spi.rows.ColumnStyles;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
@@ -17,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** The first rows that a session would write. It reads sources and describes targets, and changes nothing. */
+/** The rows that a session would write. It reads sources and describes targets, and changes nothing. */
 public final class Preview {
     private static final int SHOWN_REJECTS = 10;
 
@@ -30,21 +31,57 @@ public final class Preview {
     public record Sample(String target, List<Field> fields, List<List<@Nullable String>> rows, boolean more) {}
 
     public Preview(SessionContext context, Session session, int limit) {
-        this.context = context;
+        this.context = context.asTrial();
         this.session = session;
         this.limit = limit;
     }
 
     /** Rows that would be rejected on the way go to the log. */
     public List<Sample> samples() throws IOException {
-        if (session.isRealTime()) {
-            throw new SessionException("a real-time session has no preview, since reading would consume its source");
-        }
+        requireBatch();
         return SourcePass.explained(this::samples);
     }
 
-    private List<Sample> samples(boolean streaming) throws IOException {
-        SourcePass.Counter counter = new SourcePass.Counter() {
+    /** Takes a target's rows. */
+    public interface RowTaker<T> {
+        T take(RowStream rows, ColumnStyles styles) throws IOException;
+    }
+
+    /**
+     * Runs the session's checks, and gives all rows of one target to the taker.
+     *
+     * @param fitted as the target would hold them
+     */
+    public <T> T read(int position, boolean fitted, RowTaker<T> taker) throws IOException {
+        requireBatch();
+        try (SessionTargets targets = new SessionTargets(context, session);
+                SourcePass pass =
+                        new SourcePass(context, session, targets, PartitionInput.all(context, session), counter())) {
+            pass.start(false);
+            pass.judge();
+            AtomicLong keys = new AtomicLong(targets.highestKey(position));
+            return pass.take(
+                    position,
+                    (rows, styles) -> taker.take(
+                            fitted ? targets.fit(position, rows, styles, keys::incrementAndGet, this::reject) : rows,
+                            styles));
+        } catch (Outage e) {
+            throw SessionException.terminated(String.valueOf(e.getMessage()));
+        }
+    }
+
+    public long rejected() {
+        return rejected.get();
+    }
+
+    private void requireBatch() {
+        if (session.isRealTime()) {
+            throw new SessionException("a real-time session has no preview, since reading would consume its source");
+        }
+    }
+
+    private SourcePass.Counter counter() {
+        return new SourcePass.Counter() {
             @Override
             public void read(Source source, int rows) {}
 
@@ -58,10 +95,13 @@ public final class Preview {
                 return Preview.this::reject;
             }
         };
+    }
+
+    private List<Sample> samples(boolean streaming) throws IOException {
         List<Sample> samples = new ArrayList<>();
         try (SessionTargets targets = new SessionTargets(context, session);
                 SourcePass pass =
-                        new SourcePass(context, session, targets, PartitionInput.all(context, session), counter)) {
+                        new SourcePass(context, session, targets, PartitionInput.all(context, session), counter())) {
             pass.start(streaming);
             pass.reportRejects();
             for (int position : targets.positions().toArray()) {

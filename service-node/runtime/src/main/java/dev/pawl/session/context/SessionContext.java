@@ -48,6 +48,7 @@ public final class SessionContext implements Host, Closeable {
     private final List<Path> scratchFiles = new ArrayList<>();
     private final Stopwatch stopwatch = new Stopwatch();
     private Connections connections = Connections.KEPT;
+    private boolean trial;
 
     /** How freely the attempt may open connections to databases. */
     public enum Connections {
@@ -109,6 +110,16 @@ public final class SessionContext implements Host, Closeable {
     /** Call it before the work begins. */
     public void allow(Connections allowed) {
         connections = allowed;
+    }
+
+    /** For work that only shows what a session would do, and must leave no trace outside. */
+    public SessionContext asTrial() {
+        trial = true;
+        return this;
+    }
+
+    public boolean isTrial() {
+        return trial;
     }
 
     public Reach reach() {
@@ -184,7 +195,7 @@ public final class SessionContext implements Host, Closeable {
     }
 
     public Endpoint connection(String name) {
-        return folder.connection(name)
+        return folder.connection(name, values::text)
                 .orElseThrow(() -> new SessionException("connections.yaml has no connection " + name));
     }
 

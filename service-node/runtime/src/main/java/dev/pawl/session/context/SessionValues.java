@@ -15,10 +15,17 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The parameters, variables and built-in values that a session was dispatched with. */
 public final class SessionValues implements Scope {
+    private static final int MOST_NESTED = 3;
+    /** Its third group is the name in {@code QUOTED($$NAME)}. */
+    private static final Pattern BOUND =
+            Pattern.compile(Sql.PART.pattern() + "|\\bQUOTED\\(" + Sql.VARIABLE.pattern() + "\\)");
+
     private final Map<String, Binding> variables;
     private final Map<String, Binding> builtIns;
 
@@ -92,16 +99,27 @@ public final class SessionValues implements Scope {
     }
 
     /**
-     * The SQL with no closing semicolon and with a placeholder for each value. Only the type {@code sql} is pasted.
+     * The SQL with no closing semicolon and with a placeholder for each value. Only the type {@code sql} is pasted, and
+     * a whole number that ends a name.
      *
      * @param placeholder called for each value, in order
      */
     public String bind(String sql, Function<Value, String> placeholder) {
-        String bound = Sql.PART
-                .matcher(sql)
-                .replaceAll(part -> Matcher.quoteReplacement(named(part)
-                        .map(value -> value.type() == ValueType.SQL ? value.asText() : placeholder.apply(value))
-                        .orElse(part.group())));
+        String bound = BOUND.matcher(sql)
+                .replaceAll(part -> Matcher.quoteReplacement(
+                        part.group(3) != null
+                                ? PastedText.betweenQuotes(
+                                                part.group(3), variable(part.group(3)), PastedText.isInList(sql, part))
+                                        .stream()
+                                        .map(placeholder)
+                                        .collect(Collectors.joining(", "))
+                                : named(part)
+                                        .map(value -> value.type() == ValueType.SQL
+                                                ? expanded(part.group(1), 0)
+                                                : PastedText.endsName(sql, part.start(), value)
+                                                        ? value.asText()
+                                                        : placeholder.apply(value))
+                                        .orElse(part.group())));
         String bare = bound.stripTrailing();
         boolean endsBlock = bare.regionMatches(true, bare.length() - "end;".length(), "end;", 0, "end;".length())
                 && bare.matches("(?is)\\s*(begin|declare)\\b.*");
@@ -112,6 +130,31 @@ public final class SessionValues implements Scope {
     public SessionValues with(List<Binding> more) {
         return new SessionValues(
                 Stream.concat(variables.values().stream(), more.stream()).toList(), List.copyOf(builtIns.values()));
+    }
+
+    /** Empty if the run has no such value, or it is blank. */
+    public Optional<String> text(String name) {
+        return Optional.ofNullable(variables.get(name)).map(Binding::getText).filter(text -> !text.isBlank());
+    }
+
+    /** The value, with those of the names in it pasted too. */
+    private String expanded(String name, int depth) {
+        return Sql.VARIABLE.matcher(PastedText.of(variable(name))).replaceAll(inner -> {
+            Binding value = variables.get(inner.group(1));
+            if (value == null) {
+                return Matcher.quoteReplacement(inner.group());
+            }
+            if (value.getSecret()
+                    || depth == MOST_NESTED
+                    || (value.getConfined()
+                            && !isConfined(name)
+                            && !value.getText().matches("[\\w.:/@]*"))) {
+                throw new ExpressionException("the SQL in $$" + name + " names " + inner.group()
+                        + ", which cannot be pasted there: it is secret, names itself, or came from an"
+                        + " operator and is more than one word");
+            }
+            return Matcher.quoteReplacement(expanded(inner.group(1), depth + 1));
+        });
     }
 
     private Optional<Value> named(MatchResult part) {

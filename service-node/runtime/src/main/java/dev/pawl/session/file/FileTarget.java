@@ -3,6 +3,7 @@ package dev.pawl.session.file;
 import dev.pawl.definition.Target;
 import dev.pawl.definition.Wrapping;
 import dev.pawl.ids.FenceToken;
+import dev.pawl.session.context.LockedFile;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.mapping.DuckDb;
 import dev.pawl.session.spool.SpoolReader;

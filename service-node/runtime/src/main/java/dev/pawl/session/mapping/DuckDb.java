@@ -4,6 +4,7 @@ import dev.pawl.session.context.RunnerSettings;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.spi.Background;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.Sql;
 import dev.pawl.spi.format.SqlEngine;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.DataType;
@@ -35,6 +36,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -83,6 +85,7 @@ public final class DuckDb implements SqlEngine {
     private static final long WATCH_MILLIS = 100;
     private static final Pattern DIVISION_BY_ZERO =
             Pattern.compile("Division by zero in expression (\\(.*?\\))\\. Use");
+    private static final Pattern TRY = Pattern.compile("(?i)\\btry\\s*\\(");
     private static final Pattern GATHERS_ROWS =
             Pattern.compile("\"name\": \"\\w*(ORDER_BY|GROUP_BY|AGGREGATE|WINDOW|TOP_N|CTE)");
 
@@ -168,7 +171,11 @@ public final class DuckDb implements SqlEngine {
     }
 
     /** From now on SQL can reach no file, no network and no setting, and a division by zero is an error. */
-    void confine() throws IOException {
+    void confine(Stream<Sql> queries) throws IOException {
+        if (queries.anyMatch(sql -> TRY.matcher(sql.text()).find())) {
+            // DuckDB moves a call that comes twice out of its try(), where its error then fails the query.
+            execute("the mapping's engine", "SET disabled_optimizers = 'common_subexpressions'");
+        }
         execute(
                 "the mapping's engine",
                 "SET ieee_floating_point_ops = false; SET enable_external_access = false;"

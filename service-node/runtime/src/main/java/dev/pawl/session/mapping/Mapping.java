@@ -1,8 +1,10 @@
 package dev.pawl.session.mapping;
 
+import dev.pawl.definition.RowCall;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
+import dev.pawl.definition.VariableUses;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.context.Stopwatch;
@@ -41,6 +43,7 @@ import java.util.stream.Stream;
  * session repeats that for each micro-batch, supplying only the sources that changed.
  */
 public final class Mapping implements Closeable {
+
     private final SessionContext context;
     private final Session session;
     private final DuckDb engine;
@@ -65,7 +68,7 @@ public final class Mapping implements Closeable {
                 // A real-time session that is stopped still has its last micro-batch to map.
                 () -> context.supervisor().isStopping() && !session.isRealTime());
         try {
-            engine.confine();
+            engine.confine(VariableUses.queries(session));
             sql = new SessionSql(new Grammar(engine), session, this::bind);
             if (!sql.faults.isEmpty()) {
                 throw new SessionException(sql.faults.get(0).toString());
@@ -129,7 +132,9 @@ public final class Mapping implements Closeable {
      * gives the rows and rejects of one run, and {@code set} values that join to its values. No rows are needed.
      */
     public Optional<String> whyNotSplittable(String source) {
-        return new Splitting(sql, source).obstacle();
+        return session.calls().findAny().isPresent()
+                ? Optional.of("a step makes calls")
+                : new Splitting(sql, source).obstacle();
     }
 
     /**
@@ -187,6 +192,7 @@ public final class Mapping implements Closeable {
      */
     public void stream(String source, RowStream rows, long expectedRows) throws IOException {
         if (sql.reads(source) > 1
+                || session.calls().findAny().isPresent()
                 || !rejections.removals.isEmpty()
                 || rows.fields().stream().anyMatch(field -> ArrowInput.isUnbounded(field.type()))) {
             supply(source, rows);
@@ -218,8 +224,17 @@ public final class Mapping implements Closeable {
         }
         macrosMade = true;
         for (Session.Query step : session.steps()) {
+            RowCall call = step.call();
+            if (call != null && suppliedColumns.containsKey(step.name())) {
+                continue;
+            }
             boolean stored = context.stopwatch()
-                    .time(Stopwatch.STEP, step.name(), () -> explained(() -> relations.defineStep(step)));
+                    .time(
+                            Stopwatch.STEP,
+                            step.name(),
+                            () -> explained(() -> call == null
+                                    ? relations.defineStep(step)
+                                    : relations.defineStep(step, new CallingStep(context, engine, step, call))));
             if (stored && !session.isRealTime()) {
                 context.stopwatch()
                         .setRows(
@@ -233,7 +248,9 @@ public final class Mapping implements Closeable {
             origins.define(
                     step.name(),
                     Field.names(fields),
-                    origins.ofColumns(sql.of(step.sql()).tree(), fields.size()));
+                    call != null
+                            ? Collections.nCopies(fields.size(), Set.of(""))
+                            : origins.ofColumns(sql.of(step.sql()).tree(), fields.size()));
         }
         explained(() -> {
             relations.removeRejected();

@@ -67,6 +67,13 @@ final class Rejections {
             if (loaded.contains(Syntax.fold(step.name())) && readsReduced(step.sql())) {
                 reduced.add(Syntax.fold(step.name()));
                 recomputed.add(Syntax.fold(step.name()));
+                if (step.call() != null) {
+                    faults.add(DefinitionFault.error(
+                            step.sql().place(),
+                            "step " + step.name()
+                                    + " makes its calls before rows are rejected; leave those rows out in its"
+                                    + " own query, or reject them from this step"));
+                }
             }
         }
         sql.targets().forEach(this::readsReduced);

@@ -111,8 +111,20 @@ final class Relations {
         return isStored(step);
     }
 
+    /** Says that it is stored. Its rows are no source's, since one may have several answers. */
+    boolean defineStep(Session.Query step, CallingStep calls) throws IOException {
+        define(
+                label(step),
+                "TABLE",
+                Syntax.fold(step.name()),
+                new Compiled(calls.run(compile(step.sql(), Reader.JUDGE).sql()), Optional.empty()));
+        return true;
+    }
+
     boolean isStored(Session.Query step) {
-        return !rejections.isRecomputed(Syntax.fold(step.name())) && form(step).equals("TABLE");
+        return step.call() != null
+                || !rejections.isRecomputed(Syntax.fold(step.name()))
+                        && form(step).equals("TABLE");
     }
 
     /** Runs the rejects queries, once all steps are defined, and makes the kept relations. */

@@ -1,5 +1,6 @@
 package dev.pawl.session.mapping;
 
+import dev.pawl.definition.RowCall;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
 import dev.pawl.definition.Target;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -69,7 +71,7 @@ public final class SqlBinder implements AutoCloseable {
                 .forEach(step -> statements.add(Map.entry(
                         "step " + step.name(),
                         "CREATE TEMP TABLE " + SqlEngine.quote(step.name()) + " AS "
-                                + sql.apply(step.sql().text()))));
+                                + withAnswer(step, sql.apply(step.sql().text())))));
         Stream.of(session.checks(), session.rejects(), session.set())
                 .flatMap(List::stream)
                 .forEach(query -> statements.add(
@@ -91,6 +93,20 @@ public final class SqlBinder implements AutoCloseable {
         }
     }
 
+    private static String withAnswer(Session.Query step, String query) {
+        RowCall call = step.call();
+        if (call == null || call.allColumns().isEmpty()) {
+            return query;
+        }
+        String replaced = call.allColumns().stream()
+                .map(column -> "'" + column.name().toLowerCase(Locale.ROOT).replace("'", "''") + "'")
+                .collect(Collectors.joining(", "));
+        return call.allColumns().stream()
+                .map(column -> ", CAST(NULL AS " + column.type() + ") AS " + SqlEngine.quote(column.name()))
+                .collect(Collectors.joining(
+                        "", "SELECT COLUMNS(lambda c: lower(c) NOT IN (" + replaced + "))", " FROM (" + query + "\n)"));
+    }
+
     private static SessionValues samples(WorkflowDefinition workflow) {
         List<Binding> variables = workflow.declared().values().stream()
                 .map(each -> SessionValues.binding(
@@ -109,7 +125,7 @@ public final class SqlBinder implements AutoCloseable {
     private static String columns(Source source, Map<String, Map<String, String>> queryColumns) {
         Map<String, String> columns = new LinkedHashMap<>(queryColumns.getOrDefault(source.name(), Map.of()));
         if (source instanceof Source.File file) {
-            file.layout().columns().forEach(column -> columns.put(column.name(), column.type()));
+            file.layout().columns().forEach(column -> columns.putIfAbsent(column.name(), column.type()));
             Optional.ofNullable(file.fileNameColumn()).ifPresent(name -> columns.put(name, "text"));
         }
         return columns.entrySet().stream()

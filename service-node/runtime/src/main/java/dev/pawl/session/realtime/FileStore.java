@@ -6,10 +6,10 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.pawl.definition.Target;
+import dev.pawl.session.context.LockedFile;
 import dev.pawl.session.context.SessionContext;
 import dev.pawl.session.file.FileLines;
 import dev.pawl.session.file.FilePlace;
-import dev.pawl.session.file.LockedFile;
 import dev.pawl.session.state.Store;
 import dev.pawl.session.state.Store.Output;
 import dev.pawl.spi.SessionException;

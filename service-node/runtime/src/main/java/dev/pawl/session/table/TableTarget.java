@@ -48,7 +48,9 @@ public record TableTarget(
         try {
             TableName name = database.tableName(written);
             List<TableColumn> columns = dialect.columns(connection, name);
-            boolean lacksKey = definition.key().isEmpty() && definition.mode() != Target.Mode.INSERT;
+            boolean lacksKey = definition.key().isEmpty()
+                    && definition.mode() != Target.Mode.INSERT
+                    && definition.updateSql() == null;
             List<String> key = lacksKey ? dialect.primaryKey(connection, name) : definition.key();
             return of(
                     definition,
@@ -178,7 +180,7 @@ public record TableTarget(
             List<String> key,
             List<String> hidden,
             Optional<String> whyUnsafe) {
-        if (key.isEmpty() && definition.mode() != Target.Mode.INSERT) {
+        if (key.isEmpty() && definition.mode() != Target.Mode.INSERT && definition.updateSql() == null) {
             throw new SessionException(
                     definition.place() + ": table " + name + " has no primary key; name the columns to match in key");
         }

@@ -164,6 +164,9 @@ public final class Transaction {
 
     private RowWriter writer(TableTarget table, Batch batch) throws SQLException {
 
+        if (table.definition().updateSql() != null) {
+            return new OwnUpdates(database, table, table.definition().updateSql());
+        }
         RowOperation operation = RowOperation.of(table.definition().mode());
         return operation == null
                 ? new DataDrivenWriter(database, table)

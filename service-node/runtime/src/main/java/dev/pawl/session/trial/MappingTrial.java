@@ -72,11 +72,11 @@ public final class MappingTrial {
     }
 
     private void checkNames() {
-        List<String> sources = session.sources().stream().map(Source::name).toList();
+        List<String> sources = inputs().stream().map(Source::name).toList();
         test.given().keySet().stream()
                 .filter(name -> sources.stream().noneMatch(name::equalsIgnoreCase))
                 .forEach(name -> differences.add("the session has no source " + name + Spelling.hint(name, sources)));
-        session.sources().stream()
+        inputs().stream()
                 .filter(source -> rowsOf(source).isEmpty())
                 .forEach(source -> differences.add("the test gives no rows for the source " + source.name()
                         + "; a test never reads the real one"));
@@ -96,9 +96,26 @@ public final class MappingTrial {
                 .forEach(name -> differences.add("the session sets no variable " + name + Spelling.hint(name, set)));
     }
 
+    /** A step that makes calls is given its rows as a source is. */
+    private List<Source> inputs() {
+        return Stream.concat(
+                        session.sources().stream(),
+                        session.steps().stream()
+                                .filter(step -> step.call() != null)
+                                .map(step -> new Source.Database(
+                                        step.name(),
+                                        "",
+                                        null,
+                                        step.sql(),
+                                        step.call().allColumns(),
+                                        List.of(),
+                                        step.sql().place())))
+                .toList();
+    }
+
     private void map(Mapping mapping) throws IOException {
         RejectSink rejected = (place, reason, row) -> rejects.add("  rejected:   " + place + ": " + reason);
-        for (Source source : session.sources()) {
+        for (Source source : inputs()) {
             try (RowStream rows =
                     given.of(source, rowsOf(source).orElseThrow(), mapping.mentionedColumns(), rejected)) {
                 mapping.supply(source.name(), rows);

@@ -40,6 +40,7 @@ public record TrialHost(Path workDirectory, @Nullable String password) implement
                 List.of(),
                 Duration.ofSeconds(5),
                 0,
+                null,
                 "PM_",
                 new Place("connections.yaml", 1));
     }

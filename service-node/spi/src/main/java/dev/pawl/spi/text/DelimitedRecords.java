@@ -43,6 +43,7 @@ public final class DelimitedRecords extends Records {
     private long nextLine = 1;
     private int lineCount;
     private boolean held;
+    private boolean multiLine = true;
 
     // What was seen of the record at hand.
     private long allBits;
@@ -119,6 +120,12 @@ public final class DelimitedRecords extends Records {
         return false;
     }
 
+    /** With false, a line end also ends a record inside quotes, which is then a reject. */
+    public DelimitedRecords multiLine(boolean spans) {
+        multiLine = spans;
+        return this;
+    }
+
     /** Makes the record at hand the next one too. */
     public void hold() {
         held = true;
@@ -142,6 +149,7 @@ public final class DelimitedRecords extends Records {
                 DelimitedRecords block = new DelimitedRecords(
                         in, file, delimiter, quote, Arrays.copyOfRange(bytes, start, position + SLACK));
                 block.limit = position - start;
+                block.multiLine = multiLine;
                 block.bytes[block.limit] = '\n';
                 block.exhausted = true;
                 block.nextLine = firstLine;
@@ -253,6 +261,11 @@ public final class DelimitedRecords extends Records {
     private int quotedField(int start) {
         int linesBefore = lineEnds;
         int closing = closingQuote(start + 1);
+        if (!multiLine && isLineEnd(bytes[closing]) && (closing < limit || exhausted)) {
+            fault = "field " + (count + 1) + " opens a quote that its line does not close";
+            add(start, closing, false);
+            return closing;
+        }
         if (closing >= limit) {
             if (exhausted) {
                 throw unclosed("the end of the file");
@@ -287,6 +300,8 @@ public final class DelimitedRecords extends Records {
                 }
                 doubledQuotes = true;
                 at++;
+            } else if (!multiLine && isLineEnd(character)) {
+                return at;
             } else if (character == '\n' || (character == '\r' && bytes[at + 1] != '\n')) {
                 lineEnds++;
             }

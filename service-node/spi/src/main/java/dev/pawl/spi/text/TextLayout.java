@@ -34,6 +34,8 @@ public record TextLayout(Layout layout) {
             .neutralIf("lf"::equals);
     public static final Key<Boolean> HEADER =
             Key.flag("header", "Whether the first row names the columns.").neutralIf(header -> !header);
+    public static final Key<Integer> RECORD_LENGTH =
+            Key.number("record-length", "Of records that have no line end, with what lies between them.", 1, 1 << 20);
     public static final Key<Charset> ENCODING = Key.text("encoding", "Such as UTF-8 or windows-1252.")
             .readBy(TextLayout::encoding)
             .neutralIf(StandardCharsets.UTF_8::equals);
@@ -131,6 +133,9 @@ public record TextLayout(Layout layout) {
     }
 
     private static Charset encoding(Given value) {
+        if (value.text().matches("MS125[0-8]")) {
+            return new WindowsCharset(value.text().substring("MS".length()));
+        }
         if (value.text().matches("\\p{Alnum}[\\w.:+-]*") && Charset.isSupported(value.text())) {
             return Charset.forName(value.text());
         }

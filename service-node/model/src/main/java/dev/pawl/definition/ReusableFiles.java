@@ -6,24 +6,29 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** A folder's reusable worklets. Each use is paid for from the folder's budget. */
-final class Worklets {
+/** A folder's reusable worklets, or its mappings. Each use is paid for from the folder's budget. */
+final class ReusableFiles {
 
+    private final String kind;
     private final Map<String, Yaml> files;
     private final Set<String> used = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Budget budget;
 
-    Worklets(Map<String, Yaml> files, Budget budget) {
+    /** @param kind the key that the files start with */
+    ReusableFiles(String kind, Map<String, Yaml> files, Budget budget) {
+        this.kind = kind;
         this.files = files;
         this.budget = budget;
     }
 
-    /** The file of the worklet that this value names. */
+    /** The file that this value names. */
     Optional<Yaml> use(Yaml name) {
         Yaml file = files.get(name.text());
         if (file == null) {
             name.unknown(
-                    "no file in the folder starts with 'worklet: " + name.text() + "'", name.text(), files.keySet());
+                    "no file in the folder starts with '" + kind + ": " + name.text() + "'",
+                    name.text(),
+                    files.keySet());
         }
         used.add(name.text());
         if (budget.isExceeded()) {

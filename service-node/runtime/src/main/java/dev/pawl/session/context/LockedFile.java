@@ -1,9 +1,7 @@
-package dev.pawl.session.file;
+package dev.pawl.session.context;
 
 import com.google.common.hash.Hashing;
 import com.google.common.io.Closer;
-import dev.pawl.session.context.SessionContext;
-import dev.pawl.session.context.Stopwatch;
 import dev.pawl.spi.SessionException;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.storage.LentFiles;

@@ -1,0 +1,242 @@
+package dev.pawl.powercenter;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.pawl.spi.rows.Value;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What keeps state from row to row, or from run to run. The expected rows follow PowerCenter's manuals. */
+class StatefulConstructsTest {
+    private final TestMapping mapping = new TestMapping("m");
+    private Trial trial;
+
+    @BeforeEach
+    void begin(@TempDir Path directory) {
+        trial = new Trial(directory);
+    }
+
+    private void dynamic(String... settings) throws Exception {
+        trial.sql("CREATE TABLE dim (sk INTEGER PRIMARY KEY, id INTEGER, city TEXT, seen TEXT)");
+        trial.sql("INSERT INTO dim VALUES (5, 1, 'Oslo', 'old')");
+        trial.write("in.txt", "1,Oslo,a", "2,Rome,b", "2,Bern,c", "1,,d", "2,Bern,e", "3,,f", "1,Riga,g");
+        mapping.file("in", "id integer", "city string(9)", "seen string(9)");
+        mapping.add(
+                        "Lookup Procedure",
+                        "LKP",
+                        "NewLookupRow integer ~ PORTTYPE=DYNLOOKUP/OUTPUT",
+                        "sk integer ~ PORTTYPE=LOOKUP/OUTPUT ~ REF_FIELD=Sequence-ID",
+                        "id integer ~ PORTTYPE=LOOKUP/OUTPUT",
+                        "city string(9) ~ PORTTYPE=LOOKUP/OUTPUT ~ REF_FIELD=in_city ~ IGNORE_NULL_INPUTS=YES",
+                        "seen string(9) ~ PORTTYPE=LOOKUP/OUTPUT ~ REF_FIELD=in_seen ~ IGNORE_IN_COMPARE=YES",
+                        "in_id integer < SQ_in.id",
+                        "in_city string(9) < SQ_in.city",
+                        "in_seen string(9) < SQ_in.seen",
+                        "@Lookup table name=dim",
+                        "@Lookup condition=id = in_id",
+                        "@Dynamic Lookup Cache=YES",
+                        "@Connection Information=$Target")
+                .with(settings);
+        mapping.output(
+                "out",
+                "f int < LKP.NewLookupRow",
+                "sk int < LKP.sk",
+                "city string(9) < LKP.city",
+                "seen string(9) < LKP.seen");
+    }
+
+    @Test
+    void dynamicCacheFollowsItsRowsAndTheTableFollowsTheCache() throws Exception {
+        dynamic("@Insert Else Update=YES");
+        for (String mark : List.of("UPDATE", "INSERT")) {
+            mapping.add(
+                    "Update Strategy",
+                    mark,
+                    "f integer < LKP.NewLookupRow",
+                    "sk integer < LKP.sk",
+                    "id integer < LKP.id",
+                    "city string(9) < LKP.city",
+                    "@Forward Rejected Rows=NO",
+                    "@Update Strategy Expression=IIF(f = %d, DD_%s, DD_REJECT)"
+                            .formatted(mark.equals("INSERT") ? 1 : 2, mark));
+            mapping.target(
+                    "dim_" + mark,
+                    "dim",
+                    null,
+                    "sk int < %s.sk ~ KEYTYPE=PRIMARY KEY".formatted(mark),
+                    "id int < %s.id".formatted(mark),
+                    "city varchar(9) < %s.city".formatted(mark));
+        }
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out"))
+                .containsExactly(
+                        "0,5,Oslo,old",
+                        "1,6,Rome,b",
+                        "2,6,Bern,c",
+                        "0,5,Oslo,old",
+                        "0,6,Bern,c",
+                        "1,7,,f",
+                        "2,5,Riga,g");
+        assertThat(trial.sql("SELECT sk, id, city FROM dim ORDER BY sk"))
+                .containsExactly("5,1,Riga", "6,2,Bern", "7,3,null");
+    }
+
+    @Test
+    void dynamicCacheOnlyInsertsUnlessItIsToldToUpdate() throws Exception {
+        dynamic();
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out"))
+                .containsExactly(
+                        "0,5,Oslo,old",
+                        "1,6,Rome,b",
+                        "0,6,Rome,b",
+                        "0,5,Oslo,old",
+                        "0,6,Rome,b",
+                        "1,7,,f",
+                        "0,5,Oslo,old");
+    }
+
+    @Test
+    void dynamicCacheCanGiveWhatItHeldBefore() throws Exception {
+        dynamic("@Insert Else Update=YES", "@Output Old Value On Update=YES");
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out"))
+                .startsWith("0,5,Oslo,old", "1,6,,", "2,6,Rome,b")
+                .endsWith("2,5,Oslo,old");
+    }
+
+    @Test
+    void variableThatKeepsItsValueMayCallALookup() throws Exception {
+        trial.sql("CREATE TABLE rates AS SELECT 1 AS id, 10 AS rate UNION SELECT 2, 20");
+        trial.write("in.txt", "1", "9", "2", "9");
+        mapping.file("in", "id integer");
+        mapping.add(
+                "Lookup Procedure",
+                "LKP",
+                "id integer ~ PORTTYPE=LOOKUP",
+                "rate integer ~ PORTTYPE=LOOKUP/OUTPUT",
+                "wanted integer ~ PORTTYPE=INPUT",
+                "@Lookup table name=rates",
+                "@Lookup condition=id = wanted",
+                "@Connection Information=db");
+        mapping.add(
+                "Expression",
+                "EXP",
+                "id integer < SQ_in.id",
+                "last integer := IIF(ISNULL(:LKP.LKP(id)), last * 2, :LKP.LKP(id))",
+                "o integer = last");
+        mapping.output("out", "o int < EXP.o");
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out")).containsExactly("10", "20", "20", "40");
+    }
+
+    @Test
+    void incrementalAggregationAddsEachRunToTheTotalsOfThoseBefore() throws Exception {
+        trial.sql("CREATE TABLE totals (id TEXT PRIMARY KEY, total REAL, mean REAL, least INTEGER, first INTEGER)");
+        mapping.file("in", "id string(3)", "n integer");
+        mapping.add(
+                "Aggregator",
+                "AGG",
+                "id string(3) < SQ_in.id ~ EXPRESSIONTYPE=GROUPBY",
+                "n integer < SQ_in.n",
+                "total double = SUM(n)",
+                "mean double = AVG(n)",
+                "low integer = MIN(n)",
+                "early integer = FIRST(n)");
+        mapping.target(
+                "totals",
+                "totals",
+                null,
+                "id varchar(3) < AGG.id ~ KEYTYPE=PRIMARY KEY",
+                "total float < AGG.total",
+                "mean float < AGG.mean",
+                "least int < AGG.low",
+                "first int < AGG.early");
+        mapping.session("@Incremental Aggregation=YES");
+        trial.write("in.txt", "a,4", "a,2", "b,5");
+        assertThatThrownBy(() -> trial.run(mapping.objects)).hasMessageContaining("reinitialize_aggregates=true");
+        trial.give("reinitialize_aggregates", Value.of(true));
+        trial.run(mapping.objects);
+        trial.give("reinitialize_aggregates", Value.of(false));
+        trial.write("in.txt", "a,9", "c,1");
+        trial.run(mapping.objects);
+        trial.write("in.txt", "b,1", "c,");
+        trial.run(mapping.objects);
+
+        assertThat(trial.sql("SELECT * FROM totals ORDER BY id"))
+                .containsExactly("a,15.0,5.0,2,4", "b,6.0,3.0,1,5", "c,1.0,1.0,1,1");
+    }
+
+    @Test
+    void sessionsThatShareASequenceNeverGiveANumberTwice() throws Exception {
+        trial.write("in.txt", "1", "2");
+        mapping.file("in", "id integer");
+        mapping.add("Sequence", "SEQ", "NEXTVAL bigint", "@Current Value=100", "@Increment By=5");
+        mapping.output("out", "key bigint < SEQ.NEXTVAL", "id int < SQ_in.id");
+        Xml workflow = new Xml("WORKFLOW", "NAME=wf_m").add(new Xml("TASKINSTANCE", "NAME=Start", "TASKTYPE=Start"));
+        for (String name : List.of("s1", "s2")) {
+            workflow.add(
+                    new Xml("SESSION", "NAME=" + name, "MAPPINGNAME=m")
+                            .add(TestMapping.extension("out", "File Writer", "@Append if Exists=YES")),
+                    new Xml("TASKINSTANCE", "NAME=" + name, "TASKNAME=" + name, "TASKTYPE=Session"),
+                    new Xml("WORKFLOWLINK", "FROMTASK=Start", "TOTASK=" + name));
+        }
+        mapping.objects.add(workflow);
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out")).containsExactly("100,1", "105,2", "110,1", "115,2");
+        assertThat(trial.read("Storage/f_m_SEQ.next")).containsExactly("120");
+    }
+
+    @Test
+    void valueThatCannotBeComputedCostsOnlyItsRow() throws Exception {
+        trial.write("in.txt", "65,1", "-1,1", "66,2147483647", "67,2");
+        mapping.file("in", "code integer", "n bigint");
+        mapping.add(
+                "Expression",
+                "EXP",
+                "code integer < SQ_in.code",
+                "n bigint < SQ_in.n",
+                "letter string(1) = CHR(code)",
+                "big bigint = n * n * n",
+                "day string(2) = TO_CHAR(ADD_TO_DATE(TO_DATE('01/01/2027'), 'DD', n), 'DD')");
+        mapping.output("out", "letter string(1) < EXP.letter", "big bigint < EXP.big", "day string(2) < EXP.day");
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out")).containsExactly("A,1,02", "C,8,03");
+        assertThat(trial.rejected()).isEqualTo(2);
+    }
+
+    @Test
+    void eachInstanceHasItsOwnTotalsWhichMayBeginWithNoRows() throws Exception {
+        trial.sql("CREATE TABLE totals (id TEXT PRIMARY KEY, total REAL)");
+        mapping.file("in", "id string(3)", "n integer");
+        mapping.add(
+                "Aggregator",
+                "AGG",
+                "id string(3) < SQ_in.id ~ EXPRESSIONTYPE=GROUPBY",
+                "n integer < SQ_in.n",
+                "total double = SUM(n)");
+        mapping.target(
+                "totals", "totals", null, "id varchar(3) < AGG.id ~ KEYTYPE=PRIMARY KEY", "total float < AGG.total");
+        mapping.session("@Incremental Aggregation=YES");
+        mapping.objects.add(TestMapping.workflow("@Allow concurrent run with unique run instance name=YES"));
+        trial.write("in.txt");
+        trial.give("reinitialize_aggregates", Value.of(true));
+        trial.run(mapping.objects);
+        trial.give("reinitialize_aggregates", Value.of(false));
+        trial.write("in.txt", "a,4", ",1");
+        trial.run(mapping.objects);
+        assertThat(trial.sql("SELECT * FROM totals ORDER BY id")).containsExactly("null,1.0", "a,4.0");
+        trial.instance = "west";
+        assertThatThrownBy(() -> trial.run(mapping.objects)).hasMessageContaining("no totals of earlier runs");
+    }
+}
