@@ -102,6 +102,9 @@ export function logIn(user, password) {
   return post('login', { headers: { Authorization: `Basic ${credentials}` } }, SLOW_MILLIS);
 }
 
+/** @returns {Promise<import('./types.js').LoginChoices>} */
+export const loginChoices = async () => (await fetch('logins')).json();
+
 export async function logOut() {
   await post('logout', {}, SLOW_MILLIS);
   events.dispatchEvent(new Event('logged-out'));

@@ -1,4 +1,4 @@
-import { call, events, isOutage, logIn, logOut, messageOf } from './api.js';
+import { call, events, isOutage, logIn, loginChoices, logOut, messageOf } from './api.js';
 import { ClusterPage } from './cluster.js';
 import { Fragment, h, render, useEffect, useState } from './preact.js';
 import { currentRoute, link } from './route.js';
@@ -7,15 +7,20 @@ import { RunsPage } from './runs.js';
 import { button, empty, field, problem, useSubmit, useTitle } from './widgets.js';
 import { WorkflowPage, WorkflowsPage } from './workflows.js';
 
-/** @import { Query, User } from './types.js' */
+/** @import { LoginChoices, Query, User } from './types.js' */
 
 const logo = () => h('a', { class: 'logo', href: link('runs') }, h('img', { src: 'icon.svg', alt: '' }), 'Pawl');
 
 /** @param {{onLogin: (user: User) => void}} props */
 function LoginPage({ onLogin }) {
   useTitle('Log in');
+  const [choices, setChoices] = useState(/** @type {LoginChoices} */ ({ directories: [], providers: [] }));
+  useEffect(() => {
+    loginChoices().then(setChoices, () => {});
+  }, []);
   const { busy, error, onSubmit } = useSubmit(async (form) => {
-    await logIn(String(form.get('user')), String(form.get('password')));
+    const directory = form.get('directory');
+    await logIn(String(form.get('user')) + (directory ? `@${directory}` : ''), String(form.get('password')));
     onLogin(await call('WhoAmI', {}));
   });
   return h(
@@ -30,8 +35,19 @@ function LoginPage({ onLogin }) {
         'Password',
         h('input', { name: 'password', type: 'password', required: true, autocomplete: 'current-password' }),
       ),
+      choices.directories.length > 0 &&
+        field(
+          'Security domain',
+          h(
+            'select',
+            { name: 'directory' },
+            h('option', { value: '' }, 'Native'),
+            choices.directories.map((name) => h('option', { value: name }, name)),
+          ),
+        ),
       problem(error),
       h('button', { type: 'submit', class: 'primary', disabled: busy }, 'Log in'),
+      choices.providers.map((name) => h('a', { href: `sso/${name}` }, `Sign on with ${name}`)),
     ),
   );
 }

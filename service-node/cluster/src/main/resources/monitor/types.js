@@ -51,4 +51,6 @@
  * @typedef {Record<string, string>} Query
  */
 
+/** @typedef {{directories: string[], providers: string[]}} LoginChoices */
+
 export {};

@@ -43,6 +43,11 @@ public final class Chromium implements AutoCloseable {
 
     /** A window with no cookies, which has sent the login form. */
     public Page logIn(String httpAddress, Login login) {
+        return logIn(open(httpAddress), login);
+    }
+
+    /** A window with no cookies, on the login form. */
+    public Page open(String httpAddress) {
         Page page = browser.newPage(
                 new Browser.NewPageOptions().setViewportSize(1360, 800).setLocale("en-GB"));
         page.setDefaultTimeout(PATIENCE_MILLIS);
@@ -58,6 +63,10 @@ public final class Chromium implements AutoCloseable {
             }
         });
         page.navigate("http://" + httpAddress + "/");
+        return page;
+    }
+
+    public Page logIn(Page page, Login login) {
         page.getByLabel("User").fill(login.user());
         page.getByLabel("Password").fill(login.secret());
         page.keyboard().press("Enter");

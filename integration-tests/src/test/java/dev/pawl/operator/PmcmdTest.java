@@ -17,6 +17,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -291,5 +292,41 @@ class PmcmdTest {
 
     private static List<String> words(String line) {
         return line.isEmpty() ? List.of() : List.of(line.replace("$C", CONNECT).split(" +"));
+    }
+
+    @Test
+    void scriptsAndParameterFilesInACodePageAreReadAndAnsweredInIt() throws IOException {
+        Files.writeString(work.resolve("latin.txt"), "[Global]\n$$CITY=Köln €\n", Charset.forName("windows-1252"));
+        script("""
+    export INFA_CODEPAGENAME=MS1252
+    pmcmd startworkflow -uv PM_USER -pv PM_PASSWORD -wait -lpf latin.txt wf_param
+    pmcmd startworkflow -uv PM_USER -pv PM_PASSWORD "$(printf 'wf_\\200')" > latin.out
+    true
+    """).succeeded();
+        assertThat(work.resolve("city")).usingCharset(StandardCharsets.UTF_8).hasContent("Köln €");
+        assertThat(Files.readString(work.resolve("latin.out"), Charset.forName("windows-1252")))
+                .contains("wf_€");
+    }
+
+    @Test
+    void nodeThatFallsSilentInAWaitIsATimeoutAndAContinuousRunIsNotRecovered() throws IOException {
+        cluster.deploy(
+                "feeds", files("{workflow: wf_ever, schedule: {continuous: true}, tasks: {a: {wait: {file: never}}}}"));
+        pmcmd("scheduleworkflow $C wf_ever").succeeded();
+        await("its run")
+                .until(() -> pmcmd("getworkflowdetails $C wf_ever").out().contains("run status: [Running]"));
+        pmcmd("recoverworkflow $C wf_ever").exited(19);
+        try (Command.Running waiting = withEnvironment(Command.pmcmd(words("waitworkflow $C -t 1 wf_ever")))
+                .start()) {
+            await("the wait").until(() -> waiting.out().contains("Connected"));
+            cluster.freeze("node1");
+            try {
+                waiting.await().exited(9);
+            } finally {
+                cluster.thaw("node1");
+            }
+        }
+        pmcmd("unscheduleworkflow $C wf_ever").succeeded();
+        pmcmd("abortworkflow $C wf_ever").succeeded();
     }
 }

@@ -45,6 +45,18 @@ public final class Statuses {
                 .collect(Collectors.joining(" and "));
     }
 
+    /** Never 0 for a task that went wrong, as scripts test it. */
+    public static int errorCode(Task task) {
+        return task.getErrorCode() == 0 && endedBadly(task.getStatus()) ? 1 : task.getErrorCode();
+    }
+
+    /** The task; or the session of its name inside it, as an import writes one that has commands around it. */
+    public static Task sessionOf(Run run, Task task) {
+        String inner =
+                task.getPath() + "." + task.getPath().substring(task.getPath().lastIndexOf('.') + 1);
+        return task(run, inner).filter(each -> each.getType().equals("session")).orElse(task);
+    }
+
     public static Optional<Task> task(Run run, String path) {
         return run.getTasksList().stream()
                 .filter(task -> task.getPath().equals(path))

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLPeerUnverifiedException;
 
 /** Sends a request to one address after another until it is answered or refused, or patience runs out. */
-final class Failover implements AutoCloseable {
+final class Failover implements CallChannel {
     private static final Duration SILENCE = Duration.ofSeconds(2);
     private static final Duration SHORTEST_PAUSE = Duration.ofMillis(10);
     private static final Duration LONGEST_PAUSE = Duration.ofMillis(500);
@@ -66,8 +66,8 @@ final class Failover implements AutoCloseable {
                 1, new DefaultThreadFactory("pawl-client", true), NioIoHandler.newFactory());
     }
 
-    /** {@code atMost} shortens the patience, for a request that is safe to repeat only for so long. */
-    <Q, A> A call(MethodDescriptor<Q, A> method, Q request, Duration atMost) {
+    @Override
+    public <Q, A> A call(MethodDescriptor<Q, A> method, Q request, Duration atMost) {
         Outage outage = new Outage(atMost);
         while (true) {
             Address address = currentAddress();
@@ -235,7 +235,8 @@ final class Failover implements AutoCloseable {
             Duration limit = shorter(atMost, contacted ? patience.outage() : patience.firstContact());
             if (failures >= addresses.size() && since(began).compareTo(limit) >= 0) {
                 throw new Unreachable(
-                        "the cluster did not answer for " + limit.toSeconds() + " s; " + explain(address, status));
+                        "the cluster did not answer for " + limit.toSeconds() + " s; " + explain(address, status),
+                        contacted && status.getCode() == Status.Code.DEADLINE_EXCEEDED);
             }
             if (!noticed && since(began).compareTo(WORTH_A_NOTICE) > 0) {
                 noticed = true;

@@ -73,6 +73,8 @@ import dev.pawl.v1.WhoAmIRequest;
 import dev.pawl.v1.Workflow;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
@@ -89,9 +91,10 @@ public final class PawlClient implements AutoCloseable {
     /** The master forgets a call after an hour. Sending it later could start a second run. */
     private static final Duration CALL_LIFE = Duration.ofMinutes(50);
 
+    private static final int PAGE = 1000;
     private static final Duration DRAIN_POLL = Duration.ofMillis(200);
 
-    private final Failover failover;
+    private final CallChannel channel;
     private final Patience patience;
     private final OpenCalls starts = new OpenCalls();
 
@@ -101,7 +104,11 @@ public final class PawlClient implements AutoCloseable {
 
     /** {@code notices} hears, in words for a person, of an outage that has lasted some seconds. */
     public PawlClient(Profile profile, Patience patience, Consumer<String> notices) {
-        this.failover = new Failover(profile, patience, notices);
+        this(new Failover(profile, patience, notices), patience);
+    }
+
+    public PawlClient(CallChannel channel, Patience patience) {
+        this.channel = channel;
         this.patience = patience;
     }
 
@@ -113,7 +120,7 @@ public final class PawlClient implements AutoCloseable {
     public Run startRun(StartRunRequest request) {
         Call call = starts.open();
         try {
-            return failover.call(
+            return channel.call(
                     PawlGrpc.getStartRunMethod(),
                     request.toBuilder().setCall(call).build(),
                     CALL_LIFE);
@@ -246,6 +253,21 @@ public final class PawlClient implements AutoCloseable {
 
     public ListRunsResponse listRuns(ListRunsRequest request) {
         return call(PawlGrpc.getListRunsMethod(), request);
+    }
+
+    /** Every run that is under way, with its tasks. */
+    public List<Run> activeRuns() {
+        List<Run> runs = new ArrayList<>();
+        ListRunsRequest.Builder request =
+                ListRunsRequest.newBuilder().addAllStatuses(Statuses.ACTIVE).setLimit(PAGE);
+        while (true) {
+            List<Run> page = listRuns(request.build()).getRunsList();
+            page.forEach(run -> runs.add(getRun(run.getId())));
+            if (page.size() < PAGE) {
+                return runs;
+            }
+            request.setBeforeId(page.get(PAGE - 1).getId());
+        }
     }
 
     public DeployResponse rollback(RollbackRequest request) {
@@ -391,11 +413,11 @@ public final class PawlClient implements AutoCloseable {
 
     @Override
     public void close() {
-        failover.close();
+        channel.close();
     }
 
     private <Q, A> A call(MethodDescriptor<Q, A> method, Q request) {
-        return failover.call(method, request, patience.outage());
+        return channel.call(method, request, patience.outage());
     }
 
     private static String orNew(String id) {

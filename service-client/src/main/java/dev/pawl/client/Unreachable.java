@@ -4,8 +4,20 @@ package dev.pawl.client;
 public final class Unreachable extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    Unreachable(String message) {
+    private final boolean silent;
+
+    public Unreachable(String message) {
+        this(message, false);
+    }
+
+    Unreachable(String message, boolean silent) {
         super(message, null, false, false);
+        this.silent = silent;
+    }
+
+    /** Whether a node took the request, and then said nothing. */
+    public boolean isSilent() {
+        return silent;
     }
 
     @Override

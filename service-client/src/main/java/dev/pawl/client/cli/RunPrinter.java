@@ -76,7 +76,8 @@ public final class RunPrinter {
 
     static String headline(Run run) {
         String instance = run.getInstance().isEmpty() ? "" : " [" + UsersText.oneLine(run.getInstance()) + "]";
-        return "Run " + run.getId() + " of " + run.getWorkflow() + instance + ": " + run.getStatus()
+        return "Run " + run.getId() + " of " + run.getWorkflow() + instance
+                + (run.getService().isEmpty() ? "" : " on " + run.getService()) + ": " + run.getStatus()
                 + (run.getDiscarded() ? ", discarded" : "")
                 + (Statuses.hasEnded(run.getStatus()) ? " after " : " for ")
                 + Times.between(run.getStartTime(), run.getEndTime())

@@ -39,6 +39,9 @@ public final class StartOptions {
             description = "The operating system user that commands run as.")
     private String osProfile = "";
 
+    @Option(names = "--service", paramLabel = "NAME", description = "The service on whose nodes it runs.")
+    private String service = "";
+
     public String instance() {
         return instance;
     }
@@ -55,6 +58,7 @@ public final class StartOptions {
                 .setRecover(recover)
                 .setFresh(fresh)
                 .setOsProfile(osProfile)
+                .setService(service)
                 .setForce(inputs.force)
                 .putAllParameters(inputs.parameters);
         inputs.parameterFile().ifPresent(request::setParameterFile);

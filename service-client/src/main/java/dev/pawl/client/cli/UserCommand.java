@@ -1,5 +1,6 @@
 package dev.pawl.client.cli;
 
+import dev.pawl.api.Grants;
 import dev.pawl.api.Refusal;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.CreateUserRequest;
@@ -7,7 +8,6 @@ import dev.pawl.v1.DeleteUserRequest;
 import dev.pawl.v1.Grant;
 import dev.pawl.v1.ListUsersResponse;
 import dev.pawl.v1.Reason;
-import dev.pawl.v1.Role;
 import dev.pawl.v1.SetPasswordRequest;
 import dev.pawl.v1.UpdateUserRequest;
 import dev.pawl.v1.User;
@@ -20,9 +20,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -56,20 +53,6 @@ final class UserCommand {
             table.add(user.getName(), roles.isEmpty() ? "none" : roles, String.join(" ", user.getOsProfilesList()));
         }
         return table.toString();
-    }
-
-    private static Grant grant(String text) {
-        Matcher parts = Pattern.compile("(?i)(viewer|operator|developer|admin)(?::(.+))?")
-                .matcher(text);
-        if (!parts.matches()) {
-            throw new Refusal(
-                    Reason.BAD_REQUEST,
-                    text + " is not a role; write viewer, operator, developer or admin, or ROLE:FOLDER");
-        }
-        return Grant.newBuilder()
-                .setRole(Role.valueOf(parts.group(1).toUpperCase(Locale.ROOT)))
-                .setFolder(Objects.requireNonNullElse(parts.group(2), ""))
-                .build();
     }
 
     /** Never an option, which other users of the machine could read in the list of processes. */
@@ -117,7 +100,7 @@ final class UserCommand {
         List<String> osProfiles = new ArrayList<>();
 
         List<Grant> grants() {
-            return roles.stream().map(UserCommand::grant).toList();
+            return roles.stream().map(Grants::parse).toList();
         }
     }
 

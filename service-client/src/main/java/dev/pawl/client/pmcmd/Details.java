@@ -3,16 +3,15 @@ package dev.pawl.client.pmcmd;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.api.RowCounts;
 import dev.pawl.api.Statuses;
+import dev.pawl.client.NamedWorkflow;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.Cluster;
-import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListWorkflowsRequest;
 import dev.pawl.v1.Node;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.Workflow;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
@@ -21,7 +20,6 @@ import java.util.stream.Stream;
 /** The commands that only report. No label appears twice in the report of one workflow or task. */
 final class Details {
     private static final String SESSION = "session";
-    private static final int PAGE = 1000;
 
     private final FoundService connection;
     private final PawlClient client;
@@ -40,22 +38,23 @@ final class Details {
         run.ifPresentOrElse(this::run, () -> idle(workflow));
     }
 
-    void task(NamedWorkflow target) {
-        Run run = runOfTask(target);
+    void task(NamedWorkflow target, String path) {
+        Run run = runOfTask(target, path);
         header();
-        task(run, taskOf(run, target));
+        task(run, taskOf(run, path));
     }
 
-    void statistics(NamedWorkflow target) {
-        Run run = runOfTask(target);
-        Task task = taskOf(run, target);
+    void statistics(NamedWorkflow target, String path) {
+        Run run = runOfTask(target, path);
+        Task whole = taskOf(run, path);
+        Task task = Statuses.sessionOf(run, whole);
         if (!task.getType().equals(SESSION)) {
             throw Exit.NOT_FOUND.because("Task [" + task.getPath() + "] is not a session.");
         }
         names(run.getWorkflow(), run.getFolderVersion());
-        screen.field("Instance", task.getPath());
+        screen.field("Instance", path);
         session(run, task);
-        screen.status("Task run status", task.getStatus());
+        screen.status("Task run status", whole.getStatus());
         screen.line("-".repeat(60));
         if (task.getSourcesCount() == 0) {
             transformation(task, "Source", task.getRowsRead(), RowCounts.sourceFailed(task));
@@ -67,7 +66,7 @@ final class Details {
     }
 
     void service(Invocation command) {
-        List<Run> active = active();
+        List<Run> active = client.activeRuns();
         List<Workflow> scheduled =
                 client.listWorkflows(ListWorkflowsRequest.getDefaultInstance()).getWorkflowsList().stream()
                         .filter(Details::isScheduled)
@@ -92,7 +91,7 @@ final class Details {
     }
 
     void runningSessions() {
-        List<Run> active = active();
+        List<Run> active = client.activeRuns();
         header();
         for (Run run : active) {
             sessions(run, Status.RUNNING).forEach(task -> {
@@ -105,7 +104,7 @@ final class Details {
     void properties() {
         Cluster cluster = client.getCluster();
         screen.field("Domain", cluster.getDomain());
-        screen.field("Integration Service name", cluster.getService());
+        screen.field("Integration Service name", connection.service().getService());
         screen.field("Integration Service version", "Pawl " + PawlClient.version());
         screen.field("Data movement mode", "UNICODE");
         screen.field("Operating mode", Screen.capitalised(cluster.getMode().name()));
@@ -146,7 +145,7 @@ final class Details {
         names(run.getWorkflow(), run.getFolderVersion());
         screen.status("Workflow run status", run.getStatus());
         int code = run.getTasksList().stream()
-                .mapToInt(Details::errorCode)
+                .mapToInt(Statuses::errorCode)
                 .filter(each -> each != 0)
                 .findFirst()
                 .orElse(1);
@@ -161,32 +160,32 @@ final class Details {
         screen.field("Workflow run type", run.getStartedBy().isEmpty() ? "Schedule" : "User request");
         screen.field("Run workflow as user", run.getStartedBy());
         screen.field("Run instance name", run.getInstance());
-        screen.field("Integration Service", connection.service().getService());
+        screen.field("Integration Service", run.getService().isEmpty() ? connection.main() : run.getService());
     }
 
     private void task(Run run, Task task) {
-        boolean session = task.getType().equals(SESSION);
+        boolean session = Statuses.sessionOf(run, task).getType().equals(SESSION);
         names(run.getWorkflow(), run.getFolderVersion());
         screen.line((session ? "Session Instance: [" : "Instance: [") + task.getPath() + "] version ["
                 + run.getFolderVersion() + "].");
-        screen.field("Task type", Screen.capitalised(task.getType()));
+        screen.field("Task type", Screen.capitalised(session ? SESSION : task.getType()));
         screen.time("Start time", task.getStartTime());
         screen.time("End time", task.getEndTime());
         screen.status("Task run status", task.getStatus());
-        screen.field("Task run error code", errorCode(task));
+        screen.field("Task run error code", Statuses.errorCode(task));
         screen.field("Task run error message", task.getError());
         screen.field(
                 "Task run mode",
                 task.getAttemptsList().stream().anyMatch(attempt -> attempt.getNumber() > 1) ? "Recovery" : "Normal");
         if (session) {
-            session(run, task);
+            session(run, Statuses.sessionOf(run, task));
         }
     }
 
     private void session(Run run, Task task) {
         screen.field("Mapping", task.getPath());
         screen.field("Session log file", "pawl logs " + run.getId() + " --task " + task.getPath());
-        screen.field("First error code", errorCode(task));
+        screen.field("First error code", Statuses.errorCode(task));
         screen.field("First error message", task.getError().isEmpty() ? "No errors encountered." : task.getError());
         screen.field("Source success rows", RowCounts.sourceSuccess(task));
         screen.field("Source failed rows", RowCounts.sourceFailed(task));
@@ -206,47 +205,26 @@ final class Details {
         screen.field("Rejected rows", rejected);
         screen.field("Throughput(Rows/Sec)", rows * 1000 / Math.max(1, end - Timestamps.toMillis(task.getStartTime())));
         screen.field("Throughput(Bytes/Sec)", 0);
-        screen.line("Last error code [" + errorCode(task) + "], message ["
+        screen.line("Last error code [" + Statuses.errorCode(task) + "], message ["
                 + (task.getError().isEmpty() ? "No errors encountered." : task.getError()) + "]");
         screen.time("Start time", task.getStartTime());
         screen.time("End time", task.getEndTime());
     }
 
-    private Run runOfTask(NamedWorkflow target) {
-        return target.last(target.task())
-                .map(last -> client.getRun(last.getId()))
-                .orElseThrow(() -> noData(target));
+    private Run runOfTask(NamedWorkflow target, String path) {
+        return target.last(path).map(last -> client.getRun(last.getId())).orElseThrow(() -> noData(path));
     }
 
-    private static Task taskOf(Run run, NamedWorkflow target) {
-        return Statuses.task(run, target.task()).orElseThrow(() -> noData(target));
+    private static Task taskOf(Run run, String path) {
+        return Statuses.task(run, path).orElseThrow(() -> noData(path));
     }
 
-    private static Exit.Failure noData(NamedWorkflow target) {
-        return Exit.NO_DATA.because("Task [" + target.command.name() + "] has not run.");
-    }
-
-    private List<Run> active() {
-        List<Run> runs = new ArrayList<>();
-        ListRunsRequest.Builder request =
-                ListRunsRequest.newBuilder().addAllStatuses(Statuses.ACTIVE).setLimit(PAGE);
-        while (true) {
-            List<Run> page = client.listRuns(request.build()).getRunsList();
-            page.forEach(run -> runs.add(client.getRun(run.getId())));
-            if (page.size() < PAGE) {
-                return runs;
-            }
-            request.setBeforeId(page.get(PAGE - 1).getId());
-        }
+    private static Exit.Failure noData(String path) {
+        return Exit.NO_DATA.because("Task [" + path + "] has not run.");
     }
 
     private static Stream<Task> sessions(Run run, Status status) {
         return run.getTasksList().stream().filter(task -> task.getType().equals(SESSION) && task.getStatus() == status);
-    }
-
-    /** Never 0 for a task that went wrong, as scripts test it. */
-    private static int errorCode(Task task) {
-        return task.getErrorCode() == 0 && Statuses.endedBadly(task.getStatus()) ? 1 : task.getErrorCode();
     }
 
     private static boolean isScheduled(Workflow workflow) {

@@ -16,8 +16,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** A cluster that was found, and is the service that the command named. */
-record FoundService(PawlClient client, PingResponse service, String user) implements AutoCloseable {
+/** A cluster that was found, and has the service that the command named.
+ *
+ * @param service with that one as its service
+ * @param main the cluster's own */
+record FoundService(PawlClient client, PingResponse service, String main, String user) implements AutoCloseable {
     private static final String TIMEOUT_VARIABLE = "INFA_CLIENT_RESILIENCE_TIMEOUT";
     private static final long LONGEST_TIMEOUT_SECONDS = 365 * 86_400L;
 
@@ -37,9 +40,18 @@ record FoundService(PawlClient client, PingResponse service, String user) implem
                 new PawlClient(profile.withLogin(chosen), patience, notice -> screen.line("INFO: " + notice));
         try {
             PingResponse service = client.ping();
-            expect("Integration Service", serviceName(command), service.getService(), "service");
-            expect("Domain", command.get(Flag.DOMAIN), service.getDomain(), "domain");
-            return new FoundService(client, service, chosen.user());
+            String named = serviceName(command)
+                    .flatMap(asked -> service.getServicesList().stream()
+                            .filter(asked::equalsIgnoreCase)
+                            .findFirst())
+                    .orElse(service.getService());
+            expect(
+                    "Integration Service",
+                    serviceName(command),
+                    service.getServicesList().isEmpty() ? List.of(named) : service.getServicesList());
+            expect("Domain", command.get(Flag.DOMAIN), List.of(service.getDomain()));
+            return new FoundService(
+                    client, service.toBuilder().setService(named).build(), service.getService(), chosen.user());
         } catch (RuntimeException e) {
             client.close();
             throw e;
@@ -52,10 +64,10 @@ record FoundService(PawlClient client, PingResponse service, String user) implem
     }
 
     /** A script that was meant for production must not run against the test cluster, nor the reverse. */
-    private static void expect(String kind, Optional<String> asked, String actual, String setting) {
-        if (asked.isPresent() && !asked.get().equalsIgnoreCase(actual)) {
-            throw Exit.UNREACHABLE.because("Cannot connect to %s [%s]: the cluster's %s setting is [%s]."
-                    .formatted(kind, asked.get(), setting, actual));
+    private static void expect(String kind, Optional<String> asked, List<String> actual) {
+        if (asked.isPresent() && actual.stream().noneMatch(asked.get()::equalsIgnoreCase)) {
+            throw Exit.UNREACHABLE.because("Cannot connect to %s [%s]: the cluster's settings name only %s."
+                    .formatted(kind, asked.get(), actual));
         }
     }
 

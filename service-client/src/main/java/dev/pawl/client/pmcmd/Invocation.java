@@ -1,5 +1,6 @@
 package dev.pawl.client.pmcmd;
 
+import dev.pawl.client.NamedWorkflow;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.Iterator;
@@ -65,6 +66,22 @@ record Invocation(Verb verb, Map<Flag, String> flags, String name) {
                             : word.group());
         }
         return words;
+    }
+
+    NamedWorkflow workflow(FoundService found, String defaultFolder) {
+        String service = found.service().getService();
+        return new NamedWorkflow(
+                found.client(),
+                get(Flag.FOLDER).orElse(defaultFolder),
+                get(Flag.WORKFLOW).orElse(name),
+                service.equals(found.main()) ? "" : service,
+                get(Flag.INSTANCE),
+                get(Flag.RUN_ID).map(text -> number(Flag.RUN_ID.toString(), text)));
+    }
+
+    /** As it was typed; empty for a command about the whole workflow. */
+    String task() {
+        return verb.about == Verb.About.TASK ? name : "";
     }
 
     boolean has(Flag flag) {

@@ -1,6 +1,7 @@
 package dev.pawl.client.pmcmd;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.client.NamedWorkflow;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Unreachable;
 import dev.pawl.v1.Reason;
@@ -9,10 +10,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,13 +23,15 @@ import org.jspecify.annotations.Nullable;
 public final class Pmcmd {
     private final Map<String, String> environment;
     private final Screen screen;
+    private final Optional<Charset> codePage;
 
     // What the interactive commands set.
     private @Nullable FoundService connection;
     private String folder = "";
     private @Nullable Boolean waitMode;
 
-    private Pmcmd(Map<String, String> environment, PrintStream out) {
+    private Pmcmd(Map<String, String> environment, Optional<Charset> codePage, PrintStream out) {
+        this.codePage = codePage;
         this.environment = environment;
         this.screen = new Screen(out, environment);
     }
@@ -39,7 +44,8 @@ public final class Pmcmd {
         Runtime.getRuntime().addShutdownHook(cancelled);
         int code;
         try {
-            code = run(List.of(arguments), System.getenv(), System.in, System.out);
+            TypedText typed = new TypedText(System.getenv());
+            code = run(typed.arguments(arguments), typed.environment(), System.in, System.out);
         } finally {
             Runtime.getRuntime().removeShutdownHook(cancelled);
         }
@@ -47,9 +53,17 @@ public final class Pmcmd {
     }
 
     /** Gives the exit code. Of piped commands, the last that failed decides it, so that no failure passes unseen. */
-    public static int run(List<String> arguments, Map<String, String> environment, InputStream in, PrintStream out)
+    public static int run(List<String> arguments, Map<String, String> environment, InputStream in, PrintStream bytes)
             throws IOException {
-        Pmcmd pmcmd = new Pmcmd(environment, out);
+        Optional<Charset> codePage = TypedText.codePage(environment);
+        if (codePage.isEmpty()
+                && FoundService.variable(environment, TypedText.VARIABLE).isPresent()) {
+            bytes.println(
+                    "ERROR: " + TypedText.VARIABLE + " names no code page that is known. Try UTF-8, Latin1 or MS1252.");
+            return Exit.USAGE.code;
+        }
+        PrintStream out = new PrintStream(bytes, true, codePage.orElse(StandardCharsets.UTF_8));
+        Pmcmd pmcmd = new Pmcmd(environment, codePage, out);
         out.print("\nPawl pmcmd, version [" + PawlClient.version() + "]\n"
                 + "For scripts that were written for PowerCenter's pmcmd\n"
                 + "Licensed under Apache-2.0; not an Informatica product\n\n"
@@ -62,7 +76,7 @@ public final class Pmcmd {
     }
 
     private Exit converse(InputStream in) throws IOException {
-        BufferedReader lines = new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8));
+        BufferedReader lines = new BufferedReader(new InputStreamReader(in, codePage.orElse(StandardCharsets.UTF_8)));
         Exit result = Exit.DONE;
         while (true) {
             screen.prompt();
@@ -91,9 +105,14 @@ public final class Pmcmd {
                 String hint = refusal.reason() == Reason.UNAUTHENTICATED && command.has(Flag.PASSWORD_VARIABLE)
                         ? ". The variable of -pv must hold a password or a token, not the output of pmpasswd."
                         : "";
-                throw Exit.of(refusal.reason(), command.verb()).because(refusal.getMessage() + hint);
+                throw Exit.of(refusal, command.verb()).because(refusal.getMessage() + hint);
             } catch (Unreachable unreachable) {
-                throw Exit.UNREACHABLE.because("Cannot connect to Integration Service: " + unreachable.getMessage());
+                throw Exit.of(unreachable)
+                        .because("Cannot connect to Integration Service: " + unreachable.getMessage());
+            } catch (NamedWorkflow.Ambiguous ambiguous) {
+                throw Exit.AMBIGUOUS.because(String.valueOf(ambiguous.getMessage()));
+            } catch (OutOfMemoryError full) {
+                throw Exit.OUT_OF_MEMORY.because("pmcmd is out of memory. Raise -Xmx in PAWL_JAVA_OPTS.");
             }
         } catch (Exit.Failure failure) {
             screen.line("ERROR: " + failure.getMessage());
@@ -137,17 +156,25 @@ public final class Pmcmd {
 
     private Exit ask(FoundService service, Invocation command) {
         Details details = new Details(service, screen);
-        Supplier<NamedWorkflow> target = () -> new NamedWorkflow(service.client(), command, folder);
+        Supplier<NamedWorkflow> target = () -> command.workflow(service, folder);
         switch (command.verb()) {
             case PINGSERVICE -> ping(service);
             case GETSERVICEDETAILS -> details.service(command);
             case GETRUNNINGSESSIONSDETAILS -> details.runningSessions();
             case GETSERVICEPROPERTIES -> details.properties();
             case GETWORKFLOWDETAILS -> details.workflow(target.get());
-            case GETTASKDETAILS -> details.task(target.get());
-            case GETSESSIONSTATISTICS -> details.statistics(target.get());
+            case GETTASKDETAILS -> details.task(target.get(), target.get().taskPath(command.task()));
+            case GETSESSIONSTATISTICS ->
+                details.statistics(target.get(), target.get().taskPath(command.task()));
             default -> {
-                return steer(new Steering(target.get(), screen), command);
+                return steer(
+                        new Steering(
+                                target.get(),
+                                command,
+                                service.service().getService(),
+                                codePage.map(Charset::name).orElse(""),
+                                screen),
+                        command);
             }
         }
         return Exit.DONE;

@@ -1,7 +1,9 @@
 package dev.pawl.client.pmcmd;
 
+import dev.pawl.api.Refusal;
 import dev.pawl.api.Statuses;
 import dev.pawl.client.LocalFiles;
+import dev.pawl.client.NamedWorkflow;
 import dev.pawl.client.PawlClient;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.ParameterFile;
@@ -12,6 +14,7 @@ import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
+import dev.pawl.v1.Workflow;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;
@@ -28,20 +31,25 @@ final class Steering {
     /** Such as {@code workflow [wf_load]}. */
     private final String subject;
 
-    Steering(NamedWorkflow target, Screen screen) {
+    private final String service;
+    private final String encoding;
+
+    /** @param encoding of parameter files that are not UTF-8; empty if none is set */
+    Steering(NamedWorkflow target, Invocation command, String service, String encoding, Screen screen) {
         this.target = target;
-        this.client = target.client;
-        this.command = target.command;
+        this.client = target.client();
+        this.command = command;
+        this.service = service;
+        this.encoding = encoding;
         this.screen = screen;
-        this.task = target.task();
-        this.subject = task.isEmpty() ? "workflow [" + target.name + "]" : "task [" + task + "]";
+        this.task = target.taskPath(command.task());
+        this.subject = task.isEmpty() ? "workflow [" + target.name() + "]" : "task [" + task + "]";
     }
 
     /** With a {@code requestId}, a rerun of the scheduler's job attaches to its run, recovers it or reports it. */
     Exit start(boolean wait, Optional<String> requestId) {
         if (!task.isEmpty() && command.has(Flag.RECOVERY) && requestId.isEmpty()) {
-            Optional<Run> unfinished =
-                    target.last(task).filter(Run::getRecoverable).filter(this::isUnfinishedIn);
+            Optional<Run> unfinished = target.unfinished(task);
             if (unfinished.isPresent()) {
                 return recover(unfinished.get(), wait);
             }
@@ -51,6 +59,7 @@ final class Steering {
                 .setInstance(command.get(Flag.INSTANCE).orElse(""))
                 .setFromTask(command.get(Flag.START_FROM).map(target::taskPath).orElse(""))
                 .setOnlyTask(task)
+                .setService(service)
                 .setOsProfile(command.get(Flag.OS_PROFILE).orElse(""))
                 .setRequestId(requestId.orElse(""))
                 .setRecover(!command.has(Flag.NO_RECOVERY)
@@ -61,16 +70,20 @@ final class Steering {
         return follow(client.startRun(request.build()), wait, "started");
     }
 
-    private boolean isUnfinishedIn(Run run) {
-        return Statuses.endedBadly(Statuses.of(client.getRun(run.getId()), task));
-    }
-
     Exit recover(boolean wait) {
-        return recover(
-                target.last("")
-                        .orElseThrow(
-                                () -> Exit.CANNOT_RECOVER.because("There is no run of " + subject + " to recover.")),
-                wait);
+        Run last = target.toRecover()
+                .orElseThrow(() -> Exit.CANNOT_RECOVER.because("There is no run of " + subject + " to recover."));
+        try {
+            return recover(last, wait);
+        } catch (Refusal refusal) {
+            Workflow workflow = target.workflow();
+            boolean continuous =
+                    workflow.getScheduleOn() && workflow.getSchedule().startsWith("continuous");
+            throw continuous && Exit.of(refusal, command.verb()) == Exit.CANNOT_RECOVER
+                    ? Exit.CONTINUOUS.because(
+                            refusal.getMessage() + ". The workflow runs continuously; unschedule it first.")
+                    : refusal;
+        }
     }
 
     private Exit recover(Run run, boolean wait) {
@@ -112,7 +125,7 @@ final class Steering {
                 .setWorkflow(target.path())
                 .setOn(on)
                 .build());
-        screen.line("Workflow [" + target.name + "] is " + (on ? "scheduled." : "unscheduled."));
+        screen.line("Workflow [" + target.name() + "] is " + (on ? "scheduled." : "unscheduled."));
         return Exit.DONE;
     }
 
@@ -120,7 +133,7 @@ final class Steering {
         run.getWarningsList().forEach(warning -> screen.line("WARNING: " + warning));
         Exit exit = wait ? report(await(run, true)) : Exit.DONE;
         screen.line("Workflow %s with run instance name [%s] and run id [%s] %s successfully."
-                .formatted(target.name, run.getInstance(), run.getId(), verb));
+                .formatted(target.name(), run.getInstance(), run.getId(), verb));
         return exit;
     }
 
@@ -142,7 +155,7 @@ final class Steering {
     }
 
     private Exit report(Run run) {
-        String about = (task.isEmpty() ? "Workflow [" + target.name : "Task [" + task) + "]: Execution ";
+        String about = (task.isEmpty() ? "Workflow [" + target.name() : "Task [" + task) + "]: Execution ";
         Status status = Statuses.of(run, task);
         if (status == Status.SUCCEEDED) {
             screen.line("INFO: " + about + "succeeded.");
@@ -164,6 +177,7 @@ final class Steering {
         return command.get(Flag.LOCAL_PARAMETER_FILE)
                 .map(file -> LocalFiles.parameterFile(Path.of(file)))
                 .or(() -> command.get(Flag.PARAMETER_FILE)
-                        .map(path -> ParameterFile.newBuilder().setPath(path).build()));
+                        .map(path -> ParameterFile.newBuilder().setPath(path).build()))
+                .map(file -> file.toBuilder().setEncoding(encoding).build());
     }
 }

@@ -54,7 +54,7 @@ public final class Backfills {
                                 ? request.getParameterFile().getPath()
                                 : deployed.workflow().parameterFile())
                 .map(path -> new Starts(decisions)
-                        .parameterFile(caller, deployed.folder(), path, request.hasParameterFile()));
+                        .parameterFile(caller, deployed.folder(), "", path, request.hasParameterFile()));
     }
 
     /** Gives its number. */

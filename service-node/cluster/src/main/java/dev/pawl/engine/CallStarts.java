@@ -40,7 +40,16 @@ record CallStarts(DecisionLog decisions) {
                                         .path(
                                                 deployed.folder(),
                                                 deployed.folder().getOsUser(),
-                                                path,
+                                                decisions
+                                                        .settings()
+                                                        .services()
+                                                        .expand(
+                                                                decisions
+                                                                        .state()
+                                                                        .run(key.runId())
+                                                                        .state()
+                                                                        .getService(),
+                                                                path),
                                                 false)));
                 due.add(new DueStart(key, file, read -> start(call, read)));
             }
@@ -132,6 +141,7 @@ record CallStarts(DecisionLog decisions) {
                 .setCallerRun(run.id().value())
                 .setCallerTask(call.getPath())
                 .setBackfill(caller.getBackfill())
+                .setService(caller.getService())
                 .setLeavesMarks(caller.getLeavesMarks())
                 .addAllPools(Pools.of(run, workflow, task));
         StartRunRequest request = StartRunRequest.newBuilder()

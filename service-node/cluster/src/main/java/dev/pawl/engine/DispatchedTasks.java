@@ -42,7 +42,8 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
                 .addAllItems(items)
                 .setPriority(advance.workflow().priority())
                 .clearResources()
-                .addAllResources(task.resources());
+                .addAllResources(task.resources())
+                .addAllResources(advance.decisions().settings().services().resources(run.getService()));
         boolean works = items.stream().anyMatch(ReadyItem::takesSlot);
         state.clearInPools()
                 .clearPools()

@@ -241,11 +241,12 @@ public final class Engine {
                         && decisions
                                 .outcomeOf("recover", request.getRequestId())
                                 .isEmpty())
-                .map(run -> run.state().getFolder())
-                .map(folder -> new Starts(decisions)
+                .map(LiveRun::state)
+                .map(run -> new Starts(decisions)
                         .parameterFile(
                                 caller,
-                                folder(folder.getName()).orElse(folder),
+                                folder(run.getFolder().getName()).orElse(run.getFolder()),
+                                run.getService(),
                                 request.getParameterFile().getPath(),
                                 true));
     }

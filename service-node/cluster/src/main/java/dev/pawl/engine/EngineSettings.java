@@ -7,7 +7,7 @@ import java.time.ZoneId;
 /**
  * What the engine is told of its cluster.
  *
- * @param service the name in a parameter file's {@code [Service:...]} heading
+ *
  * @param zone the time zone of workflows that have no schedule to give them one
  * @param recoverableFor how long a run that did not succeed is kept for recovery, unless it half loaded a target
  * @param schedules false where nothing may start by itself, as under {@code pawl run}
@@ -15,7 +15,7 @@ import java.time.ZoneId;
  * @param memory the bytes that its state may take
  */
 public record EngineSettings(
-        String service,
+        Services services,
         ZoneId zone,
         Duration recoverableFor,
         boolean safeModeOnFailover,

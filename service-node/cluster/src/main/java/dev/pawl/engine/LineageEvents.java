@@ -55,7 +55,7 @@ record LineageEvents(RunAdvance advance) {
 
     private void send(TaskDefinition task, TaskState.Builder state, String type, String error, RunScope scope) {
         LiveRun run = advance.run();
-        String namespace = advance.decisions().settings().service();
+        String namespace = advance.decisions().settings().services().main();
         FolderState folder = run.state().getFolder();
         List<DataAccess> accesses = DataAccess.of(
                 task, advance.decisions().catalog().folder(folder.getDigest()), folder.getWorkDir(), scope);

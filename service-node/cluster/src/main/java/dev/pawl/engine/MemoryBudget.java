@@ -2,6 +2,7 @@ package dev.pawl.engine;
 
 import com.google.protobuf.MessageLite;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.Troubles;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.ids.RunId;
 import dev.pawl.v1.Reason;
@@ -49,7 +50,7 @@ record MemoryBudget(DecisionLog decisions) {
         if (used() + wanted > forNewWork()) {
             throw new Refusal(
                     Reason.LIMIT_EXCEEDED,
-                    ("the master has no memory for this run, which needs %s: %d open runs, %d ended ones and the"
+                    (Troubles.MEMORY + "this run, which needs %s: %d open runs, %d ended ones and the"
                                     + " deployed folders take %s of %s. Let some runs end or discard them, or give"
                                     + " the nodes a"
                                     + " larger heap (-Xmx in PAWL_JAVA_OPTS)")
@@ -72,7 +73,7 @@ record MemoryBudget(DecisionLog decisions) {
         if (used() + bytes > decisions.settings().memory()) {
             throw new Refusal(
                     Reason.LIMIT_EXCEEDED,
-                    "the master has no memory for " + what + ", which needs " + size(bytes)
+                    Troubles.MEMORY + what + ", which needs " + size(bytes)
                             + "; let some runs end, or give the nodes a larger heap" + " (-Xmx in PAWL_JAVA_OPTS)");
         }
     }

@@ -134,14 +134,16 @@ record RequestIds(DecisionLog decisions, StartRunRequest request) {
                 .setFromTask(fold(request.getFromTask()))
                 .setOsProfile(request.getOsProfile())
                 .setRunDate(request.getRunDate())
-                .setRerunOf(request.getRerunOf());
+                .setRerunOf(request.getRerunOf())
+                .setService(decisions.settings().services().chosen(request.getService()));
         Optional<WorkflowDefinition> workflow = workflow();
         if (request.hasParameterFile() && file.isPresent() && workflow.isPresent()) {
             ParameterLines content = file.get().content();
             String folder =
                     request.getWorkflow().substring(0, request.getWorkflow().indexOf('/'));
             String name = workflow.get().name();
-            asked.putAllValues(values(content.forWorkflow(decisions.settings().service(), folder, name)));
+            asked.putAllValues(values(
+                    content.forWorkflow(decisions.settings().services().name(request.getService()), folder, name)));
             Map<String, Map<String, String>> ofTasks = new TreeMap<>();
             workflow.get()
                     .allTasks()
@@ -182,6 +184,10 @@ record RequestIds(DecisionLog decisions, StartRunRequest request) {
         List<String> differences = new ArrayList<>();
         if (!recovers || !now.getFromTask().isEmpty()) {
             differ("--from", before.getFromTask(), now.getFromTask(), differences);
+        }
+        if (!recovers || !request.getService().isEmpty()) {
+            Services services = decisions.settings().services();
+            differ("the service", services.name(before.getService()), services.name(now.getService()), differences);
         }
         if (!now.getRunDate().isEmpty()) {
             differ("--date", before.getRunDate(), now.getRunDate(), differences);

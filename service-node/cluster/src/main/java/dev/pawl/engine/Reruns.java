@@ -31,7 +31,8 @@ public final class Reruns {
                 .setWorkflow(earlier.getWorkflow())
                 .setInstance(earlier.getInstance())
                 .setRunDate(earlier.getRunDate())
-                .setOsProfile(earlier.getOsProfile());
+                .setOsProfile(earlier.getOsProfile())
+                .setService(earlier.getService());
         if (asked.getFromTask().isEmpty() && asked.getOnlyTask().isEmpty()) {
             request.setFromTask(earlier.getFromTask()).setOnlyTask(earlier.getOnlyTask());
         }

@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 
 /**
  * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
- * wins: the request, the parameter file, the saved value, the default.
+ * wins: the request, the parameter file, the saved value, the service's variable, the default.
  *
  * @param confined the request is from a caller who may not deploy the folder
  */
@@ -164,6 +164,8 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
 
     private void fill(RunState.Builder run, RunValues values, Map<String, String> given, Optional<NamedFile> file) {
         WorkflowDefinition workflow = deployed.workflow();
+        Services services = decisions.settings().services();
+        String service = services.name(run.getService());
         String folder = deployed.folder().getName();
         List<Binding> typed = given.entrySet().stream()
                 .map(each -> given(each.getKey(), each.getValue()))
@@ -175,7 +177,7 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
         file.ifPresent(read -> {
             new UnusedLines(read.name(), read.content(), folder, workflow)
                             .warnings(
-                                    decisions.settings().service(),
+                                    service,
                                     name -> new Deployments(decisions)
                                             .find(name)
                                             .isPresent())
@@ -183,14 +185,13 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                             .map(EngineLimits::shorten)
                             .filter(warning -> !run.getWarningsList().contains(warning))
                             .forEach(run::addWarnings);
-            List<Binding> ofRun = bind(
-                    read,
-                    read.content().forWorkflow(decisions.settings().service(), folder, workflow.name()),
-                    overrides);
+            List<Binding> ofRun =
+                    bind(run, read, read.content().forWorkflow(service, folder, workflow.name()), overrides);
             values.putAll(ofRun);
             noteGiven(run, ofRun);
             for (TaskDefinition task : workflow.allTasks()) {
-                List<Binding> own = bind(read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
+                List<Binding> own =
+                        bind(run, read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
                 if (!own.isEmpty()) {
                     noteGiven(run, own);
                     run.putTaskValues(
@@ -218,9 +219,22 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                     "its earlier value: ",
                                     held.getConfined(),
                                     () -> RunValues.value(held).to(variable.type())))
+                    .or(() -> services.variable(run.getService(), variable.name())
+                            .filter(text -> variable.parameter() && !variable.secret())
+                            .flatMap(text -> ofService(variable, text)))
                     .or(() -> Optional.ofNullable(variable.defaultValue())
                             .map(value -> RunValues.binding(variable.name(), value)))
                     .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
+        }
+    }
+
+    /** Empty if it is not of the type, since a schedule's run cannot be refused here. */
+    private static Optional<Binding> ofService(Variable variable, String text) {
+        try {
+            return Optional.of(
+                    RunValues.binding(variable.name(), variable.type().parse(text)));
+        } catch (ExpressionException e) {
+            return Optional.empty();
         }
     }
 
@@ -239,7 +253,8 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
     }
 
     /** A file serves many workflows, so names that this one does not declare are no error. */
-    private List<Binding> bind(NamedFile file, Map<String, ParameterLines.Entry> entries, RunValues overrides) {
+    private List<Binding> bind(
+            RunState.Builder run, NamedFile file, Map<String, ParameterLines.Entry> entries, RunValues overrides) {
         return entries.values().stream()
                 .filter(entry -> overrides.find(entry.name()).isEmpty()
                         && new RunValues(file.overruled()).find(entry.name()).isEmpty())
@@ -248,7 +263,11 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                 variable,
                                 file.name() + ":" + entry.line() + ": ",
                                 file.confined(),
-                                () -> entry.as(variable.type()))))
+                                () -> new ParameterLines.Entry(
+                                                entry.name(),
+                                                decisions.settings().services().expand(run.getService(), entry.text()),
+                                                entry.line())
+                                        .as(variable.type()))))
                 .toList();
     }
 

@@ -195,7 +195,16 @@ record Starts(DecisionLog decisions) {
     }
 
     /** A recovery cannot change where its run began, nor whom it runs as. */
-    private static void checkKept(LiveRun run, StartRunRequest request) {
+    private void checkKept(LiveRun run, StartRunRequest request) {
+        Services services = decisions.settings().services();
+        if (!request.getService().isEmpty()
+                && !services.chosen(request.getService()).equals(run.state().getService())) {
+            throw new Refusal(
+                    Reason.START_REFUSED,
+                    "this start would recover run " + run.id() + ", which belongs to the service "
+                            + services.name(run.state().getService())
+                            + "; recover it there, or start a new run with --fresh");
+        }
         boolean sameStart = request.getFromTask().isEmpty()
                 || run.tasks().stream()
                         .anyMatch(task -> task.getEntry() && task.getPath().equalsIgnoreCase(request.getFromTask()));
@@ -241,7 +250,7 @@ record Starts(DecisionLog decisions) {
                                         request.getParametersMap(),
                                         file,
                                         request.hasParameterFile(),
-                                        preset),
+                                        onService(preset, request.getService())),
                         deployed,
                         instance.name())
                 .setStartedBy(caller.getUser())
@@ -284,6 +293,14 @@ record Starts(DecisionLog decisions) {
             advance.begin(advance.task(LiveRun.ROOT));
         });
         return run.id();
+    }
+
+    private RunState onService(RunState preset, String asked) {
+        return asked.isEmpty()
+                ? preset
+                : preset.toBuilder()
+                        .setService(decisions.settings().services().chosen(asked))
+                        .build();
     }
 
     /** Refuses a workflow that cannot run as it is deployed. */
@@ -412,12 +429,17 @@ record Starts(DecisionLog decisions) {
                 .filter(path -> request.hasParameterFile())
                 .or(() -> Optional.ofNullable(deployed.workflow().parameterFile())
                         .filter(path -> earlier(request).isEmpty()))
-                .map(path -> parameterFile(caller, deployed.folder(), path, request.hasParameterFile()));
+                .map(path -> parameterFile(
+                        caller, deployed.folder(), request.getService(), path, request.hasParameterFile()));
     }
 
-    UserPath parameterFile(Caller caller, FolderState folder, String path, boolean chosen) {
+    UserPath parameterFile(Caller caller, FolderState folder, String service, String path, boolean chosen) {
         return decisions
                 .bounds()
-                .path(folder, folder.getOsUser(), path, chosen && !new Rights(caller, folder).mayDeploy());
+                .path(
+                        folder,
+                        folder.getOsUser(),
+                        decisions.settings().services().expand(service, path),
+                        chosen && !new Rights(caller, folder).mayDeploy());
     }
 }

@@ -201,6 +201,7 @@ public final class Views {
                 .setRecoverable(!state.getClosed() && (!StatusGroups.isActive(status) || status == SUSPENDING))
                 .setDiscarded(state.getDiscarded())
                 .setOsProfile(state.getOsProfile())
+                .setService(state.getService())
                 .setOsUser(state.getOsUser())
                 .setOnlyTask(state.getOnlyTask())
                 .setFromTask(state.getFromTask())

@@ -1,6 +1,7 @@
 package dev.pawl.gateway;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.logins.OpenIdDomain;
 import dev.pawl.v1.CreateTokenRequest;
 import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.DeleteUserRequest;
@@ -35,10 +36,12 @@ final class AccountCalls {
     private static final int LONGEST_FOLDER = 255;
 
     private final Accounts accounts;
+    private final DomainUsers domains;
     private final InstantSource clock;
 
-    AccountCalls(Accounts accounts, InstantSource clock) {
-        this.accounts = accounts;
+    AccountCalls(DomainUsers domains, InstantSource clock) {
+        this.domains = domains;
+        this.accounts = domains.accounts();
         this.clock = clock;
     }
 
@@ -58,6 +61,7 @@ final class AccountCalls {
                 .setUser(changed(User.newBuilder().setName(name).build(), rights))
                 .setRequestId(request.getRequestId());
         if (!request.getPassword().isEmpty()) {
+            requireOwn(name, Account.getDefaultInstance());
             account.setPassword(PasswordHashes.hashChosen(request.getPassword()));
         }
         return accounts.change(name, old -> {
@@ -83,6 +87,7 @@ final class AccountCalls {
 
     User setPassword(Principal principal, SetPasswordRequest request) throws IOException {
         String name = subjectOfNewSecret(principal, request.getUser());
+        requireOwn(name, existing(name));
         PasswordHash hash = PasswordHashes.hashChosen(request.getPassword());
         return accounts.update(name, account -> account.setPassword(hash).clearLogins())
                 .getUser();
@@ -94,6 +99,9 @@ final class AccountCalls {
                 .getUser()
                 .getName();
         Accounts.checkName("token", request.getName());
+        if (!existing(user).hasPassword() && domains.all(OpenIdDomain.class).anyMatch(domain -> domain.has(user))) {
+            throw new Refusal(Reason.BAD_REQUEST, user + " signs on with a provider; use that provider's tokens");
+        }
         String secret = Tokens.newSecret(user);
         Duration lifetime = Duration.ofSeconds(Integer.toUnsignedLong(request.getLifetimeSeconds()));
         StoredToken token = Tokens.stored(secret, request.getName(), clock.instant(), lifetime)
@@ -131,6 +139,14 @@ final class AccountCalls {
                         user + " has no token " + request.getName() + "; pawl token list shows them"));
         accounts.update(user, account -> without(account, request.getName()));
         return token.getToken();
+    }
+
+    /** With a password, a user would no longer depend on their security domain. */
+    private void requireOwn(String name, Account account) {
+        if (!account.hasPassword()
+                && (domains.domainOf(name).isPresent() || !account.getSubject().isEmpty())) {
+            throw new Refusal(Reason.BAD_REQUEST, name + " is a user of a security domain, which keeps their password");
+        }
     }
 
     private Account existing(String name) throws IOException {

@@ -32,6 +32,11 @@ public final class Accounts {
     private static final int FORMAT = 1;
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._@-]{0,99}");
 
+    /** A security domain has its own rules for names. */
+    private static final Pattern USER = Pattern.compile(NAME + "|(?![.\\s])[^\\p{C}:/]{1,100}@[\\w.-]{1,63}");
+
+    private static final int LONGEST_FILE_NAME = 200;
+
     /** A file lock belongs to the process, so its threads take turns first. */
     private static final Object WRITING = new Object();
 
@@ -60,7 +65,7 @@ public final class Accounts {
     }
 
     static void checkName(String kind, String name) {
-        if (!NAME.matcher(name).matches()) {
+        if (kind.equals("user") ? !isUser(name) : !NAME.matcher(name).matches()) {
             throw new Refusal(
                     Reason.BAD_REQUEST, "a " + kind + "'s name has 1 to 100 letters, digits and the signs . _ @ -");
         }
@@ -72,7 +77,7 @@ public final class Accounts {
 
     Optional<Account> find(String name) throws IOException {
         try {
-            return NAME.matcher(name).matches() ? Optional.of(read(file(name))) : Optional.empty();
+            return isUser(name) ? Optional.of(read(file(name))) : Optional.empty();
         } catch (NoSuchFileException e) {
             if (!Files.isDirectory(directory)) {
                 throw e;
@@ -84,7 +89,7 @@ public final class Accounts {
     List<Account> list() throws IOException {
         List<Account> accounts = new ArrayList<>();
         for (Path file : DurableFiles.list(directory)) {
-            find(String.valueOf(file.getFileName())).ifPresent(accounts::add);
+            find(Tokens.unescaped(String.valueOf(file.getFileName()))).ifPresent(accounts::add);
         }
         return accounts;
     }
@@ -137,7 +142,11 @@ public final class Accounts {
     }
 
     private Path file(String name) {
-        return directory.resolve(name.toLowerCase(Locale.ROOT));
+        return directory.resolve(Tokens.escaped(name.toLowerCase(Locale.ROOT)));
+    }
+
+    private static boolean isUser(String name) {
+        return USER.matcher(name).matches() && Tokens.escaped(name).length() <= LONGEST_FILE_NAME;
     }
 
     private static Account read(Path file) throws IOException {

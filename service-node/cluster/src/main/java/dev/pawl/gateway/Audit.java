@@ -8,6 +8,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.JsonFormat;
 import com.google.protobuf.util.Timestamps;
+import dev.pawl.api.Troubles;
 import dev.pawl.storage.DurableFiles;
 import dev.pawl.threads.Threads;
 import dev.pawl.v1.AuditEvent;
@@ -99,7 +100,7 @@ final class Audit implements AutoCloseable {
         try {
             writer.execute(this::writePending);
         } catch (RejectedExecutionException closed) {
-            next.safe().completeExceptionally(unavailable(node + " is shutting down"));
+            next.safe().completeExceptionally(unavailable(node + Troubles.SHUTTING_DOWN));
         }
         return next.safe();
     }
@@ -133,7 +134,7 @@ final class Audit implements AutoCloseable {
                     .clear();
             batch.forEach(each -> each.safe()
                     .completeExceptionally(
-                            unavailable(node + " cannot write the audit trail, so it acknowledges no change: " + e)));
+                            unavailable(node + Troubles.AUDIT + ", so it acknowledges no change: " + e)));
         }
     }
 

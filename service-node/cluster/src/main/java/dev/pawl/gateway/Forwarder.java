@@ -2,6 +2,7 @@ package dev.pawl.gateway;
 
 import com.google.protobuf.Message;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.Troubles;
 import dev.pawl.client.Wire;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.Member;
@@ -69,7 +70,7 @@ final class Forwarder implements MasterCalls {
     /** A frozen master would never answer. */
     private void endIfReplaced(CompletableFuture<Message> answer, Member master) {
         if (closed) {
-            answer.completeExceptionally(unavailable(node + " is shutting down"));
+            answer.completeExceptionally(unavailable(node + Troubles.SHUTTING_DOWN));
         } else if (!election.leader().get().equals(Optional.of(master))) {
             answer.completeExceptionally(unavailable("the master " + master.getName() + " has been replaced"));
         }

@@ -1,6 +1,7 @@
 package dev.pawl.gateway;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.api.Troubles;
 import dev.pawl.v1.Reason;
 import io.grpc.Status;
 import java.io.IOException;
@@ -51,7 +52,7 @@ final class Futures {
         Throwable cause = unwrap(failure);
         if (cause instanceof IOException) {
             LOG.warn("Shared storage failed: {}", cause.toString());
-            return "this node cannot use the shared storage: "
+            return "this node " + Troubles.STORAGE + ": "
                     + (cause instanceof FileSystemException file
                             ? Objects.requireNonNullElse(
                                     file.getReason(), file.getClass().getSimpleName())

@@ -28,6 +28,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +45,8 @@ public final class Gateway implements AutoCloseable {
     private final Readiness readiness;
     private final Server grpc;
     private final @Nullable HttpPort http;
+    private final HubRoutes hub;
+    private final Optional<HttpPort> hubPort;
 
     /**
      * This node's master, which answers UNAVAILABLE while the node is not the master.
@@ -76,28 +79,30 @@ public final class Gateway implements AutoCloseable {
             InstantSource clock) {
         checkExposure(settings, settings.grpc());
         checkExposure(settings, settings.http());
+        checkExposure(settings, settings.hub().port());
         this.settings = settings;
         MeterRegistry meters = metrics.registry();
         forwarder = new Forwarder(settings.node(), election, master.calls(), peers);
         readiness = new Readiness(forwarder, this::publishHealth);
         audit = new Audit(storage.auditDirectory(), settings.node(), clock, meters);
-        Accounts accounts = new Accounts(storage);
-        Authenticator authenticator = new Authenticator(accounts, audit, clock, meters);
+        DomainUsers users = new DomainUsers(settings.securityDomains(), new Accounts(storage));
+        Authenticator authenticator = new Authenticator(users, audit, clock, meters);
         RunFiles files = new RunFiles(storage, forwarder);
         Api api = new Api(
-                forwarder, new OwnCalls(this::ping, files, new AccountCalls(accounts, clock), audit), audit, meters);
+                forwarder, new OwnCalls(this::ping, files, new AccountCalls(users, clock), audit), audit, meters);
         grpc = grpcServer(new GrpcService(api, authenticator, peers, master.calls()), master.forNodes());
-        http = settings.http() == null
-                ? null
-                : new HttpPort(
-                        settings.http(),
-                        settings.tls(),
-                        new HttpRoutes(
-                                api,
-                                new HttpLogins(authenticator, storage.clusterId(), settings.tls() != null),
-                                files,
-                                readiness,
-                                metrics.scrape()));
+        hub = new HubRoutes(
+                new HubSessions(storage, authenticator, api, settings.hub().sessionIdle(), clock), settings);
+        HttpRoutes routes = new HttpRoutes(
+                api,
+                hub,
+                new HttpLogins(authenticator, users, storage.clusterId(), settings.tls() != null),
+                files,
+                readiness,
+                metrics.scrape());
+        http = settings.http() == null ? null : new HttpPort(settings.http(), settings.tls(), routes::serve);
+        hubPort = Optional.ofNullable(settings.hub().port())
+                .map(address -> new HttpPort(address, settings.tls(), routes::serveHub));
         publishHealth(false);
         Gauge.builder("pawl.ready", () -> readiness.isReady() ? 1 : 0).register(meters);
         Tls tls = settings.tls();
@@ -120,6 +125,7 @@ public final class Gateway implements AutoCloseable {
         if (http != null) {
             http.start();
         }
+        hubPort.ifPresent(HttpPort::start);
         readiness.start();
     }
 
@@ -150,6 +156,8 @@ public final class Gateway implements AutoCloseable {
         if (http != null) {
             http.close();
         }
+        hubPort.ifPresent(HttpPort::close);
+        hub.close();
         audit.close();
     }
 
@@ -179,7 +187,8 @@ public final class Gateway implements AutoCloseable {
     private PingResponse ping() {
         return PingResponse.newBuilder()
                 .setNode(settings.node())
-                .setService(settings.service())
+                .setService(settings.services().get(0))
+                .addAllServices(settings.services())
                 .setDomain(settings.domain())
                 .setReady(readiness.isReady())
                 .build();

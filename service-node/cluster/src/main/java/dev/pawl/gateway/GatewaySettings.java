@@ -1,10 +1,13 @@
 package dev.pawl.gateway;
 
+import dev.pawl.hub.HubSettings;
+import dev.pawl.logins.SecurityDomain;
 import java.net.InetSocketAddress;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * @param service with {@code domain}, the names by which pmcmd asks for this cluster
+ * @param services with {@code domain}, the names by which pmcmd asks for this cluster; its own comes first
  * @param grpc where to listen
  * @param http where to listen; null for no HTTP
  * @param tls null for plain text
@@ -12,9 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record GatewaySettings(
         String node,
-        String service,
+        List<String> services,
         String domain,
         InetSocketAddress grpc,
         @Nullable InetSocketAddress http,
         @Nullable Tls tls,
-        boolean allowPlainText) {}
+        boolean allowPlainText,
+        HubSettings hub,
+        List<SecurityDomain> securityDomains) {}

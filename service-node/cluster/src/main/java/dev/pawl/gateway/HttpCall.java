@@ -2,6 +2,8 @@ package dev.pawl.gateway;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
 import com.google.protobuf.Message;
 import com.sun.net.httpserver.HttpExchange;
 import dev.pawl.api.Refusal;
@@ -9,7 +11,9 @@ import dev.pawl.client.Json;
 import dev.pawl.client.Wire;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -57,6 +61,29 @@ final class HttpCall {
 
     String address() {
         return exchange.getRemoteAddress().getAddress().getHostAddress();
+    }
+
+    Map<String, String> query() {
+        Map<String, String> query = new HashMap<>();
+        for (String pair : Splitter.on('&')
+                .split(Strings.nullToEmpty(exchange.getRequestURI().getRawQuery()))) {
+            String[] parts = pair.split("=", 2);
+            query.putIfAbsent(Tokens.unescaped(parts[0]), parts.length < 2 ? "" : Tokens.unescaped(parts[1]));
+        }
+        return query;
+    }
+
+    InputStream bytes() {
+        return exchange.getRequestBody();
+    }
+
+    void addCookie(String cookie) {
+        exchange.getResponseHeaders().add("Set-Cookie", cookie);
+    }
+
+    void redirect(String url) {
+        setHeader("Location", url);
+        send(303, TEXT, "");
     }
 
     Optional<String> header(String name) {

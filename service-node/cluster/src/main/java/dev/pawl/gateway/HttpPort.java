@@ -6,6 +6,7 @@ import com.sun.net.httpserver.HttpsServer;
 import dev.pawl.threads.Threads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ExecutorService;
@@ -27,19 +28,25 @@ final class HttpPort implements AutoCloseable {
             // A connection that is closed with a request unread is reset, and its client never sees the answer.
             "sun.net.httpserver.drainAmount",
             Long.toString(1L << 30),
+
+            // The hub answers a wait when its run has ended.
             "sun.net.httpserver.maxRspTime",
-            "3600",
+            Long.toString(Duration.ofDays(7).toSeconds()),
             "jdk.httpserver.maxConnections",
             "4096");
 
+    interface Routes {
+        void serve(HttpCall call) throws IOException;
+    }
+
     private final InetSocketAddress address;
     private final @Nullable Tls tls;
-    private final HttpRoutes routes;
+    private final Routes routes;
     private final ExecutorService threads = new ThreadPoolExecutor(
             0, MOST_THREADS, 30, TimeUnit.SECONDS, new SynchronousQueue<>(), Threads.named("http"));
     private @Nullable HttpServer server;
 
-    HttpPort(InetSocketAddress address, @Nullable Tls tls, HttpRoutes routes) {
+    HttpPort(InetSocketAddress address, @Nullable Tls tls, Routes routes) {
         this.address = address;
         this.tls = tls;
         this.routes = routes;

@@ -5,6 +5,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import com.google.protobuf.Message;
 import com.google.protobuf.util.JsonFormat;
 import dev.pawl.api.Refusal;
+import dev.pawl.hub.Hub;
 import dev.pawl.ids.RunId;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.Run;
@@ -15,13 +16,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Everything that the HTTP port serves. */
-record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
+record HttpRoutes(
+        Api api, HubRoutes hub, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
     private static final int MOST_VALUES = 100_000;
     static final String API = "/api/v1/";
     private static final Pattern LOGS = Pattern.compile(API + "runs/(\\d{1,18})/logs(?:/(\\d{1,18}))?");
 
     /** Throws only when an answer breaks off, so that the server drops the connection and the caller can tell. */
     void serve(HttpCall call) throws IOException {
+        if (hub.serves(call)) {
+            return;
+        }
         try {
             switch (call.method()) {
                 case "GET", "HEAD" -> get(call);
@@ -36,6 +41,15 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
         }
     }
 
+    /** For the hub's own port. */
+    void serveHub(HttpCall call) throws IOException {
+        if (call.path().matches("/healthz|/readyz")) {
+            serve(call);
+        } else if (!hub.serves(call)) {
+            call.send(404, HttpCall.TEXT, "This port serves only " + Hub.PATH + "\n");
+        }
+    }
+
     private void get(HttpCall call) throws IOException {
         Matcher logs = LOGS.matcher(call.path());
         if (logs.matches() && call.method().equals("GET")) {
@@ -43,6 +57,7 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
             return;
         }
         switch (call.path()) {
+            case "/logins" -> call.send(200, "application/json", logins.choices());
             case "/healthz" -> call.send(200, HttpCall.TEXT, "ok\n");
             case "/openapi.json", API + "openapi.json" -> call.send(200, "application/json", OpenApi.document());
             case "/readyz" -> {
@@ -57,6 +72,8 @@ record HttpRoutes(Api api, HttpLogins logins, RunFiles files, Readiness readines
             default -> {
                 if (call.path().startsWith(API)) {
                     notAllowed(call, "POST");
+                } else if (call.path().startsWith("/sso/")) {
+                    logins.signOn(call, call.path().substring("/sso/".length()));
                 } else {
                     MonitorFiles.serve(call);
                 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 
 /**
  * Checks passwords so that guessing is slow and everything else is fast.
@@ -42,9 +43,13 @@ final class PasswordChecks {
     private final Semaphore hashing = new Semaphore(1, true);
 
     Verdict check(String name, String address, PasswordHash stored, String password) {
-        ByteString fingerprint = PasswordHashes.digest(pepper + password).concat(stored.getSalt());
+        return check(name, address, stored.getSalt(), password, () -> hashMatches(stored, password));
+    }
+
+    /** @param version what is remembered holds while this is the same */
+    Verdict check(String name, String address, ByteString version, String password, BooleanSupplier matches) {
         return turns.getUnchecked(List.of(name.toLowerCase(Locale.ROOT), address))
-                .check(fingerprint, stored, password);
+                .check(PasswordHashes.digest(pepper + password).concat(version), matches);
     }
 
     private boolean hashMatches(PasswordHash stored, String password) {
@@ -72,7 +77,7 @@ final class PasswordChecks {
         private int failures;
         private long lastFailure = System.nanoTime();
 
-        Verdict check(ByteString fingerprint, PasswordHash stored, String password) {
+        Verdict check(ByteString fingerprint, BooleanSupplier matches) {
             refuseIfCrowded(lock.getQueueLength());
             lock.lock();
             try {
@@ -80,7 +85,7 @@ final class PasswordChecks {
                     return Verdict.WRONG_AGAIN;
                 }
                 waitOutFailures();
-                if (PasswordHashes.same(fingerprint, right) || hashMatches(stored, password)) {
+                if (PasswordHashes.same(fingerprint, right) || matches.getAsBoolean()) {
                     right = fingerprint;
                     return Verdict.RIGHT;
                 }

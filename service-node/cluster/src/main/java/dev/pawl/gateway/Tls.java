@@ -72,6 +72,17 @@ public final class Tls {
         }
     }
 
+    /** For calls to other servers. @param authorities null for the Java runtime's own */
+    public static SSLContext trusting(@Nullable Path authorities) {
+        try {
+            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(authorities == null ? null : trusted(authorities));
+            return new Tls(new KeyManager[0], trust.getTrustManagers(), Instant.MAX).context();
+        } catch (GeneralSecurityException | IOException e) {
+            throw fault("cannot use " + authorities + ": " + e.getMessage());
+        }
+    }
+
     /** When the node's certificate stops being valid. */
     public Instant expiry() {
         return expiry;

@@ -1,9 +1,12 @@
 package dev.pawl.gateway;
 
+import com.google.common.net.PercentEscaper;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.v1.Token;
 import dev.pawl.wire.StoredToken;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -21,13 +24,22 @@ final class Tokens {
     private Tokens() {}
 
     static String newSecret(String user) {
-        return "pawl_" + user + "_" + PasswordHashes.generate();
+        return "pawl_" + escaped(user) + "_" + PasswordHashes.generate();
+    }
+
+    /** A user's name in ASCII, for a header or a file's name. */
+    static String escaped(String user) {
+        return new PercentEscaper("._@-", false).escape(user);
+    }
+
+    static String unescaped(String text) {
+        return text.matches("([^%]|%\\p{XDigit}{2})*+") ? URLDecoder.decode(text, StandardCharsets.UTF_8) : text;
     }
 
     /** The user that the text names, if it has a token's shape. */
     static Optional<String> owner(String secret) {
         Matcher matcher = SECRET.matcher(secret);
-        return matcher.matches() ? Optional.of(matcher.group(1)) : Optional.empty();
+        return matcher.matches() ? Optional.of(unescaped(matcher.group(1))) : Optional.empty();
     }
 
     /** {@code lifetime} is zero for a token that never expires. */
@@ -47,8 +59,9 @@ final class Tokens {
         return !token.hasExpireTime() || Timestamps.toMillis(token.getExpireTime()) > now.toEpochMilli();
     }
 
-    static boolean accepts(List<StoredToken> tokens, String secret, Instant now) {
-        ByteString digest = PasswordHashes.digest(secret);
-        return tokens.stream().anyMatch(token -> PasswordHashes.same(digest, token.getDigest()) && isLive(token, now));
+    static Optional<StoredToken> find(List<StoredToken> tokens, ByteString digest, Instant now) {
+        return tokens.stream()
+                .filter(token -> PasswordHashes.same(digest, token.getDigest()) && isLive(token, now))
+                .findFirst();
     }
 }

@@ -102,12 +102,13 @@ final class Master {
 
         loop = new Loop(engine, environment, wake);
         workers = new Workers(loop, engine.grid(), environment, metrics, epoch);
-        placement = new Placement(engine.grid(), workers, environment, metrics, settings.placement());
+        placement = new Placement(engine.grid(), workers, environment, metrics, settings);
         views = engine.views(placement);
         Liveness liveness = new Liveness(loop, workers, environment, settings.silence());
         liveness.credit(inheritance.silences());
         Waiters waiters = new Waiters(loop, environment);
-        ParameterFiles files = new ParameterFiles(loop, environment);
+        ParameterFiles files = new ParameterFiles(
+                loop, environment, settings.engine().services().codePage());
         runs = new RunCalls(loop, engine, views, waiters, files, environment);
         deployer = new Deployer(loop, engine, workers, folders, environment);
         deployed = new FolderCalls(loop, engine, folders, deployer);
@@ -244,7 +245,7 @@ final class Master {
                 .setActiveRuns(views.openRuns())
                 .setRunningTasks(engine.grid().runningCount())
                 .setQueuedTasks(engine.grid().readyCount())
-                .setService(settings.engine().service())
+                .setService(settings.engine().services().main())
                 .setDomain(settings.domain())
                 .setZookeeper(environment.zooKeeper());
         Map<String, Node> nodes = new TreeMap<>();

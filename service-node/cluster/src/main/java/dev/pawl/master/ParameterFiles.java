@@ -7,12 +7,13 @@ import dev.pawl.definition.ParameterLines;
 import dev.pawl.engine.NamedFile;
 import dev.pawl.v1.Reason;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** Reads the parameter file of a start or a recovery, off the loop. */
-record ParameterFiles(Loop loop, MasterEnvironment environment) {
+record ParameterFiles(Loop loop, MasterEnvironment environment, Charset codePage) {
     /** @param sent the request's file; if it has content, nothing is read */
     CompletableFuture<Optional<NamedFile>> read(Optional<UserPath> path, dev.pawl.v1.ParameterFile sent) {
         if (path.isEmpty()) {
@@ -20,8 +21,8 @@ record ParameterFiles(Loop loop, MasterEnvironment environment) {
         }
         return loop.offLoop(() -> Optional.of(
                 sent.hasContent()
-                        ? parse(path.get().at(sent.getPath()), sent.getContent().toByteArray())
-                        : parse(path.get(), fetch(path.get()))));
+                        ? parse(path.get().at(sent.getPath()), sent.getContent().toByteArray(), sent.getEncoding())
+                        : parse(path.get(), fetch(path.get()), sent.getEncoding())));
     }
 
     private byte[] fetch(UserPath file) {
@@ -39,10 +40,13 @@ record ParameterFiles(Loop loop, MasterEnvironment environment) {
         }
     }
 
-    private static NamedFile parse(UserPath file, byte[] content) {
+    private NamedFile parse(UserPath file, byte[] content, String encoding) {
         String name = file.path();
         try {
-            return new NamedFile(name, ParameterLines.parse(content), file.confined());
+            return new NamedFile(
+                    name,
+                    ParameterLines.parse(content, encoding.isEmpty() ? codePage : Charset.forName(encoding)),
+                    file.confined());
         } catch (IllegalArgumentException e) {
             throw new Refusal(Reason.BAD_REQUEST, "the parameter file " + name + " cannot be used: " + e.getMessage());
         }

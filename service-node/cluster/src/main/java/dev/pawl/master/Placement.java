@@ -2,6 +2,7 @@ package dev.pawl.master;
 
 import dev.pawl.engine.Grid;
 import dev.pawl.engine.ReadyItem;
+import dev.pawl.engine.Services;
 import dev.pawl.engine.Views;
 import dev.pawl.ids.FenceToken;
 import dev.pawl.wire.Progress;
@@ -20,6 +21,7 @@ final class Placement implements Loop.Duty, Views.Live {
 
     private final Grid grid;
     private final Workers workers;
+    private final Services services;
     private final MasterEnvironment environment;
     private final MasterMetrics metrics;
     private final Comparator<Presence> preference;
@@ -29,17 +31,14 @@ final class Placement implements Loop.Duty, Views.Live {
     private long dispatches;
 
     Placement(
-            Grid grid,
-            Workers workers,
-            MasterEnvironment environment,
-            MasterMetrics metrics,
-            MasterSettings.Policy policy) {
+            Grid grid, Workers workers, MasterEnvironment environment, MasterMetrics metrics, MasterSettings settings) {
+        this.services = settings.engine().services();
         this.grid = grid;
         this.workers = workers;
         this.environment = environment;
         this.metrics = metrics;
         Comparator<Presence> inTurn = Comparator.comparingLong(presence -> presence.lastServed);
-        this.preference = switch (policy) {
+        this.preference = switch (settings.placement()) {
             case ROUND_ROBIN -> inTurn;
             case LOAD_AWARE -> Comparator.comparingDouble(this::busyness).thenComparing(inTurn);
         };
@@ -107,14 +106,20 @@ final class Placement implements Loop.Duty, Views.Live {
     }
 
     /** A node's name is one of its resources. */
-    private static boolean has(Presence presence, ReadyItem.Needs needs) {
+    private boolean has(Presence presence, ReadyItem.Needs needs) {
         for (String resource : needs.resources()) {
-            if (!presence.hello.getResourcesList().contains(resource)
-                    && !presence.hello.getMember().getName().equals(resource)) {
+            if (resource.startsWith(Services.RESOURCE)
+                    ? services.members(resource).stream().noneMatch(member -> has(presence, member))
+                    : !has(presence, resource)) {
                 return false;
             }
         }
         return true;
+    }
+
+    private static boolean has(Presence presence, String resource) {
+        return presence.hello.getResourcesList().contains(resource)
+                || presence.hello.getMember().getName().equals(resource);
     }
 
     /** Load counts in whole steps, so that noise does not decide between nodes that are much alike. */

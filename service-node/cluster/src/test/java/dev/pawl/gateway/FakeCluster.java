@@ -7,6 +7,7 @@ import dev.pawl.client.Patience;
 import dev.pawl.client.PawlClient;
 import dev.pawl.client.Profile;
 import dev.pawl.client.Transport;
+import dev.pawl.hub.HubSettings;
 import dev.pawl.storage.Storage;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.Role;
@@ -23,6 +24,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +77,16 @@ final class FakeCluster implements AutoCloseable {
             return master.apply(call);
         };
         Gateway gateway = new Gateway(
-                new GatewaySettings(name, "pawl", "local", anyPort, anyPort, tls, false),
+                new GatewaySettings(
+                        name,
+                        List.of("pawl"),
+                        "local",
+                        anyPort,
+                        anyPort,
+                        tls,
+                        false,
+                        new HubSettings(null, Optional.empty(), Duration.ofHours(1), ZoneOffset.UTC),
+                        List.of()),
                 storage,
                 new Election(() -> leader, listeners::add),
                 peers,

@@ -7,6 +7,7 @@ import com.google.protobuf.Message;
 import dev.pawl.access.SecretValues;
 import dev.pawl.engine.Engine;
 import dev.pawl.engine.EngineSettings;
+import dev.pawl.engine.Services;
 import dev.pawl.engine.TaskKey;
 import dev.pawl.ids.RunId;
 import dev.pawl.master.SimulatedMaster.Death;
@@ -235,7 +236,7 @@ final class Simulator {
     private MasterSettings settings() {
         return new MasterSettings(
                 new EngineSettings(
-                        "pawl",
+                        services,
                         ZoneOffset.UTC,
                         Duration.ofDays(14),
                         safeModeOnFailover,
@@ -266,4 +267,7 @@ final class Simulator {
             }
         }
     }
+
+    /** Set before the first master starts. */
+    Services services = Services.of("pawl");
 }

@@ -4,6 +4,8 @@ import dev.pawl.expression.DateFormat;
 import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.spi.rows.Value;
 import dev.pawl.spi.rows.ValueType;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -75,13 +77,18 @@ public final class ParameterLines {
      * @throws IllegalArgumentException if it is too large or in another encoding; the message is for users
      */
     public static ParameterLines parse(byte[] bytes) {
+        return parse(bytes, StandardCharsets.UTF_8);
+    }
+
+    /** The same, for a file that may also be in a code page. */
+    public static ParameterLines parse(byte[] bytes, Charset codePage) {
         if (bytes.length > MAX_BYTES) {
             throw new IllegalArgumentException("it is larger than the limit of " + (MAX_BYTES >> 20) + " MiB");
         }
         ParameterLines file = new ParameterLines();
         Section section = file.begin("", 0, true);
         int number = 0;
-        for (String line : TextFiles.decode(bytes).lines().toList()) {
+        for (String line : TextFiles.decode(bytes, codePage).lines().toList()) {
             number++;
             String bare = line.strip();
             int equals = line.indexOf('=');

@@ -154,7 +154,7 @@ public record Backup(Path directory, String clusterId, Epoch epoch, Instant time
             }
             if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
                 DurableFiles.createPrivateDirectory(copy);
-                copyEntries(entry, copy, Set.of());
+                copyEntries(entry, copy, Set.of(Storage.HUB_LOGINS));
                 continue;
             }
             try {

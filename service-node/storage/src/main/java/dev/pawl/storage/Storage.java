@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 
 /** The root of a cluster's shared storage, and the way to each thing in it. Safe to use from any thread. */
 public final class Storage {
+    /** Among the users. A backup leaves it out. */
+    public static final String HUB_LOGINS = ".hub";
+
     static final String MARKER = "pawl-storage";
 
     static final String FORMAT = "1";

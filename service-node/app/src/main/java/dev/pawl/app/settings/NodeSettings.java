@@ -8,8 +8,11 @@ import dev.pawl.api.Refusal;
 import dev.pawl.coordination.ZooKeeperSettings;
 import dev.pawl.definition.DefinitionFault;
 import dev.pawl.engine.EngineSettings;
+import dev.pawl.engine.Services;
 import dev.pawl.gateway.GatewaySettings;
 import dev.pawl.gateway.Tls;
+import dev.pawl.hub.HubSettings;
+import dev.pawl.logins.LoginsFile;
 import dev.pawl.master.MasterSettings;
 import dev.pawl.runner.FolderCheck;
 import dev.pawl.runner.RunnerCommand;
@@ -28,6 +31,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,17 +85,43 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
     public GatewaySettings gateway() {
         return new GatewaySettings(
                 name(),
-                settings.get(Setting.SERVICE),
+                services().names(),
                 settings.get(Setting.DOMAIN),
                 listenOn(Setting.GRPC_PORT),
                 embedded ? null : listenOn(Setting.HTTP_PORT),
                 tls(),
-                settings.get(Setting.ALLOW_PLAIN_TEXT));
+                settings.get(Setting.ALLOW_PLAIN_TEXT),
+                new HubSettings(
+                        embedded || settings.find(Setting.HUB_PORT).isEmpty() ? null : listenOn(Setting.HUB_PORT),
+                        settings.find(Setting.REPOSITORY),
+                        settings.get(Setting.HUB_SESSION_IDLE),
+                        settings.find(Setting.TIME_ZONE).orElseGet(ZoneId::systemDefault)),
+                settings.find(Setting.LOGINS_FILE)
+                        .map(file -> new LoginsFile(file).domains(Tls::trusting))
+                        .orElse(List.of()));
+    }
+
+    private Services services() {
+        Map<String, List<String>> groups = new HashMap<>();
+        settings.get(Setting.SERVICES).forEach((name, members) -> groups.put(name, List.of(members.split("[\\s,]+"))));
+        Services services = new Services(
+                settings.get(Setting.SERVICE),
+                groups,
+                settings.get(Setting.SERVICE_VARIABLES),
+                settings.get(Setting.CODE_PAGE));
+        for (String name : services.variables().keySet()) {
+            if (name.contains(".")
+                    && services.names().stream()
+                            .noneMatch(name.substring(0, name.lastIndexOf('.'))::equalsIgnoreCase)) {
+                throw fault("service-variables has " + name + ", and there is no such service");
+            }
+        }
+        return services;
     }
 
     public MasterSettings master() {
         EngineSettings engine = new EngineSettings(
-                settings.get(Setting.SERVICE),
+                services(),
                 settings.find(Setting.TIME_ZONE).orElseGet(ZoneId::systemDefault),
                 settings.get(Setting.RECOVERY_RETENTION),
                 settings.get(Setting.MODE_ON_FAILOVER).equals("safe"),

@@ -1,5 +1,6 @@
 package dev.pawl.app.settings;
 
+import dev.pawl.logins.LoginsFile;
 import dev.pawl.storage.Storage;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +15,7 @@ record PrivatePaths(Settings settings) {
         List<Path> paths = new ArrayList<>(Storage.directories(settings.get(Setting.STORAGE_DIR)));
         Stream.of(Setting.SECRET_FILE, Setting.TLS_KEY, Setting.SMTP_PASSWORD_FILE)
                 .forEach(setting -> settings.find(setting).ifPresent(paths::add));
+        settings.find(Setting.LOGINS_FILE).ifPresent(file -> paths.addAll(new LoginsFile(file).secretFiles()));
         paths.add(Path.of(System.getProperty("user.home"), ".pawl", "profile.yaml"));
         Stream.ofNullable(System.getenv("PAWL_PROFILE"))
                 .filter(file -> !file.isEmpty())
@@ -33,7 +35,7 @@ record PrivatePaths(Settings settings) {
         List<Path> paths = new ArrayList<>(List.of(Storage.marker(settings.get(Setting.STORAGE_DIR))));
         settings.get(Setting.PRIVATE_PATHS)
                 .forEach(path -> paths.add(Path.of(path).toAbsolutePath()));
-        Stream.of(Setting.ZOOKEEPER_DIR, Setting.TLS_CERTIFICATE)
+        Stream.of(Setting.ZOOKEEPER_DIR, Setting.TLS_CERTIFICATE, Setting.LOGINS_FILE)
                 .forEach(setting -> settings.find(setting).ifPresent(paths::add));
         settings.file().ifPresent(file -> {
             paths.add(file);

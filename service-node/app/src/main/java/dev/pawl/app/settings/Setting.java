@@ -1,7 +1,9 @@
 package dev.pawl.app.settings;
 
+import dev.pawl.api.CodePages;
 import dev.pawl.master.MasterSettings.Policy;
 import dev.pawl.worker.MailSettings;
+import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -30,6 +32,17 @@ public record Setting<T>(
     public static final Setting<Path> STORAGE_DIR = define("storage-dir", SettingForm.PATH, null);
     public static final Setting<Path> SECRET_FILE = define("secret-file", SettingForm.PATH, null);
     static final Setting<String> SERVICE = define("service", SettingForm.NAME, "pawl");
+    static final Setting<Map<String, String>> SERVICES =
+            define("services", SettingForm.pairs("[\\w.-]{1,63}", "SERVICE=NODE NODE"), "");
+    static final Setting<Map<String, String>> SERVICE_VARIABLES =
+            define("service-variables", SettingForm.pairs("([\\w.-]+\\.)?(?i:PM)\\w+", "PMName=VALUE"), "");
+    static final Setting<Charset> CODE_PAGE =
+            define("code-page", new SettingForm<>("a code page such as MS1252", CodePages::named), "UTF-8");
+    static final Setting<String> REPOSITORY = define("repository", SettingForm.TEXT, null);
+    static final Setting<Integer> HUB_PORT = define("hub-port", SettingForm.PORT, null);
+    static final Setting<Duration> HUB_SESSION_IDLE =
+            define("hub-session-idle", SettingForm.duration("1s", "30d"), "1h");
+    static final Setting<Path> LOGINS_FILE = define("logins-file", SettingForm.PATH, null);
     public static final Setting<String> DOMAIN = define("domain", SettingForm.NAME, "local");
 
     public static final Setting<String> BIND = define("bind", SettingForm.HOST, "127.0.0.1");

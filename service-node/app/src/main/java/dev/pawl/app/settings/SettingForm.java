@@ -11,6 +11,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * How a setting's value is written.
@@ -47,6 +49,21 @@ public record SettingForm<T>(String expected, Function<String, Optional<T>> read
 
     static SettingForm<String> matching(String pattern, String expected) {
         return new SettingForm<>(expected, text -> Optional.of(text).filter(value -> value.matches(pattern)));
+    }
+
+    /** A value may have commas in it. */
+    static SettingForm<Map<String, String>> pairs(String key, String example) {
+        return new SettingForm<>("a map, or pairs like " + example + " with commas between them", text -> {
+            List<String[]> pairs = Stream.of(text.split(",(?=\\s*[$\\w.-]+\\s*=)"))
+                    .filter(pair -> !pair.isBlank())
+                    .map(pair -> pair.strip().replaceFirst("^\\$", "").split("\\s*=\\s*", 2))
+                    .toList();
+            return Optional.of(pairs)
+                    .filter(all -> all.stream()
+                            .allMatch(pair -> pair.length == 2 && pair[0].matches(key) && !pair[1].isEmpty()))
+                    .map(all -> all.stream()
+                            .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1], (first, second) -> second)));
+        });
     }
 
     static SettingForm<String> oneOf(String... words) {

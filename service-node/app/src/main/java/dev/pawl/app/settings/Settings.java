@@ -182,6 +182,11 @@ public final class Settings {
     }
 
     private static String text(Object value) {
+        if (value instanceof Map<?, ?> map) {
+            return map.entrySet().stream()
+                    .map(each -> each.getKey() + "=" + text(each.getValue()))
+                    .collect(Collectors.joining(","));
+        }
         if (value instanceof List<?> list) {
             return list.stream().map(String::valueOf).collect(Collectors.joining(","));
         }
