@@ -1,68 +1,54 @@
-import { call, events, isOutage, logIn, loginChoices, logOut, messageOf } from './api.js';
+import { call, events, isOutage, logOut, messageOf, useLive } from './api.js';
 import { ClusterPage } from './cluster.js';
-import { Fragment, h, render, useEffect, useState } from './preact.js';
+import { DialogHost } from './dialog.js';
+import { word } from './format.js';
+import { LineagePage } from './lineage.js';
+import { LoginPage } from './login.js';
+import { announce, Notices, useOutage } from './notices.js';
+import { Fragment, h, render, useEffect, useErrorBoundary, useRef, useState } from './preact.js';
 import { currentRoute, link } from './route.js';
 import { RunPage } from './run.js';
 import { RunsPage } from './runs.js';
-import { button, empty, field, problem, useSubmit, useTitle } from './widgets.js';
-import { WorkflowPage, WorkflowsPage } from './workflows.js';
+import { VersionsPage } from './versions.js';
+import { button, empty, logo, pending } from './widgets.js';
+import { WorkflowPage } from './workflow.js';
+import { WorkflowsPage } from './workflows.js';
 
-/** @import { LoginChoices, Query, User } from './types.js' */
+/** @import { Cluster, Query, User } from './types.js' */
 
-const logo = () => h('a', { class: 'logo', href: link('runs') }, h('img', { src: 'icon.svg', alt: '' }), 'Pawl');
+/** Each tab, with the first parts of the addresses that belong to it. */
+const TABS = {
+  Runs: ['runs', ''],
+  Workflows: ['workflows', 'workflow'],
+  Versions: ['versions'],
+  Lineage: ['lineage'],
+  Cluster: ['cluster'],
+};
 
-/** @param {{onLogin: (user: User) => void}} props */
-function LoginPage({ onLogin }) {
-  useTitle('Log in');
-  const [choices, setChoices] = useState(/** @type {LoginChoices} */ ({ directories: [], providers: [] }));
-  useEffect(() => {
-    loginChoices().then(setChoices, () => {});
-  }, []);
-  const { busy, error, onSubmit } = useSubmit(async (form) => {
-    const directory = form.get('directory');
-    await logIn(String(form.get('user')) + (directory ? `@${directory}` : ''), String(form.get('password')));
-    onLogin(await call('WhoAmI', {}));
-  });
-  return h(
-    'main',
-    { class: 'login' },
-    h(
-      'form',
-      { class: 'card', onSubmit },
-      h('h1', null, logo()),
-      field('User', h('input', { name: 'user', required: true, autocomplete: 'username', autofocus: true })),
-      field(
-        'Password',
-        h('input', { name: 'password', type: 'password', required: true, autocomplete: 'current-password' }),
-      ),
-      choices.directories.length > 0 &&
-        field(
-          'Security domain',
-          h(
-            'select',
-            { name: 'directory' },
-            h('option', { value: '' }, 'Native'),
-            choices.directories.map((name) => h('option', { value: name }, name)),
-          ),
-        ),
-      problem(error),
-      h('button', { type: 'submit', class: 'primary', disabled: busy }, 'Log in'),
-      choices.providers.map((name) => h('a', { href: `sso/${name}` }, `Sign on with ${name}`)),
-    ),
-  );
-}
-
-/** @param {{parts: string[], query: Query}} route @param {User} user */
-function page({ parts: [section, id], query }, user) {
+/**
+ * @param {{parts: string[], query: Query}} route @param {User} user
+ * @param {{data?: Cluster, error?: string}} cluster
+ */
+function page({ parts: [section, id], query }, user, cluster) {
   switch (section || 'runs') {
     case 'runs':
-      return id ? h(RunPage, { key: id, id, query, user }) : h(RunsPage, { query });
+      if (!id) return h(RunsPage, { query });
+      return /^\d{1,18}$/.test(id)
+        ? h(RunPage, { key: id, id, query, user })
+        : empty(
+            `There is no run ${id}: a run is named by its number. `,
+            h('a', { href: link('runs') }, 'See all runs'),
+          );
     case 'workflows':
-      return h(WorkflowsPage, { user });
+      return h(WorkflowsPage, { query, user });
     case 'workflow':
-      return h(WorkflowPage, { query, user });
+      return h(WorkflowPage, { key: query.name, query, user });
+    case 'versions':
+      return h(VersionsPage, { query, user });
+    case 'lineage':
+      return h(LineagePage, { query });
     case 'cluster':
-      return h(ClusterPage, { user });
+      return cluster.data ? h(ClusterPage, { cluster: cluster.data, user }) : pending(cluster);
     default:
       return empty('There is no such page.');
   }
@@ -79,56 +65,86 @@ function switchTheme() {
 
 /** @param {string} section @param {User} user */
 function header(section, user) {
-  const tabs = ['Runs', 'Workflows', 'Cluster'].map((name) => {
-    const current = name.toLowerCase().startsWith(section || 'runs');
-    return h('a', { href: link(name.toLowerCase()), 'aria-current': current ? 'page' : undefined }, name);
-  });
+  const tabs = Object.entries(TABS).map(([name, sections]) =>
+    h('a', { href: link(name.toLowerCase()), 'aria-current': sections.includes(section) ? 'page' : undefined }, name),
+  );
+  const leave = () => logOut().catch((error) => announce('You are still logged in', messageOf(error)));
   return h(
     'header',
     null,
     logo(),
-    h('nav', null, tabs),
+    h('nav', { 'aria-label': 'Pages' }, tabs),
     h(
       'div',
       { class: 'account' },
-      h('span', null, user.name),
+      h('span', { title: rolesOf(user) }, user.name),
       button('Theme', switchTheme, 'plain'),
-      button(
-        'Log out',
-        () => logOut().catch((error) => alert(`You are still logged in. ${messageOf(error)}`)),
-        'plain',
-      ),
+      button('Log out', leave, 'plain'),
     ),
   );
 }
 
-function App() {
+/** @param {User} user */
+const rolesOf = (user) =>
+  user.grants.map(({ role, folder }) => `${word(role)} in ${folder || 'every folder'}`).join(', ') || 'no role';
+
+/** @param {{first: User}} props the user as they were when they logged in */
+function LoggedIn({ first }) {
   const [route, setRoute] = useState(currentRoute);
-  const [reachable, setReachable] = useState(true);
-  // Undefined until it is known whether the browser has a login.
-  const [user, setUser] = useState(/** @type {User | null | undefined} */ (undefined));
+  const user = useLive('WhoAmI', {}, 2000).last ?? first;
+  const cluster = useLive('GetCluster', {}, 1500);
+  const stale = useOutage();
+  const roles = useRef(rolesOf(first));
   useEffect(() => {
-    addEventListener('hashchange', () => setRoute(currentRoute()));
-    events.addEventListener('reachable', () => setReachable(true));
-    events.addEventListener('unreachable', () => setReachable(false));
-    events.addEventListener('logged-out', () => setUser(null));
-    const identify = () =>
-      call('WhoAmI', {}).then(setUser, (error) => (isOutage(error) ? setTimeout(identify, 1000) : setUser(null)));
-    identify();
+    const follow = () => setRoute(currentRoute());
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
   }, []);
-  useEffect(() => scrollTo(0, 0), [route.parts.join('/')]);
+  useEffect(() => {
+    if (roles.current !== rolesOf(user)) announce('Your roles have changed', `you now have ${rolesOf(user)}.`);
+    roles.current = rolesOf(user);
+  }, [rolesOf(user)]);
+  useEffect(() => scrollTo(0, 0), [route.parts.join('/'), route.parts[0] === 'workflow' && route.query.name]);
   return h(
     Fragment,
     null,
-    user && header(route.parts[0] ?? '', user),
-    h(
-      'div',
-      { role: 'status' },
-      !reachable && h('p', { class: 'outage' }, 'No master answers, so this page may be out of date. Trying again…'),
-    ),
-    user === null && h(LoginPage, { onLogin: setUser }),
-    user && h('main', null, page(route, user)),
+    header(route.parts[0] ?? '', user),
+    h(Notices, { cluster: cluster.data }),
+    h('main', { class: stale ? 'stale' : '' }, page(route, user, cluster)),
+    h(DialogHost, null),
   );
+}
+
+/** @param {string} cause the API's; empty if the user has logged out */
+const whyEnded = (cause) =>
+  cause &&
+  `Your login has ended: ${/token|password/.test(cause) ? 'it has expired, or your password or account was changed' : cause}.`;
+
+function App() {
+  // A page that is drawn only in part could do something other than it shows.
+  const [fault] = useErrorBoundary((error) => reportError(error));
+  // The user is undefined until it is known whether the browser has a login.
+  const [{ user, ended }, setLogin] = useState(/** @type {{user?: User | null, ended: string}} */ ({ ended: '' }));
+  /** @param {User} user */
+  const onLogin = (user) => setLogin({ user, ended: '' });
+  useEffect(() => {
+    events.addEventListener('logged-out', (event) =>
+      setLogin((was) => ({
+        user: null,
+        ended: was.user ? whyEnded(/** @type {CustomEvent} */ (event).detail) : was.ended,
+      })),
+    );
+    const identify = () =>
+      call('WhoAmI', {}).then(onLogin, (error) => {
+        setLogin({ user: isOutage(error) ? undefined : null, ended: isOutage(error) ? messageOf(error) : '' });
+        if (isOutage(error)) setTimeout(identify, 1000);
+      });
+    identify();
+  }, []);
+  if (fault)
+    return h('main', null, empty(`The monitor has met a fault, and needs to be loaded again: ${messageOf(fault)}`));
+  if (user === undefined) return h('main', null, ended && empty(`${ended} Trying again…`));
+  return user ? h(LoggedIn, { first: user }) : h(LoginPage, { ended, onLogin });
 }
 
 document.documentElement.style.colorScheme = localStorage.getItem('theme') ?? '';

@@ -17,6 +17,7 @@ const SIGNS = {
   ABORTING: '⊘',
   ABORTED: '⊘',
   DISABLED: '–',
+  SKIPPED: '»',
 };
 
 const TIME = new Intl.DateTimeFormat(undefined, {
@@ -53,6 +54,7 @@ export function size(bytes) {
 /** @param {number} millis */
 export function duration(millis) {
   const seconds = Math.max(0, millis) / 1000;
+  if (seconds < 0.1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${seconds.toFixed(1)} s`;
   const minutes = Math.floor(seconds / 60);
   if (minutes < 60) return `${minutes} min ${Math.floor(seconds % 60)} s`;
@@ -60,7 +62,7 @@ export function duration(millis) {
 }
 
 /** Up to now, if it has not ended. @param {{startTime?: string, endTime?: string}} span */
-export function millisOf({ startTime, endTime }) {
+function millisOf({ startTime, endTime }) {
   return startTime ? (endTime ? Date.parse(endTime) : Date.now()) - Date.parse(startTime) : 0;
 }
 
@@ -70,9 +72,20 @@ export const elapsed = (span) => (span.startTime ? duration(millisOf(span)) : ''
 /** The worklet that a task is in; empty at the top. @param {string} path */
 export const scopeOf = (path) => path.slice(0, Math.max(0, path.lastIndexOf('.')));
 
-/** The tasks that went wrong themselves, not through a task inside them. @param {Run} run @returns {Task[]} */
-export function culprits(run) {
-  const bad = run.status === 'SUCCEEDED' ? [] : run.tasks.filter((task) => BAD_ENDS.includes(task.status));
-  const scopes = new Set(bad.map((task) => scopeOf(task.path)));
-  return bad.filter((task) => !scopes.has(task.path));
+/** @param {Run | Task} work */
+export const workingTime = (work) => (work.startTime ? duration(Number(work.workingMillis)) : '');
+
+/** A task that was skipped must not pass for one that has run. @param {{status: string, skipped?: boolean}} work */
+export const shownStatus = (work) => (work.skipped ? 'SKIPPED' : work.status);
+
+/** @param {Task} task */
+export const hasMapping = (task) => task.type === 'session' || task.type === 'sql';
+
+/** On one line. @param {string} text @param {number} most */
+export function shortened(text, most) {
+  const line = text.replace(/\s+/g, ' ');
+  return line.length > most ? `${line.slice(0, most - 1)}…` : line;
 }
+
+/** @param {string} text @param {string} part in any letter case */
+export const isOf = (text, part) => text.toLowerCase().includes(part.trim().toLowerCase());

@@ -1,140 +1,139 @@
-import { elapsed, scopeOf, sign, word } from './format.js';
-import { Fragment, h, useMemo } from './preact.js';
-import { linkHere } from './route.js';
-import { Graph as DagreGraph, layout } from './vendor/dagre.js';
+import { Drawing } from './drawing.js';
+import { isOf, scopeOf, shownStatus, sign, word, workingTime } from './format.js';
+import { h } from './preact.js';
+import { currentRoute, link, linkHere } from './route.js';
+import { reveal } from './widgets.js';
 
-/** @import { Task } from './types.js' */
-/** @typedef {{x: number, y: number}} Point */
+/** @import { Query, Task, TaskLink } from './types.js' */
 
-const HEIGHT = 46;
-const LONGEST_LABEL = 28;
+/** The scope that is the top. With none, the graph shows that of the chosen task. */
+const TOP = '.';
+const FEW_TASKS = 12;
+const MOST_SUGGESTED = 2000;
 
-/** Beyond these, a drawing takes long and says less than tiles do. */
-const MOST_DRAWN_TASKS = 150;
-const MOST_DRAWN_LINKS = 400;
+/** The calls that are open in place, outermost first: each a task, and its run or its workflow. @param {Query} query */
+export const openCalls = (query) =>
+  (query.in ?? '')
+    .split(',')
+    .filter(Boolean)
+    .map((entry) => ({ task: entry.slice(0, entry.indexOf(':')), target: entry.slice(entry.indexOf(':') + 1) }));
 
-/** @param {Task} task */
-function label(task) {
-  const name = task.path.slice(task.path.lastIndexOf('.') + 1);
-  return name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name;
-}
+/** @param {{task: string, target: string}[]} calls */
+const written = (calls) => calls.map(({ task, target }) => `${task}:${target}`).join(',');
 
-/** @param {Task} task */
-const widthOf = (task) => Math.max(118, 40 + label(task).length * 7.6);
+/** @param {Task} task @returns {TaskLink[]} */
+export const linksTo = (task) =>
+  task.links.length > 0 ? task.links : task.after.map((from) => ({ from, status: 'succeeded', when: '' }));
 
-/** @param {Task[]} tasks */
-function arrange(tasks) {
-  const graph = new DagreGraph();
-  graph.setGraph({ rankdir: 'LR', nodesep: 14, ranksep: 30, marginx: 4, marginy: 4 });
-  // Numbers, as a task may be named like a property of every object.
-  const numbers = new Map(tasks.map((task, number) => [task.path, String(number)]));
-  tasks.forEach((task, number) => {
-    graph.setNode(String(number), { width: widthOf(task), height: HEIGHT });
-  });
-  tasks.forEach((task, number) => {
-    for (const before of task.after.flatMap((path) => numbers.get(path) ?? [])) {
-      graph.setEdge(before, String(number), {});
-    }
-  });
-  layout(graph);
-  return {
-    size: /** @type {{width: number, height: number}} */ (graph.graph()),
-    centres: tasks.map((_, number) => /** @type {Point} */ (graph.node(String(number)))),
-    links: graph.edges().map((edge) => {
-      const [from, to] = [graph.node(edge.v), graph.node(edge.w)];
-      const between = /** @type {Point[]} */ (graph.edge(edge).points).slice(2, -2);
-      return curve([{ x: from.x + from.width / 2, y: from.y }, ...between, { x: to.x - to.width / 2, y: to.y }]);
-    }),
-  };
-}
+/** Empty for one that simply follows a success. @param {TaskLink} link */
+export const conditionOf = ({ status, when }) =>
+  [status === 'failed' && 'on failure', status === 'any' && !when && 'however it ends', when && `if ${when}`]
+    .filter(Boolean)
+    .join(', ');
 
-/** @param {Point[]} points */
-function curve(points) {
-  return points
-    .map((to, index) => {
-      const from = points[index - 1];
-      const middle = from && (from.x + to.x) / 2;
-      return from ? `C${middle},${from.y} ${middle},${to.y} ${to.x},${to.y}` : `M${to.x},${to.y}`;
-    })
-    .join('');
-}
+/** Chooses a task of what is open. @param {string} task */
+export const taskLink = (task) => linkHere({ task, scope: '', log: '', part: '' });
 
 /**
- * The tasks of one worklet, or of the top level. A worklet opens when it is chosen.
- * @param {{tasks: Task[], scope: string, selected: string, live: boolean}} props `live` is false where there is no run
+ * The tasks of one scope. A worklet, a loop, an iteration or a call opens when it is chosen.
+ * @param {{tasks: Task[], query: Query, selected: string, live: boolean}} props `live` is false where there is no run
  */
-export function Graph({ tasks, scope, selected, live }) {
+export function TaskGraph({ tasks, query, selected, live }) {
+  const scope = query.scope === TOP ? '' : (query.scope ?? scopeOf(selected));
   const scopes = new Set(tasks.map((task) => scopeOf(task.path)));
   const here = tasks.filter((task) => scopeOf(task.path) === scope);
-  const drawable =
-    here.length > 0 && here.length <= MOST_DRAWN_TASKS && here.flatMap((task) => task.after).length <= MOST_DRAWN_LINKS;
-  const drawing = useMemo(
-    () => drawable && arrange(here),
-    [JSON.stringify(here.map((task) => [task.path, task.after]))],
-  );
-  const page = linkHere({ task: '', log: '', scope: '' });
-  /** @param {Task} task */
-  const anchor = (task) => ({
-    key: task.path,
-    href: `${page}${page.includes('?') ? '&' : '?'}${new URLSearchParams({ task: task.path, scope: scopes.has(task.path) ? task.path : scope })}`,
-    class: `task ${task.status}${task.path === selected ? ' selected' : ''}`,
-    'aria-label': live ? `${task.path}: ${word(task.status)}` : task.path,
+  const page = currentRoute().parts.join('/');
+  const calls = openCalls(query);
+  const boxes = here.map((task) => {
+    const { path, type } = task;
+    const target = type === 'call' && (live ? task.calledRun !== '0' && task.calledRun : task.otherWorkflow);
+    const opens = target || scopes.has(path);
+    const chosen = target
+      ? { in: written([...calls, { task: path, target }]), task: '', scope: '' }
+      : { in: written(calls), task: path, scope: opens ? path : '' };
+    return {
+      id: path,
+      sign: sign(shownStatus(task)),
+      name: path.slice(path.lastIndexOf('.') + 1) + (task.item && `: ${task.item}`),
+      note: [type, opens ? 'open ›' : workingTime(task)].filter(Boolean).join(' · '),
+      look: shownStatus(task),
+      title: [live ? `${path}: ${word(shownStatus(task))}` : path, type, task.item].filter(Boolean).join(', '),
+      href: link(page, { ...query, log: '', part: '', ...chosen }),
+      onClick: () => reveal(opens ? 'graph' : 'task'),
+    };
   });
-  /** @param {Task} task @param {Point} centre */
-  const box = (task, { x, y }) =>
-    h(
-      'a',
-      anchor(task),
-      h(
-        'g',
-        { transform: `translate(${x - widthOf(task) / 2} ${y - HEIGHT / 2})` },
-        h('title', null, task.path),
-        h('rect', { width: widthOf(task), height: HEIGHT, rx: 7 }),
-        h('text', { x: 10, y: 19, class: 'sign' }, sign(task.status)),
-        h('text', { x: 27, y: 19, class: 'name' }, label(task)),
-        h(
-          'text',
-          { x: 10, y: 36, class: 'kind' },
-          scopes.has(task.path) ? `${task.type} · open ›` : [task.type, elapsed(task)].filter(Boolean).join(' · '),
-        ),
-      ),
-    );
+  const paths = new Set(here.map((task) => task.path));
+  const arrows = here.flatMap((task) =>
+    linksTo(task)
+      .filter(({ from }) => paths.has(from))
+      .map((each) => ({ from: each.from, to: task.path, label: conditionOf(each), look: `on-${each.status}` })),
+  );
   return h(
-    Fragment,
-    null,
-    scope && trail(scope),
+    'section',
+    { class: 'card', 'aria-label': 'Graph' },
     h(
       'div',
-      { class: 'graph' },
-      drawing
-        ? h(
-            'svg',
-            {
-              viewBox: `0 0 ${drawing.size.width} ${drawing.size.height}`,
-              style: { width: `${drawing.size.width}px`, minWidth: `${drawing.size.width * 0.75}px` },
-            },
-            drawing.links.map((d) => h('path', { d })),
-            here.map((task, number) => box(task, drawing.centres[number] ?? { x: 0, y: 0 })),
-          )
-        : h(
-            'div',
-            { class: 'tiles' },
-            here.map((task) => h('a', { ...anchor(task), title: task.path }, sign(task.status))),
-          ),
+      { class: 'title' },
+      h('h2', { id: 'graph', tabIndex: -1 }, 'Graph'),
+      tasks.length > FEW_TASKS && finder(tasks),
+    ),
+    (scope || calls.length > 0) && trail(calls, scope, live),
+    h(Drawing, { key: `${query.in} ${scope}`, boxes, arrows, selected }),
+  );
+}
+
+/** @param {Task[]} tasks */
+function finder(tasks) {
+  /** @param {Event} event */
+  const onSubmit = (event) => {
+    event.preventDefault();
+    const input = /** @type {HTMLInputElement} */ (/** @type {HTMLElement} */ (event.currentTarget).firstElementChild);
+    const found =
+      tasks.find((task) => task.path === input.value) ??
+      tasks.find((task) => isOf(`${task.path} ${task.item}`, input.value));
+    input.setCustomValidity(found ? '' : 'No task has that in its name.');
+    if (input.reportValidity() && found) {
+      location.hash = taskLink(found.path);
+      reveal('task');
+    }
+    input.addEventListener('input', () => input.setCustomValidity(''), { once: true });
+  };
+  return h(
+    'form',
+    { onSubmit },
+    h('input', { type: 'search', list: 'task-paths', placeholder: 'Find a task', 'aria-label': 'Find a task' }),
+    h(
+      'datalist',
+      { id: 'task-paths' },
+      tasks.slice(0, MOST_SUGGESTED).map((task) => h('option', { value: task.path })),
     ),
   );
 }
 
-/** @param {string} scope */
-function trail(scope) {
-  const names = scope.split('.');
+/** @param {{task: string, target: string}[]} calls @param {string} scope @param {boolean} live */
+function trail(calls, scope, live) {
+  /** @param {string} label @param {number} depth of calls @param {Query} [query] */
+  const step = (label, depth, query = {}) =>
+    h(
+      'a',
+      { href: linkHere({ in: written(calls.slice(0, depth)), scope: '', task: '', log: '', part: '', ...query }) },
+      label,
+    );
+  const names = scope.split('.').filter(Boolean);
+  const top = { scope: TOP };
   return h(
     'nav',
-    { class: 'trail', 'aria-label': 'Worklets' },
-    h('a', { href: linkHere({ scope: '', task: '', log: '' }) }, 'Workflow'),
-    names.map((name, depth) => [
+    { class: 'trail', 'aria-label': 'Open tasks' },
+    step('Workflow', 0, top),
+    calls.map(({ task, target }, depth) => [
       ' › ',
-      h('a', { href: linkHere({ scope: names.slice(0, depth + 1).join('.') }) }, name),
+      step(task, depth, { task }),
+      ' › ',
+      step(live ? `run ${target}` : target, depth + 1, top),
     ]),
+    names.map((name, depth) => {
+      const path = names.slice(0, depth + 1).join('.');
+      return [' › ', step(name, calls.length, { scope: path, task: path })];
+    }),
   );
 }

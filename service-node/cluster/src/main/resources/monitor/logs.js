@@ -3,7 +3,7 @@ import { count, size } from './format.js';
 import { h, useEffect, useLayoutEffect, useRef, useState } from './preact.js';
 import { button, problem } from './widgets.js';
 
-/** @import { Attempt, LogMatch } from './types.js' */
+/** @import { Attempt, LogMatch, LogPage } from './types.js' */
 /** @typedef {{offset: string, backwards: boolean}} Position */
 
 // One page is in the browser at a time, so the size of the log does not matter.
@@ -63,33 +63,32 @@ function Matches({ log, text, onChoose }) {
 export function LogView({ runId, attempt }) {
   const log = { runId, logId: attempt.logId };
   const [position, setPosition] = useState(TAIL);
-  const [search, setSearch] = useState('');
-  const following = position === TAIL;
-  const { data: page, error } = useLive(
-    'ReadLog',
-    { ...log, ...position, maxBytes: PAGE_BYTES },
-    following && !attempt.endTime ? 700 : 5000,
-  );
+  // Each search has a number, so that the same text is looked for again in a log that has grown.
+  const [search, setSearch] = useState({ text: '', number: 0 });
+  const [held, setHeld] = useState(/** @type {LogPage | undefined} */ (undefined));
+  const following = position === TAIL && !held;
+  const request = { ...log, ...position, maxBytes: PAGE_BYTES };
+  const { data: latest, error } = useLive('ReadLog', request, position === TAIL && !attempt.endTime ? 700 : 5000);
+  const page = held ?? latest;
   const pane = useRef(/** @type {HTMLPreElement | null} */ (null));
-  const atBottom = useRef(true);
   useLayoutEffect(() => {
-    if (!following || atBottom.current) {
-      pane.current?.scrollTo(0, position.backwards ? pane.current.scrollHeight : 0);
-    }
-  }, [page?.offset, page?.nextOffset]);
-  /** A reader who scrolls up holds the page still. @param {Event} event */
+    if (!held) pane.current?.scrollTo(0, position.backwards ? pane.current.scrollHeight : 0);
+  }, [page?.offset, position.backwards && page?.nextOffset, held]);
+  /** A reader who scrolls up holds the text still. @param {Event} event */
   const onScroll = (event) => {
     const { scrollHeight, scrollTop, clientHeight } = /** @type {HTMLElement} */ (event.currentTarget);
-    atBottom.current = scrollHeight - scrollTop - clientHeight < 24;
+    if (following && scrollHeight - scrollTop - clientHeight > 24) setHeld(latest);
   };
   /** @param {Event} event */
   const onSubmit = (event) => {
     event.preventDefault();
-    setSearch(String(new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)).get('text')));
+    const text = String(new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)).get('text'));
+    setSearch({ text, number: search.number + 1 });
   };
-  const follow = () => {
-    atBottom.current = true;
-    setPosition(TAIL);
+  /** @param {Position} next */
+  const goTo = (next) => {
+    setHeld(undefined);
+    setPosition(next);
   };
   return h(
     'section',
@@ -104,23 +103,23 @@ export function LogView({ runId, attempt }) {
         h('input', { type: 'search', name: 'text', placeholder: 'Search this log', 'aria-label': 'Search this log' }),
       ),
     ),
-    search && h(Matches, { key: search, log, text: search, onChoose: setPosition }),
+    search.text && h(Matches, { key: search.number, log, text: search.text, onChoose: goTo }),
     problem(error),
-    h('pre', { ref: pane, tabIndex: 0, onScroll }, page && (page.text || 'Nothing was logged.')),
+    h('pre', { ref: pane, class: 'code', tabIndex: 0, onScroll }, page && (page.text || 'Nothing was logged.')),
     h(
       'p',
       { class: 'pager' },
       page &&
         page.offset !== '0' && [
-          button('First', () => setPosition({ offset: '0', backwards: false }), 'plain'),
-          button('Earlier', () => setPosition({ offset: page.offset, backwards: true }), 'plain'),
+          button('First', () => goTo({ offset: '0', backwards: false }), 'plain'),
+          button('Earlier', () => goTo({ offset: page.offset, backwards: true }), 'plain'),
         ],
       page &&
         !following &&
-        page.nextOffset !== page.size &&
-        button('Later', () => setPosition({ offset: page.nextOffset, backwards: false }), 'plain'),
-      !following && button('Follow', follow, 'plain'),
-      h('a', { href: `api/v1/runs/${runId}/logs/${attempt.logId}` }, 'Download', page && ` (${size(page.size)})`),
+        page.nextOffset !== latest?.size &&
+        button('Later', () => goTo({ offset: page.nextOffset, backwards: false }), 'plain'),
+      !following && button('Follow', () => goTo(TAIL), 'plain'),
+      h('a', { href: `api/v1/runs/${runId}/logs/${attempt.logId}` }, 'Download', latest && ` (${size(latest.size)})`),
       h('a', { href: `api/v1/runs/${runId}/logs` }, 'All logs of the run'),
     ),
   );

@@ -1,13 +1,16 @@
 import { useLive } from './api.js';
-import { ACTIVE, BAD_ENDS, elapsed, time, word } from './format.js';
+import { filter, folderFilter, TextFilter } from './filters.js';
+import { ACTIVE, BAD_ENDS, time, word, workingTime } from './format.js';
 import { Fragment, h, useMemo } from './preact.js';
 import { link, linkHere } from './route.js';
-import { card, empty, field, pending, status, table, useTitle } from './widgets.js';
+import { card, empty, pending, status, table, useTitle } from './widgets.js';
+import { inWords } from './wording.js';
 
 /** @import { Query, Run } from './types.js' */
 
 const PAGE = 50;
 const NEEDY_PAGE = 10;
+const SUGGESTED = 50;
 const POLL_MILLIS = 1500;
 
 /** @type {[string, string][]} */
@@ -28,13 +31,19 @@ const blemishes = (run) =>
     .filter(Boolean)
     .join('. ');
 
+/** Where it failed, and the last line, which in a command's output is the cause. @param {string} error */
+function gist(error) {
+  const [first = '', ...rest] = error.trim().split('\n');
+  return rest.length > 0 ? `${first.split(/[:;]/, 1)[0]}: ${rest.at(-1)}` : inWords(first);
+}
+
 /** @param {Run[]} runs */
 export const runTable = (runs) =>
   h(
     'div',
     { class: 'runs' },
     table(
-      ['Run', 'Status', 'Started', 'Time', 'Cause'],
+      ['Run', 'Status', 'Run date', 'Started', 'Time', 'Cause'],
       runs.map((run) => [
         h(
           'a',
@@ -44,55 +53,33 @@ export const runTable = (runs) =>
           run.instance && ` [${run.instance}]`,
         ),
         status(run.status),
+        run.runDate,
         time(run.startTime),
-        elapsed(run),
+        workingTime(run),
         run.error
-          ? h('span', { class: 'cause', title: run.error }, run.discarded && 'Discarded. ', run.error)
+          ? h('span', { class: 'cause', title: run.error }, run.discarded && 'Discarded. ', gist(run.error))
           : blemishes(run) && h('span', { class: 'cause' }, blemishes(run)),
       ]),
     ),
   );
 
-/** @param {string} label @param {string} name @param {[string, string][]} choices @param {Query} query */
-function filter(label, name, choices, query) {
-  /** @param {Event} event */
-  const onChange = (event) => {
-    const value = /** @type {HTMLSelectElement} */ (event.currentTarget).value;
-    location.hash = linkHere({ [name]: value, before: '', ...(name === 'folder' && { workflow: '' }) });
-  };
-  return field(
-    label,
-    h(
-      'select',
-      { value: query[name] ?? '', onChange },
-      h('option', { value: '' }, 'All'),
-      choices.map(([value, text]) => h('option', { value }, text)),
-    ),
-  );
-}
-
 /** @param {{query: Query}} props */
 function Filters({ query }) {
-  const names = useLive('ListWorkflows', {}, 30_000).data?.workflows.map((workflow) => workflow.name) ?? [];
-  const folders = [...new Set(names.map((name) => name.slice(0, name.indexOf('/'))))];
-  const workflows = names.filter((name) => !query.folder || name.startsWith(`${query.folder}/`));
+  const wanted = { folder: query.folder, search: query.workflow, limit: SUGGESTED };
+  const list = useLive('ListWorkflows', wanted, 30_000).last;
   return h(
     'div',
     { class: 'filters' },
-    filter(
-      'Folder',
-      'folder',
-      folders.map((name) => [name, name]),
-      query,
-    ),
-    filter(
-      'Workflow',
-      'workflow',
-      workflows.map((name) => [name, name]),
-      query,
+    folderFilter(list?.folders ?? [], query),
+    h(TextFilter, { label: 'Workflow, as FOLDER/NAME', name: 'workflow', query, list: 'workflow-names' }),
+    h(
+      'datalist',
+      { id: 'workflow-names' },
+      list?.workflows.map(({ name }) => h('option', { value: name })),
     ),
     filter('Status', 'status', [['needy', 'Needs a person'], ...choices(['SUCCEEDED', ...BAD_ENDS, ...ACTIVE])], query),
     filter('Started', 'hours', PERIODS, query),
+    query.date && filter('Run date', 'date', [[query.date, query.date]], query),
   );
 }
 
@@ -125,7 +112,7 @@ export function RunsPage({ query }) {
     () => (hours > 0 ? new Date(Date.now() - hours * 3_600_000).toISOString() : undefined),
     [hours],
   );
-  const scope = { folder: query.folder, workflow: query.workflow, since };
+  const scope = { folder: query.folder, workflow: query.workflow, since, fromDate: query.date, toDate: query.date };
   const wanted = query.status === 'needy' ? { recoverable: true } : { statuses: query.status ? [query.status] : [] };
   const live = useLive('ListRuns', { ...scope, ...wanted, beforeId: query.before, limit: PAGE + 1 }, POLL_MILLIS);
   const runs = live.data?.runs;

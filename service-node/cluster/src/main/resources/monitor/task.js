@@ -1,12 +1,15 @@
 import { taskActions } from './actions.js';
-import { useLive } from './api.js';
-import { count, duration, elapsed, millisOf, time } from './format.js';
+import { errorOf } from './causes.js';
+import { count, duration, elapsed, shownStatus, time, workingTime } from './format.js';
 import { LogView } from './logs.js';
-import { Fragment, h, useRef, useState } from './preact.js';
+import { outlineFacts, taskCard } from './outline.js';
+import { Fragment, h, useRef } from './preact.js';
+import { Rejects } from './rejects.js';
 import { linkHere } from './route.js';
-import { button, facts, pending, status, table } from './widgets.js';
+import { facts, status, table } from './widgets.js';
+import { inWords, worded } from './wording.js';
 
-/** @import { Run, Task, User } from './types.js' */
+/** @import { Attempt, Run, Task, User } from './types.js' */
 
 const RATE_MILLIS = 10_000;
 
@@ -20,7 +23,9 @@ function useRate(task, rows) {
   ];
   const first = samples.current[0] ?? now;
   const [done, millis] =
-    task.status === 'RUNNING' ? [rows - first.rows, now.at - first.at] : [Number(task.rowsCommitted), millisOf(task)];
+    task.status === 'RUNNING'
+      ? [rows - first.rows, now.at - first.at]
+      : [Number(task.rowsCommitted), Number(task.workingMillis)];
   return millis > 0 ? Math.round((done * 1000) / millis) : 0;
 }
 
@@ -37,7 +42,7 @@ function SessionFigures({ task }) {
       h('progress', { max: total, value: running ? rows : Number(task.rowsCommitted), 'aria-label': 'Rows loaded' }),
     facts([
       ['Phase', task.phase],
-      ['Read', count(task.rowsRead)],
+      ['Read', count(task.sources.reduce((sum, each) => sum + Number(each.rowsRead), 0) || task.rowsRead)],
       ['Committed', count(task.rowsCommitted)],
       ['Rejected', count(task.rowsRejected)],
       ['Rate', rate && `${count(rate)}/s`],
@@ -58,67 +63,44 @@ function SessionFigures({ task }) {
   );
 }
 
-/** @param {{run: Run, task: Task}} props */
-function Rejects({ run, task }) {
-  const [cursor, setCursor] = useState('');
-  const live = useLive('ListRejects', { runId: run.id, task: task.path, cursor, limit: 20 }, 5000);
-  const page = live.data;
-  return h(
-    'section',
-    { 'aria-label': 'Rejected rows' },
-    h('h3', null, 'Rejected rows'),
-    page
-      ? table(
-          ['Place', 'Reason', 'Row'],
-          page.rejects.map((row) => [row.place, row.reason, h('code', null, row.row)]),
-        )
-      : pending(live),
-    h(
-      'p',
-      { class: 'pager' },
-      cursor && button('First', () => setCursor('')),
-      page?.nextCursor && button('Next', () => setCursor(page.nextCursor)),
-    ),
-  );
-}
-
-/** @param {{run: Run, task: Task, logId: string, user: User, explained: boolean}} props */
-export function TaskPanel({ run, task, logId, user, explained }) {
-  const shown = task.attempts.find((attempt) => attempt.logId === logId) ?? task.attempts.at(-1);
-  return h(
-    'section',
-    { class: 'card', 'aria-label': 'Task' },
-    h(
-      'div',
-      { class: 'title' },
-      h('h2', null, task.path, status(task.status)),
-      h('div', { class: 'buttons' }, taskActions(run, task, user)),
-    ),
-    facts([
-      ['Type', task.type],
-      ['Started', time(task.startTime)],
-      ['Time', elapsed(task)],
-      ['Waiting', task.waitingFor],
-    ]),
-    task.error && !explained && h('p', { class: 'problem' }, task.error),
-    task.type === 'session' && shown && h(SessionFigures, { task }),
-    task.attempts.length > 1 &&
-      table(
-        ['Attempt', 'Node', 'Status', 'Time', 'Cause'],
-        task.attempts.map((attempt) => [
-          h(
-            'a',
-            { href: linkHere({ task: task.path, log: attempt.logId }), 'aria-current': attempt === shown },
-            attempt.number,
-            attempt.partition > 0 && ` of #${attempt.partition}`,
-          ),
-          attempt.node,
-          status(attempt.status),
-          elapsed(attempt),
-          attempt.error && h('span', { class: 'cause', title: attempt.error }, attempt.error),
-        ]),
+/** @param {Task} task @param {Attempt | undefined} shown */
+const attemptTable = (task, shown) =>
+  table(
+    ['Attempt', 'Node', 'Status', 'Time', 'Cause'],
+    task.attempts.map((attempt) => [
+      h(
+        'a',
+        { href: linkHere({ task: task.path, log: attempt.logId }), 'aria-current': attempt === shown },
+        attempt.number,
+        attempt.partition > 0 && ` of #${attempt.partition}`,
       ),
+      attempt.node,
+      status(attempt.status),
+      elapsed(attempt),
+      attempt.error && h('span', { class: 'cause', title: attempt.error }, inWords(attempt.error)),
+    ]),
+  );
+
+/** @param {{run: Run, task: Task, description: string, logId: string, user: User}} props */
+export function TaskPanel({ run, task, description, logId, user }) {
+  const shown = task.attempts.find((attempt) => attempt.logId === logId) ?? task.attempts.at(-1);
+  return taskCard(
+    task,
+    status(shownStatus(task)),
+    taskActions(run, task, user),
+    description && h('p', { class: 'description' }, description),
+    facts([
+      ...outlineFacts(task),
+      ['Started', time(task.startTime)],
+      ['Working time', workingTime(task)],
+      ['Usual', task.usualMillis !== '0' && duration(Number(task.usualMillis))],
+      ['Waits for', task.waitingFor && worded(task.waitingFor)],
+      ['Its failure', task.caught && 'was caught, and does not fail the run'],
+    ]),
+    task.error && !task.skipped && h('div', { class: 'problem' }, errorOf(task.error)),
+    task.type === 'session' && shown && h(SessionFigures, { task }),
+    task.attempts.length > 1 && attemptTable(task, shown),
+    Number(task.rowsRejected) > 0 && h(Rejects, { runId: run.id, task: task.path }),
     shown && h(LogView, { key: shown.logId, runId: run.id, attempt: shown }),
-    Number(task.rowsRejected) > 0 && h(Rejects, { run, task }),
   );
 }

@@ -1,18 +1,65 @@
 import { messageOf } from './api.js';
 import { sign, word } from './format.js';
-import { Fragment, h, useEffect, useLayoutEffect, useRef, useState } from './preact.js';
+import { h, useEffect, useState } from './preact.js';
+import { link } from './route.js';
+import { worded } from './wording.js';
 
 /** @import { Children } from './types.js' */
+
+const RENDER_MILLIS = 50;
+const LAST_LINES = 4;
+const LAST_CHARACTERS = 500;
+
+export const logo = () => h('a', { class: 'logo', href: link('runs') }, h('img', { src: 'icon.svg', alt: '' }), 'Pawl');
 
 /** @param {string} name */
 export const status = (name) =>
   h('span', { class: `status ${name}` }, h('span', { 'aria-hidden': true, class: 'sign' }, sign(name)), word(name));
 
+/** @param {...Children} text */
+export const empty = (...text) => h('p', { class: 'empty' }, ...text);
+
+/** What is seen of a link, and the words that are read out in its place. @param {Children} seen @param {string} words */
+export const spoken = (seen, words) => [
+  h('span', { 'aria-hidden': true }, seen),
+  h('span', { class: 'unseen' }, words),
+];
+
+/** @param {Children} text */
+export const warning = (text) => h('p', { class: 'causes SUSPENDED' }, text);
+
 /** @param {string} text */
-export const empty = (text) => h('p', { class: 'empty' }, text);
+export const code = (text) => h('pre', { class: 'code', tabIndex: 0 }, text);
+
+/** A long error's first line and its last ones, which in a command's output are the cause. @param {string} error */
+export function excerpt(error) {
+  const text = error.trimEnd();
+  const start = text
+    .split('\n', 1)
+    .join('')
+    .slice(0, LAST_CHARACTERS / 2);
+  const end = text.split('\n').slice(-LAST_LINES).join('\n').slice(-LAST_CHARACTERS);
+  const between = text.slice(start.length, -end.length);
+  return between.length < LAST_CHARACTERS && between.split('\n').length <= LAST_LINES
+    ? text
+    : [start, h('details', null, h('summary', null, 'What came between'), between.trim()), end];
+}
+
+/** @param {number} taken @param {number} size @param {string} label */
+export const fullness = (taken, size, label) =>
+  h(
+    'span',
+    { class: 'slots' },
+    h('progress', { max: size || 1, value: taken, 'aria-label': label }),
+    ` ${taken} of ${size}`,
+  );
+
+/** @param {string} label @param {{name?: string, checked?: boolean, onChange?: () => void}} attributes */
+export const checkbox = (label, attributes) =>
+  h('label', { class: 'choice' }, h('input', { type: 'checkbox', ...attributes }), label);
 
 /** @param {string | undefined} text */
-export const problem = (text) => text && h('p', { class: 'problem', role: 'alert' }, text);
+export const problem = (text) => text && h('p', { class: 'problem', role: 'alert' }, worded(text));
 
 /** What stands in for an answer that has not come. @param {{error?: string}} live */
 export const pending = (live) => problem(live.error) || empty('Loading…');
@@ -21,7 +68,7 @@ export const pending = (live) => problem(live.error) || empty('Loading…');
 export const card = (title, ...children) =>
   h('section', { class: 'card', 'aria-label': title }, h('h2', null, title), ...children);
 
-/** @param {string} label @param {() => void} onClick */
+/** @param {Children} label @param {() => void} onClick */
 export const button = (label, onClick, kind = '') => h('button', { type: 'button', class: kind, onClick }, label);
 
 /** @param {string} label @param {Children} control */
@@ -54,14 +101,14 @@ export const valueTable = (values, heading) =>
 export const table = (headings, rows) =>
   h(
     'table',
-    null,
+    { class: 'list' },
     h(
       'thead',
       null,
       h(
         'tr',
         null,
-        headings.map((heading) => h('th', { scope: 'col' }, heading)),
+        headings.map((heading) => h('th', { scope: 'col' }, heading || h('span', { class: 'unseen' }, 'Actions'))),
       ),
     ),
     h(
@@ -93,6 +140,7 @@ export function useSubmit(action) {
   /** @param {Event} event */
   const onSubmit = async (event) => {
     event.preventDefault();
+    if (state.busy) return;
     setState({ busy: true, error: '' });
     try {
       await action(new FormData(/** @type {HTMLFormElement} */ (event.currentTarget)));
@@ -104,55 +152,31 @@ export function useSubmit(action) {
   return { ...state, onSubmit };
 }
 
-/**
- * @param {{title: string, verb: string, action: (form: FormData) => Promise<unknown>, onClose: () => void,
- *   blocked?: boolean, children?: Children}} props
- */
-export function Dialog({ title, verb, action, onClose, blocked, children }) {
-  const dialog = useRef(/** @type {HTMLDialogElement | null} */ (null));
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  const close = () => dialog.current?.close();
-  const { busy, error, onSubmit } = useSubmit((form) => action(form).then(close));
-  return h(
-    'dialog',
-    { ref: dialog, onClose, 'aria-label': title },
-    h(
-      'form',
-      { onSubmit },
-      h('h2', null, title),
-      children,
-      problem(error),
-      h(
-        'div',
-        { class: 'buttons' },
-        button('Cancel', close),
-        h('button', { type: 'submit', class: 'primary', disabled: busy || blocked }, busy ? 'Working…' : verb),
-      ),
-    ),
-  );
+/** Brings a heading into view and gives it the focus, once the page has followed its address. @param {string} id */
+export function reveal(id) {
+  setTimeout(() => {
+    const heading = document.getElementById(id);
+    const top = heading?.getBoundingClientRect().top ?? 0;
+    heading?.focus({ preventScroll: true });
+    if (top < 0 || top > innerHeight * 0.7) heading?.scrollIntoView();
+  }, RENDER_MILLIS);
 }
 
-/**
- * A button that opens a dialog.
- * @param {{label: string, kind?: string, dialog: (onClose: () => void) => Children}} props
- */
-export function Opener({ label, kind, dialog }) {
-  const [open, setOpen] = useState(false);
-  return h(
-    Fragment,
-    null,
-    button(label, () => setOpen(true), kind),
-    open && dialog(() => setOpen(false)),
-  );
+/** Moves the focus among the links of a group that is one stop for the Tab key. @param {KeyboardEvent} event */
+export function arrowKeys(event) {
+  const links = [.../** @type {HTMLElement} */ (event.currentTarget).querySelectorAll('a')];
+  const at = links.indexOf(/** @type {HTMLAnchorElement} */ (event.target));
+  const moves = {
+    ArrowRight: at + 1,
+    ArrowDown: at + 1,
+    ArrowLeft: at - 1,
+    ArrowUp: at - 1,
+    Home: 0,
+    End: links.length - 1,
+  };
+  const next = links[Object.entries(moves).find(([key]) => key === event.key)?.[1] ?? -1];
+  if (next && at >= 0 && !event.altKey) {
+    event.preventDefault();
+    next.focus();
+  }
 }
-
-/**
- * A button that asks before it acts.
- * @param {string} verb @param {string} subject @param {string} consequence @param {() => Promise<unknown>} action
- */
-export const confirmed = (verb, subject, consequence, action) =>
-  h(Opener, {
-    key: `${verb} ${subject}`,
-    label: verb,
-    dialog: (onClose) => h(Dialog, { title: `${verb} ${subject}?`, verb, action, onClose }, h('p', null, consequence)),
-  });

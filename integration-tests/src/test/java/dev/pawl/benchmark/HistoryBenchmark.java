@@ -8,7 +8,6 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.function.IntSupplier;
 import java.util.stream.LongStream;
 
@@ -64,17 +63,11 @@ public final class HistoryBenchmark {
     }
 
     private static void time(String what, int expected, IntSupplier call) {
-        double[] millis = new double[ROUNDS];
-        for (int round = 0; round < ROUNDS; round++) {
-            long start = System.nanoTime();
+        Rounds.print(what, ROUNDS, () -> {
             int found = call.getAsInt();
-            millis[round] = (System.nanoTime() - start) / 1e6;
             if (found != expected) {
                 throw new IllegalStateException(what + " gave " + found + ", not " + expected);
             }
-        }
-        double first = millis[0];
-        Arrays.sort(millis);
-        System.out.printf("%s: median %.0f ms; the first call %.0f ms%n", what, millis[ROUNDS / 2], first);
+        });
     }
 }

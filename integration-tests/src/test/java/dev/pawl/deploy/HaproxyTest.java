@@ -7,7 +7,7 @@ import dev.pawl.access.Ports;
 import dev.pawl.client.DomainsFile;
 import dev.pawl.client.Transport;
 import dev.pawl.harness.Command;
-import dev.pawl.harness.Programs;
+import dev.pawl.harness.Haproxy;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Status;
@@ -16,7 +16,6 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -34,14 +33,13 @@ class HaproxyTest {
 
     @Test
     void pmcmdWaitsThroughTheDeathOfItsNodeAndThenOfTheMaster() throws Exception {
-        Path haproxy = Programs.need("haproxy");
+
         Gate gate = new Gate(cluster.start(3).deploy("sales", Map.of("wf_gate.yaml", Gate.WORKFLOW)));
         int port = Ports.free();
         Path domains = cluster.directory().resolve("domains.infa");
         DomainsFile.write(domains, "local", List.of("127.0.0.1:" + port), Transport.AUTOMATIC);
 
-        try (Command.Running balancer =
-                Command.of(haproxy, "-db", "-f", configuration(port)).start()) {
+        try (Command.Running balancer = Haproxy.start(cluster, configuration(port), cluster.nodes(), port)) {
             await("three healthy nodes")
                     .ignoreExceptions()
                     .until(() ->
@@ -75,21 +73,10 @@ class HaproxyTest {
                 .satisfies(run -> assertThat(run.getFailoversList()).isNotEmpty());
     }
 
-    /** The shipped file, with this cluster's addresses. A local cluster has no TLS; the shipped checks expect it. */
-    private Path configuration(int port) throws IOException {
-        String text = Files.readString(Command.CHECKOUT.resolve("deploy/haproxy.cfg"))
+    private String configuration(int port) throws IOException {
+        return Haproxy.shipped("haproxy.cfg")
                 .replace("global\n", "global\n    stats socket " + statistics() + "\n")
-                .replace("    parse-resolv-conf\n", "    nameserver unused 127.0.0.1:" + Ports.free() + "\n")
-                .replace(" check-ssl ca-file /etc/pawl/ca.crt", "")
-                .replace("*:7450", "127.0.0.1:" + port)
-                .replace("*:7451", "127.0.0.1:" + Ports.free());
-        for (String node : cluster.nodes()) {
-            String http = cluster.process(node).httpAddress();
-            text = text.replace(
-                            node + ":7450 port 7451", cluster.process(node).address() + " port " + http.split(":")[1])
-                    .replace(node + ":7451", http);
-        }
-        return Files.writeString(cluster.directory().resolve("haproxy.cfg"), text);
+                .replace("*:7450", "127.0.0.1:" + port);
     }
 
     private String awaitNodeOfClient(String other) {

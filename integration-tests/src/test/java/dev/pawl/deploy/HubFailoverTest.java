@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.access.Ports;
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Haproxy;
 import dev.pawl.harness.Programs;
+import dev.pawl.harness.SelfSigned;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.v1.Status;
 import java.io.IOException;
-import java.net.Socket;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -48,31 +48,23 @@ class HubFailoverTest {
 
     @Test
     void soapClientWaitsThroughTheDeathOfItsNodeWhichIsTheMaster() throws Exception {
-        Path haproxy = Programs.need("haproxy");
+
         Path work = cluster.start(2)
                 .deploy(
                         "sales",
                         Map.of("wf_gate.yaml", Gate.WORKFLOW + "  last: {after: [after], command: cat mended}\n"));
         Gate gate = new Gate(work);
-        Command.of(
-                        "sh",
-                        "-c",
-                        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=hub -addext subjectAltName=IP:127.0.0.1"
-                                + " -keyout hub.key -out hub.crt && cat hub.crt hub.key > hub.pem")
-                .in(work)
-                .run()
-                .succeeded();
+        SelfSigned.write(cluster.directory(), "hub", "IP:127.0.0.1");
         String master = cluster.master();
         int port = Ports.free();
-        try (Command.Running balancer = Command.of(haproxy, "-db", "-f", configuration(work, port, master))
-                .start()) {
-            await("HAProxy").ignoreExceptions().untilAsserted(() -> new Socket("127.0.0.1", port).close());
+        try (Command.Running balancer =
+                Haproxy.start(cluster, configuration(port), Haproxy.masterFirst(cluster), port)) {
             try (Command.Running client = Command.of(
                             Programs.need(Path.of("/usr/bin/python3")),
                             "-c",
                             CLIENT,
                             "https://127.0.0.1:" + port + "/wsh/services/BatchServices/DataIntegration",
-                            "hub.crt")
+                            cluster.directory().resolve("hub.crt"))
                     .in(work)
                     .env("SECRET", cluster.profile().login().secret())
                     .start()) {
@@ -93,27 +85,10 @@ class HubFailoverTest {
         assertThat(gate.steps()).isEqualTo(Gate.EACH_STEP_ONCE);
     }
 
-    /** The shipped files, with this cluster's addresses. Each request goes to the master while that answers. */
-    private Path configuration(Path work, int port, String master) throws IOException {
-        String text = (Files.readString(Command.CHECKOUT.resolve("deploy/haproxy.cfg"))
-                        + Files.readString(Command.CHECKOUT.resolve("deploy/haproxy-hub.cfg")))
-                .replace("    parse-resolv-conf\n", "    nameserver unused 127.0.0.1:" + Ports.free() + "\n")
-                .replace(" check-ssl ca-file /etc/pawl/ca.crt", "")
+    private static String configuration(int port) throws IOException {
+        return (Haproxy.shipped("haproxy.cfg") + Haproxy.shipped("haproxy-hub.cfg"))
                 .replace(" ssl track", " track")
                 .replace("roundrobin", "first")
-                .replaceAll("    server third.*\n", "")
-                .replace("/etc/pawl", work.toString())
-                .replace("*:7333", "127.0.0.1:" + port)
-                .replace("*:7450", "127.0.0.1:" + Ports.free())
-                .replace("*:7451", "127.0.0.1:" + Ports.free());
-        for (String node : cluster.nodes()) {
-            String written = node.equals(master) ? "node1" : "node2";
-            String http = cluster.process(node).httpAddress();
-            text = text.replace(
-                            written + ":7450 port 7451",
-                            cluster.process(node).address() + " port " + http.split(":")[1])
-                    .replace(written + ":7451", http);
-        }
-        return Files.writeString(work.resolve("haproxy.cfg"), text);
+                .replace("*:7333", "127.0.0.1:" + port);
     }
 }

@@ -8,8 +8,10 @@ import dev.pawl.client.pmcmd.Pmcmd;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Command.Outcome;
 import dev.pawl.harness.TestCluster;
+import dev.pawl.ids.RunId;
 import dev.pawl.v1.CreateTokenRequest;
 import dev.pawl.v1.CreateUserRequest;
+import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.Grant;
 import dev.pawl.v1.Role;
 import dev.pawl.v1.User;
@@ -25,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -159,6 +162,23 @@ class PmcmdTest {
     void pipedFailureIsNotHiddenByALaterSuccess() throws IOException {
         pmcmd("", environment, "connect" + CONNECT + "\r\nstartworkflow -wait wf_bad\r\nshowsettings\r\n")
                 .exited(3);
+    }
+
+    @Test
+    void olderRunThatWasRecoveredLastIsTheOneThatAWaitMeans() throws IOException {
+        Path other = cluster.deploy("late", files("{workflow: wf_late, tasks: {a: {command: cat late.ok}}}"));
+        long old = cluster.client().await(cluster.startRun("late/wf_late")).getId();
+        Files.createFile(other.resolve("late.ok"));
+        IntStream.range(0, 60).forEach(any -> cluster.client().await(cluster.startRun("late/wf_late")));
+        Files.delete(other.resolve("late.ok"));
+        pmcmd("waitworkflow $C wf_late").succeeded();
+
+        pmcmd("recoverworkflow $C -wait -wfrunid " + old + " wf_late").exited(3);
+        pmcmd("waitworkflow $C wf_late").exited(3);
+        cluster.client().discardRun(EndRunRequest.newBuilder().setRunId(old).build());
+        TestCluster.await("the history")
+                .until(() -> cluster.storage().history().find(new RunId(old)).isPresent());
+        assertThat(pmcmd("getworkflowdetails $C wf_late").out()).contains("run id [" + old + "]");
     }
 
     @Test

@@ -20,7 +20,7 @@ import dev.pawl.harness.Command;
 import dev.pawl.harness.Command.Outcome;
 import dev.pawl.harness.Programs;
 import dev.pawl.harness.TestCluster;
-import dev.pawl.operator.Chromium;
+import dev.pawl.monitor.Chromium;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;

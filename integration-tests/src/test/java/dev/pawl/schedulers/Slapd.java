@@ -5,6 +5,7 @@ import static dev.pawl.harness.TestCluster.await;
 import dev.pawl.access.Ports;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
+import dev.pawl.harness.SelfSigned;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -21,24 +22,7 @@ final class Slapd implements AutoCloseable {
 
     Slapd(Path directory) throws IOException {
         this.directory = Files.createDirectories(directory);
-        Command.of(
-                        "openssl",
-                        "req",
-                        "-x509",
-                        "-newkey",
-                        "rsa:2048",
-                        "-nodes",
-                        "-subj",
-                        "/CN=ldap",
-                        "-addext",
-                        "subjectAltName=IP:127.0.0.1",
-                        "-keyout",
-                        "ldap.key",
-                        "-out",
-                        certificate())
-                .in(directory)
-                .run()
-                .succeeded();
+        SelfSigned.write(directory, "ldap", "IP:127.0.0.1");
         Files.writeString(directory.resolve("slapd.conf"), """
             include /etc/ldap/schema/core.schema
             include /etc/ldap/schema/cosine.schema

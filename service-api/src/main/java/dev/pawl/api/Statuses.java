@@ -3,6 +3,7 @@ package dev.pawl.api;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -19,6 +20,11 @@ public final class Statuses {
             List.of(Status.FAILED, Status.STOPPED, Status.ABORTED, Status.TERMINATED);
 
     private Statuses() {}
+
+    /** A task's status in a word, by which one that was skipped does not pass for one that has run. */
+    public static String shown(Task task) {
+        return task.getSkipped() ? "SKIPPED" : task.getStatus().name();
+    }
 
     public static boolean hasEnded(Status status) {
         return status == Status.SUCCEEDED || status == Status.DISABLED || endedBadly(status);
@@ -70,9 +76,17 @@ public final class Statuses {
                 : task(run, path).map(Task::getStatus).orElse(Status.NOTSTARTED);
     }
 
-    /** The tasks that went wrong themselves, not through a task inside them. */
+    /**
+     * The tasks that went wrong themselves, not through a task inside them. Those that failed come before those that
+     * were ended, and caught errors come last.
+     */
     public static Stream<Task> culprits(Run run) {
-        return run.getStatus() == Status.SUCCEEDED ? Stream.empty() : failures(run.getTasksList());
+        return run.getStatus() == Status.SUCCEEDED
+                ? Stream.empty()
+                : failures(run.getTasksList())
+                        .sorted(Comparator.comparing(Task::getCaught)
+                                .thenComparing(task ->
+                                        task.getStatus() == Status.STOPPED || task.getStatus() == Status.ABORTED));
     }
 
     /** The same, whatever became of their run. */

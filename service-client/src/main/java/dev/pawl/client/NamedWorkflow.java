@@ -1,7 +1,5 @@
 package dev.pawl.client;
 
-import com.google.common.collect.Iterables;
-import com.google.protobuf.util.Timestamps;
 import dev.pawl.api.Refusal;
 import dev.pawl.api.Statuses;
 import dev.pawl.v1.GetWorkflowRequest;
@@ -12,7 +10,6 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.Task;
 import dev.pawl.v1.Workflow;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -34,8 +31,6 @@ public record NamedWorkflow(
         Optional<Long> runId) {
     private static final int USUAL_RUNS = 50;
     private static final int RECENT_RUNS = 1000;
-    private static final Comparator<Run> BY_LAST_START = Comparator.comparing(
-            run -> Iterables.getLast(run.getRecoveriesList(), run.getStartTime()), Timestamps.comparator());
 
     /** Several things have the name. */
     public static final class Ambiguous extends RuntimeException {
@@ -44,6 +39,19 @@ public record NamedWorkflow(
         private Ambiguous(String message) {
             super(message, null, false, false);
         }
+    }
+
+    /** @param task empty for the run */
+    public static String causeOf(Run run, String task) {
+        return Statuses.task(run, task)
+                .map(Task::getError)
+                .filter(error -> !error.isEmpty())
+                .orElse(run.getError());
+    }
+
+    /** How PowerCenter says that an execution has ended badly. */
+    public static String badEnd(Status status) {
+        return Statuses.endedBadly(status) ? status.name().toLowerCase(Locale.ROOT) : "failed";
     }
 
     /** With no folder, the workflow's name must be unique. */
@@ -123,7 +131,7 @@ public record NamedWorkflow(
     /** A recovery counts as a start. */
     private Optional<Run> newest(ListRunsRequest.Builder request, Predicate<Run> counts) {
         return Stream.of(USUAL_RUNS, RECENT_RUNS)
-                .flatMap(limit -> list(request.setLimit(limit), counts).stream().max(BY_LAST_START).stream())
+                .flatMap(limit -> list(request.setByLastStart(true).setLimit(limit), counts).stream())
                 .findFirst();
     }
 
@@ -180,8 +188,12 @@ public record NamedWorkflow(
     }
 
     private List<Run> list(ListRunsRequest.Builder request, Predicate<Run> counts) {
-        // A workflow that does not exist must not pass for one that is idle.
-        return client.listRuns(request.setWorkflow(workflow().getName()).build()).getRunsList().stream()
+        List<Run> runs = client.listRuns(request.build()).getRunsList();
+        if (runs.isEmpty()) {
+            // A workflow that does not exist must not pass for one that is idle.
+            workflow();
+        }
+        return runs.stream()
                 .filter(run -> run.getService().equals(service) && counts.test(run))
                 .toList();
     }

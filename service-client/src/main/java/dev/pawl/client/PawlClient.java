@@ -10,11 +10,13 @@ import dev.pawl.v1.CreateUserRequest;
 import dev.pawl.v1.DeleteUserRequest;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
+import dev.pawl.v1.DiffVersionsRequest;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.GetBackfillRequest;
 import dev.pawl.v1.GetClusterRequest;
 import dev.pawl.v1.GetLineageRequest;
+import dev.pawl.v1.GetMappingRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.GetVariablesRequest;
 import dev.pawl.v1.GetVersionRequest;
@@ -26,6 +28,7 @@ import dev.pawl.v1.ListBackfillsRequest;
 import dev.pawl.v1.ListBackfillsResponse;
 import dev.pawl.v1.ListPoolsRequest;
 import dev.pawl.v1.ListPoolsResponse;
+import dev.pawl.v1.ListQueueRequest;
 import dev.pawl.v1.ListRejectsRequest;
 import dev.pawl.v1.ListRejectsResponse;
 import dev.pawl.v1.ListRunsRequest;
@@ -54,12 +57,14 @@ import dev.pawl.v1.RevokeTokenRequest;
 import dev.pawl.v1.RollbackRequest;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.SearchLogRequest;
+import dev.pawl.v1.SessionGraph;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetPasswordRequest;
 import dev.pawl.v1.SetPoolRequest;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.SetVariablesRequest;
 import dev.pawl.v1.StartBackfillRequest;
+import dev.pawl.v1.StartPlan;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.SteerBackfillRequest;
@@ -68,8 +73,10 @@ import dev.pawl.v1.UpdateUserRequest;
 import dev.pawl.v1.User;
 import dev.pawl.v1.Variables;
 import dev.pawl.v1.Version;
+import dev.pawl.v1.VersionDiff;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.v1.WhoAmIRequest;
+import dev.pawl.v1.WorkQueue;
 import dev.pawl.v1.Workflow;
 import io.grpc.MethodDescriptor;
 import java.time.Duration;
@@ -215,6 +222,10 @@ public final class PawlClient implements AutoCloseable {
                 request.toBuilder().setRequestId(id).build());
     }
 
+    public StartPlan planStart(StartRunRequest request) {
+        return call(PawlGrpc.getPlanStartMethod(), request);
+    }
+
     public RecoveryPlan planRecovery(RecoverRunRequest request) {
         return call(PawlGrpc.getPlanRecoveryMethod(), request);
     }
@@ -282,6 +293,18 @@ public final class PawlClient implements AutoCloseable {
 
     public Version getVersion(GetVersionRequest request) {
         return call(PawlGrpc.getGetVersionMethod(), request);
+    }
+
+    public VersionDiff diffVersions(DiffVersionsRequest request) {
+        return call(PawlGrpc.getDiffVersionsMethod(), request);
+    }
+
+    public SessionGraph getMapping(GetMappingRequest request) {
+        return call(PawlGrpc.getGetMappingMethod(), request);
+    }
+
+    public WorkQueue listQueue() {
+        return call(PawlGrpc.getListQueueMethod(), ListQueueRequest.getDefaultInstance());
     }
 
     public Lineage getLineage(GetLineageRequest request) {

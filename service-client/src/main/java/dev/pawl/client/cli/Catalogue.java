@@ -52,6 +52,7 @@ final class Catalogue {
 
             Administration
               nodes       List the nodes
+              queue       List the work that waits for a node
               pool        List pools, or set one's size
               mode        Show or set normal or safe mode
               drain       Take a node out of use, once its tasks are done
@@ -84,6 +85,7 @@ final class Catalogue {
                 Map.entry("diff", VersionCommands.Diff.class),
                 Map.entry("export", VersionCommands.Export.class),
                 Map.entry("rollback", VersionCommands.Rollback.class),
+                Map.entry("queue", ClusterCommands.Queued.class),
                 Map.entry("pool", ClusterCommands.Pools.class),
                 Map.entry("wait", RunCommands.Wait.class),
                 Map.entry("status", RunCommands.Show.class),

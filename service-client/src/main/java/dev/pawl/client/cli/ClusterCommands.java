@@ -9,6 +9,7 @@ import dev.pawl.v1.Node;
 import dev.pawl.v1.RemoveNodeRequest;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetPoolRequest;
+import dev.pawl.v1.WorkQueue;
 import dev.pawl.v1.ZooKeeperState;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -128,6 +129,26 @@ final class ClusterCommands {
                 }
             });
             return show(drained, () -> name + " is idle.");
+        }
+    }
+
+    @Command(description = "List the work that waits for a node or a place, in the order of service.")
+    static final class Queued extends RemoteCommand {
+        @Override
+        int run(PawlClient client) {
+            WorkQueue queue = client.listQueue();
+            Table table = new Table("RUN", "WORKFLOW", "TASK", "SINCE", "WAITS FOR");
+            queue.getItemsList()
+                    .forEach(item -> table.add(
+                            item.getRunId(),
+                            item.getWorkflow(),
+                            item.getTask() + (item.getPartition() == 0 ? "" : " #" + item.getPartition()),
+                            Times.text(item.getSince()),
+                            item.getWaitingFor()));
+            if (queue.getTotal() > queue.getItemsCount()) {
+                output.note((queue.getTotal() - queue.getItemsCount()) + " more are not shown.");
+            }
+            return show(queue, () -> table.or("Nothing waits."));
         }
     }
 

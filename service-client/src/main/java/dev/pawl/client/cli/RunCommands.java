@@ -10,9 +10,9 @@ import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.StartPlan;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.WaitRunRequest;
-import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -74,6 +74,9 @@ final class RunCommands {
         @Option(names = "--wait", description = "Wait for its end, through any failover.")
         private boolean wait;
 
+        @Option(names = "--dry-run", description = "Show the values that it would use, and start nothing.")
+        private boolean dryRun;
+
         @Mixin
         private final InputOptions inputs = new InputOptions();
 
@@ -85,8 +88,13 @@ final class RunCommands {
 
         @Override
         int run(PawlClient client) {
-            Run run = client.startRun(
-                    name(options.request("", inputs).toBuilder()).build());
+            StartRunRequest request =
+                    name(options.request("", inputs).toBuilder()).build();
+            if (dryRun) {
+                StartPlan plan = client.planStart(request);
+                return show(plan, () -> PlanTables.start(plan));
+            }
+            Run run = client.startRun(request);
             RunPrinter.warn(run, output);
             if (!wait) {
                 return show(run, () -> RunPrinter.headline(run));
@@ -120,13 +128,7 @@ final class RunCommands {
                     options.request(runId, inputs).toBuilder().setTask(task).build();
             if (dryRun) {
                 RecoveryPlan plan = client.planRecovery(request);
-                Table table = new Table("TASK", "STATUS", "ACTION", "WHY");
-                plan.getStepsList()
-                        .forEach(step ->
-                                table.add(step.getPath(), step.getStatus(), step.getAction(), step.getReason()));
-                List<String> instead = NextSteps.insteadOf(plan, runId, suffix());
-                return show(
-                        plan, () -> table + (instead.isEmpty() ? "" : "\nInstead:\n  " + String.join("\n  ", instead)));
+                return show(plan, () -> PlanTables.recovery(plan, NextSteps.insteadOf(plan, runId, suffix())));
             }
             Run run = client.recoverRun(request);
             RunPrinter.warn(run, output);

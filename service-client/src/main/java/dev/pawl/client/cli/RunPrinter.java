@@ -80,7 +80,7 @@ public final class RunPrinter {
                 + (run.getService().isEmpty() ? "" : " on " + run.getService()) + ": " + run.getStatus()
                 + (run.getDiscarded() ? ", discarded" : "")
                 + (Statuses.hasEnded(run.getStatus()) ? " after " : " for ")
-                + Times.between(run.getStartTime(), run.getEndTime())
+                + SessionTables.time(run.getWorkingMillis())
                 + (Statuses.blemishes(run).isEmpty() ? "" : ", but " + Statuses.blemishes(run));
     }
 
@@ -94,6 +94,7 @@ public final class RunPrinter {
                 .append(run.getRecoveriesCount() == 0 ? "" : "; recoveries: " + run.getRecoveriesCount())
                 .append(origin(run))
                 .append(parameters(run))
+                .append(recoveries(run))
                 .append("\n\n")
                 .append(tasks(run))
                 .append(SessionTables.rows(run))
@@ -106,7 +107,11 @@ public final class RunPrinter {
             text.append('\n').append(indented(run.getError())).append('\n');
         }
         for (Task task : culprits.subList(0, Math.min(culprits.size(), MOST_IN_FULL))) {
-            text.append('\n').append(task.getPath()).append(' ').append(task.getStatus());
+            text.append('\n')
+                    .append(task.getPath())
+                    .append(' ')
+                    .append(task.getStatus())
+                    .append(task.getCaught() ? " (caught)" : "");
             text.append(task.getError().isEmpty() ? "" : ": " + indented(task.getError()))
                     .append('\n');
         }
@@ -149,6 +154,18 @@ public final class RunPrinter {
                                 .collect(Collectors.joining(", ", "\nParameters: ", ""));
     }
 
+    private static String recoveries(Run run) {
+        return run.getRecoveryRecordsList().stream()
+                .skip(Math.max(0, run.getRecoveryRecordsCount() - MOST_IN_FULL))
+                .map(each -> "\nRecovered " + Times.text(each.getTime()) + " by "
+                        + (each.getBy().isEmpty() ? "its schedule" : each.getBy())
+                        + each.getValuesList().stream()
+                                .map(value -> "; " + value.getName() + " was " + brief(value.getBefore()))
+                                .distinct()
+                                .collect(Collectors.joining()))
+                .collect(Collectors.joining());
+    }
+
     /** The start and the end, which for a command's output is the cause. */
     private static String brief(String text) {
         String line = UsersText.oneLine(text);
@@ -180,8 +197,8 @@ public final class RunPrinter {
                     .collect(Collectors.joining("; "));
             table.add(
                     task.getPath(),
-                    task.getStatus(),
-                    Times.between(task.getStartTime(), task.getEndTime()),
+                    Statuses.shown(task),
+                    task.hasStartTime() ? SessionTables.time(task.getWorkingMillis()) : "",
                     task.getUsualMillis() == 0 ? "" : SessionTables.time(task.getUsualMillis()),
                     task.getAttemptsList().stream()
                             .map(Attempt::getNode)

@@ -90,7 +90,7 @@ final class RunsCommand extends RemoteCommand {
                     run.getRunDate(),
                     run.getStatus(),
                     Times.text(run.getStartTime()),
-                    Times.between(run.getStartTime(), run.getEndTime()),
+                    SessionTables.time(run.getWorkingMillis()),
                     run.getError().lines().findFirst().orElse(Statuses.blemishes(run)));
         }
         return table.or("No runs.");

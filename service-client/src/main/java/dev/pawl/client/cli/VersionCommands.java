@@ -1,11 +1,8 @@
 package dev.pawl.client.cli;
 
-import com.github.difflib.DiffUtils;
-import com.github.difflib.UnifiedDiffUtils;
-import com.google.common.base.Strings;
 import com.google.common.collect.ImmutableMap;
-import com.google.common.collect.Sets;
 import com.google.gson.GsonBuilder;
+import dev.pawl.api.FileDiffs;
 import dev.pawl.api.Refusal;
 import dev.pawl.api.UsersText;
 import dev.pawl.client.PawlClient;
@@ -23,7 +20,6 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -81,7 +77,6 @@ final class VersionCommands {
                         + " compared with the newest, and a directory alone is what the newest is compared with."
             })
     static final class Diff extends OfFolder {
-        private static final int CONTEXT_LINES = 3;
 
         @Parameters(
                 index = "1..2",
@@ -109,29 +104,12 @@ final class VersionCommands {
             if (apart) {
                 output.note("Connections are not compared: the deployed ones were given with --connections.");
             }
-            List<Map<String, String>> changes = new ArrayList<>();
-            for (String file :
-                    new TreeSet<>(Sets.union(one.files().keySet(), other.files().keySet()))) {
-                String before = one.files().get(file);
-                String after = other.files().get(file);
-                if (!Objects.equals(before, after) && !(apart && YamlFiles.isConnections(file))) {
-                    List<String> lines = Strings.nullToEmpty(before).lines().toList();
-                    List<String> diff = UnifiedDiffUtils.generateUnifiedDiff(
-                            one.name() + "/" + file,
-                            other.name() + "/" + file,
-                            lines,
-                            DiffUtils.diff(
-                                    lines, Strings.nullToEmpty(after).lines().toList()),
-                            CONTEXT_LINES);
-                    changes.add(ImmutableMap.of(
-                            "name",
-                            file,
-                            "change",
-                            before == null ? "added" : after == null ? "removed" : "changed",
-                            "diff",
-                            diff.isEmpty() ? file + " differs only in its line ends" : String.join("\n", diff)));
-                }
-            }
+            List<Map<String, String>> changes =
+                    FileDiffs.between(one.name(), one.files(), other.name(), other.files()).getFilesList().stream()
+                            .filter(file -> !(apart && YamlFiles.isConnections(file.getName())))
+                            .<Map<String, String>>map(file -> ImmutableMap.of(
+                                    "name", file.getName(), "change", file.getChange(), "diff", file.getDiff()))
+                            .toList();
             System.out.println(
                     output.isJson()
                             ? new GsonBuilder()

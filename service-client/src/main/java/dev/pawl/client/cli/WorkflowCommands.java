@@ -31,7 +31,11 @@ final class WorkflowCommands {
                     workflow.getName(),
                     workflow.getFolderVersion(),
                     workflow.getSchedule(),
-                    off ? "off" : Times.text(workflow.getNextFireTime()),
+                    off
+                            ? "off"
+                            : !workflow.getScheduleHeld().isEmpty()
+                                    ? workflow.getScheduleHeld()
+                                    : Times.text(workflow.getNextFireTime()),
                     workflow.getLastRunId() == 0 ? "" : workflow.getLastRunId() + " " + workflow.getLastStatus());
         }
         return table.or("No workflows; pawl deploy DIR adds a folder of them.");
@@ -42,11 +46,19 @@ final class WorkflowCommands {
         @Parameters(arity = "0..1", paramLabel = "FOLDER[/WORKFLOW]")
         private String name = "";
 
+        @Option(
+                names = "--search",
+                paramLabel = "WORDS",
+                description = "Only those with each word in their name, description or a task's name.")
+        private String search = "";
+
         @Override
         int run(PawlClient client) {
             if (!name.contains("/")) {
-                ListWorkflowsResponse all = client.listWorkflows(
-                        ListWorkflowsRequest.newBuilder().setFolder(name).build());
+                ListWorkflowsResponse all = client.listWorkflows(ListWorkflowsRequest.newBuilder()
+                        .setFolder(name)
+                        .setSearch(search)
+                        .build());
                 return show(all, () -> table(all.getWorkflowsList()));
             }
             Workflow workflow = client.getWorkflow(

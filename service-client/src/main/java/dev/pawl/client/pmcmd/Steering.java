@@ -12,11 +12,9 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
-import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.v1.Workflow;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -161,12 +159,8 @@ final class Steering {
             screen.line("INFO: " + about + "succeeded.");
             return Exit.DONE;
         }
-        screen.line("ERROR: " + about
-                + (Statuses.endedBadly(status) ? status.name().toLowerCase(Locale.ROOT) : "failed") + ".");
-        String cause = Statuses.task(run, task)
-                .map(Task::getError)
-                .filter(error -> !error.isEmpty())
-                .orElse(run.getError());
+        screen.line("ERROR: " + about + NamedWorkflow.badEnd(status) + ".");
+        String cause = NamedWorkflow.causeOf(run, task);
         if (!cause.isEmpty()) {
             screen.line("Cause: " + cause);
         }

@@ -52,7 +52,7 @@ class ArchitectureTest {
             Map.entry("worker", List.of("storage", "coordination", "access")),
             Map.entry("master", List.of("engine", "storage", "coordination")),
             Map.entry("logins", List.of("api")),
-            Map.entry("hub", List.of("client")),
+            Map.entry("hub", List.of("client", "definition")),
             Map.entry("gateway", List.of("storage", "coordination", "logins", "hub")),
             Map.entry("powercenter", List.of("definition")),
             Map.entry("app", List.of("runner", "worker", "master", "gateway", "powercenter")));

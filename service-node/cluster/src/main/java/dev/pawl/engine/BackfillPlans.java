@@ -30,6 +30,7 @@ record BackfillPlans(DecisionLog decisions) {
         Deployments.Deployed deployed = new Deployments(decisions).get(request.getWorkflow());
         Starts starts = new Starts(decisions);
         starts.checkWorkflow(deployed);
+        new StartPlans(decisions, caller, file, RunState.getDefaultInstance()).checkSeen(request);
         EngineLimits.check("an instance name", request.getInstance(), EngineLimits.NAME_LENGTH);
         LocalDate from = RunDates.parse(request.getFrom());
         FireTimes times =
@@ -81,6 +82,7 @@ record BackfillPlans(DecisionLog decisions) {
                                         .clearRequestId()
                                         .clearParallel()
                                         .clearForce()
+                                        .clearPlan()
                                         .clearParameters()
                                         .clearParameterFile()
                                         .build())

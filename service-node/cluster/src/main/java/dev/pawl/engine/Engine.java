@@ -25,6 +25,7 @@ import dev.pawl.v1.Run;
 import dev.pawl.v1.SetModeRequest;
 import dev.pawl.v1.SetScheduleRequest;
 import dev.pawl.v1.SetVariablesRequest;
+import dev.pawl.v1.StartPlan;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Caller;
@@ -263,15 +264,22 @@ public final class Engine {
 
     /** Gives the run's number. */
     public RunId start(Caller caller, StartRunRequest request, Optional<NamedFile> file, Optional<Run> earlier) {
-        Starts starts = new Starts(decisions);
-        RunState preset = earlier.map(run -> {
+        return new Starts(decisions).start(caller, request, file, preset(caller, request, earlier));
+    }
+
+    public StartPlan planStart(
+            Caller caller, StartRunRequest request, Optional<NamedFile> file, Optional<Run> earlier) {
+        return new StartPlans(decisions, caller, file, preset(caller, request, earlier)).plan(request);
+    }
+
+    private RunState preset(Caller caller, StartRunRequest request, Optional<Run> earlier) {
+        return earlier.map(run -> {
                     Deployments.Deployed deployed = new Deployments(decisions).get(run.getWorkflow());
                     Rights rights = new Rights(caller, deployed.folder());
                     rights.checkMayUse(request.getOsProfile(), new RunId(run.getId()), "run it again");
-                    return Reruns.preset(run, request, starts.zoneOf(deployed), !rights.mayDeploy());
+                    return Reruns.preset(run, request, new Starts(decisions).zoneOf(deployed), !rights.mayDeploy());
                 })
                 .orElse(RunState.getDefaultInstance());
-        return starts.start(caller, request, file, preset);
     }
 
     public RunId reset(Caller caller, ResetSourceRequest request) {

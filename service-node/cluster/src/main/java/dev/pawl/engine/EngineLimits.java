@@ -25,8 +25,12 @@ final class EngineLimits {
         }
     }
 
+    /** Keeps the end too, which in a command's output is the cause. */
     static String shorten(String message) {
-        return message.length() <= MESSAGE_LENGTH ? message : message.substring(0, MESSAGE_LENGTH) + "...";
+        return message.length() <= MESSAGE_LENGTH
+                ? message
+                : message.substring(0, MESSAGE_LENGTH / 2) + "..."
+                        + message.substring(message.length() - MESSAGE_LENGTH / 2 + 3);
     }
 
     static <T> List<T> append(List<T> remembered, T latest) {

@@ -5,9 +5,11 @@ import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.STOPPING;
 import static dev.pawl.v1.Status.SUCCEEDED;
 
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
+import com.google.protobuf.util.Timestamps;
 import dev.pawl.api.Refusal;
 import dev.pawl.definition.Body;
-import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.engine.Planner.Step;
@@ -15,12 +17,13 @@ import dev.pawl.v1.Reason;
 import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.RecoveryPlan.Action;
-import dev.pawl.v1.Status;
+import dev.pawl.v1.RecoveryRecord;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +34,9 @@ import java.util.stream.Collectors;
 
 /** A person's request to recover a run. Making one checks it and plans it; only {@link #carryOut} writes. */
 final class ManualRecovery {
+
+    private static final int MOST_RECORDS = 100;
+    private static final String ACCEPT = ". Remove them, or accept that, and add --force";
     private final DecisionLog decisions;
     private final LiveRun run;
     private final RecoverRunRequest request;
@@ -38,8 +44,14 @@ final class ManualRecovery {
     private final WorkflowDefinition workflow;
     private final RunState.Builder state;
     private final List<Binding> given;
-    private final MarkStanding standing;
+
     private final Map<String, Step> plan;
+    private final RunInputs inputs;
+    private final String user;
+    private final RecoveryPreview preview;
+
+    /** What only force lets through. */
+    private final List<String> risks = new ArrayList<>();
 
     ManualRecovery(
             DecisionLog decisions, Caller caller, LiveRun run, RecoverRunRequest request, Optional<NamedFile> file) {
@@ -57,6 +69,7 @@ final class ManualRecovery {
         this.decisions = decisions;
         this.run = run;
         this.request = request;
+        this.user = caller.getUser();
         checkStatus();
         Deployments deployments = new Deployments(decisions);
         deployed = deployments
@@ -73,14 +86,15 @@ final class ManualRecovery {
         String osUser = new Rights(caller, deployed.folder())
                 .osUserFor(run.state(), request.getParametersCount() > 0 || file.isPresent());
         checkUser(osUser);
-        RunInputs inputs = new RunInputs(decisions, deployed, caller);
-        state = inputs.forRecovery(run.state(), request.getParametersMap(), file, arguments)
+        inputs = new RunInputs(decisions, deployed, caller);
+        state = inputs.kept(run.state(), request.getParametersMap(), file, arguments)
                 .setOsUser(osUser);
+        inputs.checkComplete(state);
         if (!run.isOpen()) {
             decisions.memory().checkRoomFor(deployed.workflow(), state);
         }
         given = inputs.variablesIn(request.getParametersMap());
-        standing = new MarkStanding(decisions, run);
+        MarkStanding standing = new MarkStanding(decisions, run);
         Planner.Cause cause = new Planner.Cause(
                 true,
                 request.getTask().isEmpty()
@@ -95,43 +109,59 @@ final class ManualRecovery {
         checkSomethingToDo(cause.only());
         plan.values().forEach(this::checkNoRowsTwice);
         plan.values().forEach(this::checkCall);
-        if (!request.getForce()) {
-            new MarkChecks(
-                            decisions,
-                            deployed,
-                            state,
-                            deployed.workflow().hasLoops()
-                                    ? new HighWaterMarks(workflow)
-                                    : decisions.outlines().marks(workflow))
-                    .againstRecovery(run, plan)
-                    .ifPresent(why -> {
-                        throw refusal(why);
-                    });
+        new MarkChecks(
+                        decisions,
+                        deployed,
+                        state,
+                        deployed.workflow().hasLoops()
+                                ? new HighWaterMarks(workflow)
+                                : decisions.outlines().marks(workflow))
+                .againstRecovery(run, plan)
+                .ifPresent(why -> risk(why, ""));
+        preview = new RecoveryPreview(
+                run,
+                workflow,
+                deployed.folder().getVersion(),
+                plan,
+                request.getRestartTasksCount() > 0,
+                given,
+                standing,
+                new ChangedValues(decisions, run, deployed, state.build()));
+        if (!request.getPlan().isEmpty() && !request.getPlan().equals(plan().getDigest())) {
+            throw refusal("its plan has changed after it was shown; look at it again");
         }
     }
 
     RecoveryPlan plan() {
-        RecoveryPlan.Builder view = RecoveryPlan.newBuilder();
-        plan.forEach((path, step) -> {
-            if (!path.equals(LiveRun.ROOT)) {
-                boolean keepsSpool = step.action() == Action.RESUME && Planner.keepsSpool(step.task(), run.task(path));
-                view.addStepsBuilder()
-                        .setKeepsSpool(keepsSpool)
-                        .addAllRestartRepeats(
-                                keepsSpool ? TaskWork.repeatedByRestart(run, workflow, step.task()) : List.of())
-                        .setPath(path)
-                        .setStatus(run.task(path).getStatus())
-                        .setAction(step.action())
-                        .setReason(step.reason()
-                                + (readsAgain(step) ? "; its sources are read again" : "")
-                                + addsAgain(step).map(what -> "; " + what).orElse("")
-                                + staying(step));
-            }
-        });
-        return view.build();
+        return preview.view(inputs.shown(state), risks);
+    }
+
+    private RecoveryRecord.Builder record() {
+        return RecoveryRecord.newBuilder()
+                .setTime(Timestamps.fromMillis(decisions.now()))
+                .setBy(user)
+                .setEarlierVersion(run.state().getFolder().getVersion())
+                .addAllSkipTasks(paths(request.getSkipTasksList()))
+                .addAllRestartTasks(paths(request.getRestartTasksList()))
+                .addAllValues(preview.changed().all())
+                .setForce(request.getForce());
+    }
+
+    private void risk(String what, String advice) {
+        if (!request.getForce()) {
+            throw refusal(what + advice);
+        }
+        risks.add(what);
     }
 
     void carryOut() {
+        List<String> doubled = preview.doubling().limit(1).toList();
+        Map<String, List<RecoveryRecord.Value>> outdated =
+                ImmutableMap.copyOf(Maps.transformValues(plan, preview.changed()::outdatedAfter));
+        List<RecoveryRecord> records = run.state().getRecoveryRecordsList();
+        state.clearRecoveryRecords()
+                .addAllRecoveryRecords(records.subList(Math.max(0, records.size() + 1 - MOST_RECORDS), records.size()))
+                .addRecoveryRecords(record());
         Duration deadline = deployed.workflow().deadline();
         long due = deadline == null ? 0 : run.root().getStartMillis() + deadline.toMillis();
         decisions.write(state.setFolder(deployed.folder())
@@ -141,45 +171,16 @@ final class ManualRecovery {
                 .clearHeld()
                 .clearSuspensionMailed()
                 .clearExpiryMillis());
-        List<String> doubled = plan.values().stream()
-                .flatMap(step -> addsAgain(step).stream())
-                .limit(1)
-                .toList();
+
         RunAdvance.take(decisions, run, advance -> {
             doubled.forEach(new FollowUpWork(advance)::warn);
+            outdated.forEach((path, values) -> {
+                if (!values.equals(run.task(path).getOutdatedList())) {
+                    decisions.write(run.task(path).toBuilder().clearOutdated().addAllOutdated(values));
+                }
+            });
             new Recovery(advance).recover(plan, request, given);
         });
-    }
-
-    private Optional<String> addsAgain(Step step) {
-        return step.task()
-                .session()
-                .filter(session -> step.action() == Action.RESET
-                        && request.getRestartTasksCount() > 0
-                        && run.task(step.task().path()).getStatus() == Status.SUCCEEDED
-                        && session.addsRows())
-                .map(session ->
-                        step.task().path() + " had succeeded, and adds its rows again unless they were removed");
-    }
-
-    /** The marks that a session has set, and that its restart does not take back. */
-    private String staying(Step step) {
-        return run.task(step.task().path()).getAssignmentsList().stream()
-                .filter(each -> readsAgain(step)
-                        && standing.isDone(step.task())
-                        && standing.hasAddedBy(each.getName())
-                        && new RunValues(given).find(each.getName()).isEmpty())
-                .map(each -> "; $$" + each.getName() + " stays at " + each.getText()
-                        + ", since rows were added by it (--param gives another value)")
-                .collect(Collectors.joining());
-    }
-
-    private boolean readsAgain(Step step) {
-        return step.action() == Action.RESET
-                && step.task().body() instanceof Session session
-                && !session.isRealTime()
-                && !session.isSql()
-                && run.task(step.task().path()).getAttemptsCount() > 0;
     }
 
     private void checkStatus() {
@@ -228,19 +229,25 @@ final class ManualRecovery {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
+    /** Why the task's status does not let it be skipped, or restarted. */
+    static Optional<String> obstacle(TaskDefinition task, TaskState state, Action wanted) {
+        boolean onlyWaits = state.hasWait()
+                || (state.getItemsCount() > 0
+                        && state.getItemsList().stream().noneMatch(item -> item.getStatus() == RUNNING));
+        if (StatusGroups.isActive(state.getStatus()) && !(wanted == Action.SKIP && onlyWaits)) {
+            return Optional.of(task.path() + " is " + state.getStatus() + "; end it first: pawl abort "
+                    + state.getRunId() + " --task " + task.path());
+        }
+        return wanted == Action.SKIP && state.getStatus() == SUCCEEDED && !InstantTasks.failsAScope(task)
+                ? Optional.of(task.path() + " has succeeded, so there is nothing to skip")
+                : Optional.empty();
+    }
+
     private void checkChosen(String path, Action wanted) {
-        TaskState task = run.task(path);
         Step step = Objects.requireNonNull(plan.get(path));
-        boolean onlyWaits = task.hasWait()
-                || (task.getItemsCount() > 0
-                        && task.getItemsList().stream().noneMatch(item -> item.getStatus() == RUNNING));
-        if (StatusGroups.isActive(task.getStatus()) && !(wanted == Action.SKIP && onlyWaits)) {
-            throw refusal(
-                    path + " is " + task.getStatus() + "; end it first: pawl abort " + run.id() + " --task " + path);
-        }
-        if (wanted == Action.SKIP && task.getStatus() == SUCCEEDED && !InstantTasks.failsAScope(step.task())) {
-            throw refusal(path + " has succeeded, so there is nothing to skip");
-        }
+        obstacle(step.task(), run.task(path), wanted).ifPresent(why -> {
+            throw refusal(why);
+        });
         if (step.action() != wanted) {
             throw refusal(
                     path + " cannot be " + (wanted == Action.SKIP ? "skipped" : "restarted") + ": " + step.reason());
@@ -281,9 +288,11 @@ final class ManualRecovery {
                     + " (with --force, once you have removed the rows that it loaded)");
         }
         List<String> twice = TaskWork.repeatedByRestart(run, workflow, task);
-        if (!twice.isEmpty() && !request.getForce()) {
-            throw refusal(task.path() + " has half loaded " + String.join(", ", twice) + ", and would start again ("
-                    + step.reason() + "), which adds those rows twice. Remove them, or accept that, and add --force");
+        if (!twice.isEmpty()) {
+            risk(
+                    task.path() + " has half loaded " + String.join(", ", twice) + ", and would start again ("
+                            + step.reason() + "), which adds those rows twice",
+                    ACCEPT);
         }
     }
 
@@ -299,12 +308,12 @@ final class ManualRecovery {
                     + "), or go on without it (--skip-task " + call.getPath() + ")");
         }
         if (step.afresh()
-                && !request.getForce()
                 && called.filter(other -> CallTasks.hasAddedRows(decisions, other))
                         .isPresent()) {
-            throw refusal("run " + call.getCalledRun() + ", which " + call.getPath()
-                    + " started, has left a load unfinished, and a new run would add those rows again."
-                    + " Remove them, or accept that, and add --force");
+            risk(
+                    "run " + call.getCalledRun() + ", which " + call.getPath()
+                            + " started, has left a load unfinished, and a new run would add those rows again",
+                    ACCEPT);
         }
     }
 

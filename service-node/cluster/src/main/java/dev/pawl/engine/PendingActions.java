@@ -20,6 +20,7 @@ import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,6 +97,15 @@ final class PendingActions {
 
     List<TaskKey> awaiting(AwaitedDay day) {
         return byAwaitedDay.get(day);
+    }
+
+    /** At most this many of those that count, in the order of service. */
+    List<ReadyItem> first(int most, Predicate<ReadyItem> counts) {
+        return ready.values().stream()
+                .flatMap(queue -> queue.stream().filter(counts).limit(most))
+                .sorted()
+                .limit(most)
+                .toList();
     }
 
     int readyCount() {

@@ -29,6 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Says what a recovery does with each task of a run: keep, reset, resume, fail or skip. It changes nothing. */
 final class Planner {
+    private static final String UNSPOOLED = "nothing was spooled, so its sources are read again";
+
     /**
      * Why a run is recovered.
      *
@@ -263,6 +265,11 @@ final class Planner {
                 : step.apply(Action.RESUME, "it goes on with command " + (done + 1));
     }
 
+    /** Whether a session goes on with nothing spooled, and so reads its sources again. */
+    static boolean resumesUnspooled(Step step) {
+        return step.action() == Action.RESUME && step.reason().equals(UNSPOOLED);
+    }
+
     private static String howItResumes(TaskDefinition task, TaskState state) {
         if (isTidyingUp(state)) {
             return "its rows are loaded, and it only tidies up";
@@ -273,7 +280,7 @@ final class Planner {
         return task.session().orElseThrow().isRealTime()
                         || state.getItemsList().stream().anyMatch(Item::getUnreported)
                 ? "it goes on from its last checkpoint"
-                : "nothing was spooled, so its sources are read again";
+                : UNSPOOLED;
     }
 
     private boolean isConcerned(String path) {

@@ -126,7 +126,7 @@ record Recovery(RunAdvance advance) {
             case SKIP -> {
                 giveUpLoads(task);
                 state = advance.edit(task).clearCatching().clearErrorCode();
-                pass(state, SUCCEEDED, "skipped by a recovery");
+                pass(state, SUCCEEDED, Views.SKIPPED);
             }
             default -> {
                 if (state.getEnding() == TERMINATED) {
@@ -145,6 +145,7 @@ record Recovery(RunAdvance advance) {
 
     private void rewind(Step step, TaskState.Builder state) {
         TaskDefinition task = step.task();
+        Pauses.begin(state, state.getEndMillis());
         if (step.action() == Action.RESET) {
             state.setAddedRows(state.getAddedRows() || MarkStanding.hasCommitted(state.build()));
             new FollowUpWork(advance).giveUpLoad(state);
@@ -162,6 +163,7 @@ record Recovery(RunAdvance advance) {
         if (step.afresh()) {
             new CallTasks(advance).giveUp(state);
             state.clearStartMillis()
+                    .clearPauses()
                     .clearOffers()
                     .clearOwn()
                     .clearSlotWaitMillis()
@@ -184,7 +186,8 @@ record Recovery(RunAdvance advance) {
 
     /** Ends the task without running it. Its links are evaluated when the walk comes by. */
     private void pass(TaskState.Builder state, Status status, String error) {
-        state.setStatus(status)
+        Pauses.begin(state, state.getEndMillis())
+                .setStatus(status)
                 .setError(error)
                 .setEndMillis(advance.decisions().now())
                 .setWithheld(true)

@@ -150,6 +150,7 @@ final class RunAdvance {
                 .clearError()
                 .clearErrorCode()
                 .clearEndMillis();
+        Pauses.end(state, decisions.now());
         if (state.getStartMillis() == 0) {
             state.setStartMillis(decisions.now());
         }

@@ -9,31 +9,109 @@ import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.spi.rows.ExpressionException;
 import dev.pawl.spi.rows.Value;
+import dev.pawl.v1.PlannedValue;
 import dev.pawl.v1.Reason;
+import dev.pawl.v1.StartRunRequest;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Bindings;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.RunState;
+import dev.pawl.wire.RunStateOrBuilder;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Works out a run's parameters and variables, and refuses those that do not fit. The first source that has a value
  * wins: the request, the parameter file, the saved value, the service's variable, the default.
  *
  * @param confined the request is from a caller who may not deploy the folder
+ * @param origins by task and name, where each value came from that was not the run's, the preset's or a saved one
  */
-record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean confined) {
+record RunInputs(
+        DecisionLog decisions, Deployments.Deployed deployed, boolean confined, Map<List<String>, String> origins) {
+    RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean confined) {
+        this(decisions, deployed, confined, new HashMap<>());
+    }
+
     RunInputs(DecisionLog decisions, Deployments.Deployed deployed, Caller caller) {
         this(decisions, deployed, !new Rights(caller, deployed.folder()).mayDeploy());
     }
     /** @param preset the values of a call, a backfill or an earlier run. They come after the request's. */
     RunState.Builder forStart(
+            String instance, Map<String, String> given, Optional<NamedFile> file, boolean fileWins, RunState preset) {
+        RunState.Builder run = resolve(instance, given, file, fileWins, preset);
+        if (!preset.hasReset()) {
+            checkComplete(run);
+        }
+        lostSecrets(preset, run).findFirst().ifPresent(name -> {
+            throw new Refusal(
+                    Reason.PARAMETER_MISSING,
+                    "the value of the secret " + name + " is not kept; give it again with --param");
+        });
+        return run;
+    }
+
+    /** The values of a start, with those that are missing. */
+    List<PlannedValue> plan(StartRunRequest request, Optional<NamedFile> file, RunState preset, List<String> warnings) {
+        RunState.Builder run =
+                resolve(request.getInstance(), request.getParametersMap(), file, request.hasParameterFile(), preset);
+        warnings.addAll(run.getWarningsList());
+        RunValues repeated = new RunValues(preset.getParametersList());
+        return shown(
+                run,
+                Stream.concat(missing(run), lostSecrets(preset, run)).toList(),
+                value -> !value.getTask().isEmpty()
+                                || repeated.find(value.getName()).isPresent()
+                        ? "run " + request.getRerunOf()
+                        : "the saved value");
+    }
+
+    /** The values of a recovery, which may be those that {@link #kept} gave. */
+    List<PlannedValue> shown(RunStateOrBuilder run) {
+        return shown(run, missing(run).toList(), value -> "run " + run.getId());
+    }
+
+    private List<PlannedValue> shown(
+            RunStateOrBuilder run, List<String> missing, Function<PlannedValue.Builder, String> otherOrigin) {
+        Map<String, RunValues> byTask = new TreeMap<>();
+        run.getTaskValuesMap().forEach((task, own) -> byTask.put(task, new RunValues(own.getValuesList())));
+        byTask.put("", new RunValues(run.getParametersList()).putAll(run.getVariablesList()));
+        List<PlannedValue> shown = new ArrayList<>();
+        deployed.workflow()
+                .declared()
+                .values()
+                .forEach(variable -> byTask.forEach((task, values) -> {
+                    Optional<Binding> held =
+                            values.find(variable.name()).filter(any -> !missing.contains(variable.name()));
+                    PlannedValue.Builder value = PlannedValue.newBuilder()
+                            .setName(variable.name())
+                            .setType(variable.type().key())
+                            .setTask(task)
+                            .setSecret(variable.secret())
+                            .setVariable(!variable.parameter())
+                            .setMissing(missing.contains(variable.name()))
+                            .setDescription(variable.description());
+                    held.ifPresent(any -> value.setOrigin(
+                            origins.getOrDefault(List.of(task, variable.name()), otherOrigin.apply(value))));
+                    held.filter(binding -> binding.hasText() && !binding.getSecret())
+                            .ifPresent(binding -> value.setValue(binding.getText()));
+                    if (task.isEmpty() || held.isPresent()) {
+                        shown.add(value.build());
+                    }
+                }));
+        return shown;
+    }
+
+    private RunState.Builder resolve(
             String instance, Map<String, String> given, Optional<NamedFile> file, boolean fileWins, RunState preset) {
         List<Binding> saved = saved(instance);
         RunState.Builder run = preset.toBuilder()
@@ -49,23 +127,18 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
         });
         noteGiven(run, values);
         fill(run, new RunValues(saved).putAll(values), given, file.map(read -> fileWins ? read : read.without(values)));
-        if (!preset.hasReset()) {
-            checkComplete(run);
-        }
-        preset.getParametersList().stream()
+        return run;
+    }
+
+    private static Stream<String> lostSecrets(RunState preset, RunState.Builder run) {
+        return preset.getParametersList().stream()
                 .filter(secret -> secret.getSecret()
                         && !secret.hasText()
                         && new RunValues(run.getParametersList())
                                 .find(secret.getName())
                                 .filter(now -> !now.getSecret())
                                 .isPresent())
-                .findFirst()
-                .ifPresent(secret -> {
-                    throw new Refusal(
-                            Reason.PARAMETER_MISSING,
-                            "the value of the secret " + secret.getName() + " is not kept; give it again with --param");
-                });
-        return run;
+                .map(Binding::getName);
     }
 
     /** Those that the workflow declares, in its types. A secret that has lost its value is left out. */
@@ -100,7 +173,7 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
     }
 
     /** The run keeps its values, but for those that the person passes and those that a new definition adds. */
-    RunState.Builder forRecovery(
+    RunState.Builder kept(
             RunState original, Map<String, String> given, Optional<NamedFile> file, List<Binding> arguments) {
         RunState.Builder run = original.toBuilder().clearParameters().clearVariables();
         fill(
@@ -112,7 +185,6 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                 .toList()),
                 given,
                 file);
-        checkComplete(run);
         return run;
     }
 
@@ -186,12 +258,16 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                             .filter(warning -> !run.getWarningsList().contains(warning))
                             .forEach(run::addWarnings);
             List<Binding> ofRun =
-                    bind(run, read, read.content().forWorkflow(service, folder, workflow.name()), overrides);
+                    bind(run, "", read, read.content().forWorkflow(service, folder, workflow.name()), overrides);
             values.putAll(ofRun);
             noteGiven(run, ofRun);
             for (TaskDefinition task : workflow.allTasks()) {
-                List<Binding> own =
-                        bind(run, read, read.content().forTask(folder, workflow.name(), task.path()), overrides);
+                List<Binding> own = bind(
+                        run,
+                        task.path(),
+                        read,
+                        read.content().forTask(folder, workflow.name(), task.path()),
+                        overrides);
                 if (!own.isEmpty()) {
                     noteGiven(run, own);
                     run.putTaskValues(
@@ -200,6 +276,7 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
             }
         });
         values.putAll(typed);
+        typed.forEach(each -> origins.put(List.of("", each.getName()), "the request"));
         noteGiven(run, typed);
         Map.copyOf(run.getTaskValuesMap())
                 .forEach((path, own) -> run.putTaskValues(
@@ -210,7 +287,13 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                                 overrides.find(each.getName()).isEmpty())
                                         .toList())
                                 .build()));
-        for (Variable variable : workflow.declared().values()) {
+        declare(run, values);
+    }
+
+    /** Gives each declared name its value from these, or else from the service or its default. */
+    private void declare(RunState.Builder run, RunValues values) {
+        Services services = decisions.settings().services();
+        for (Variable variable : deployed.workflow().declared().values()) {
             values.find(variable.name())
                     .map(held -> held.getSecret()
                             ? held
@@ -221,11 +304,17 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                     () -> RunValues.value(held).to(variable.type())))
                     .or(() -> services.variable(run.getService(), variable.name())
                             .filter(text -> variable.parameter() && !variable.secret())
-                            .flatMap(text -> ofService(variable, text)))
+                            .flatMap(text -> ofService(variable, text))
+                            .map(value -> from("the service " + services.name(run.getService()), "", value)))
                     .or(() -> Optional.ofNullable(variable.defaultValue())
-                            .map(value -> RunValues.binding(variable.name(), value)))
+                            .map(value -> from("the default", "", RunValues.binding(variable.name(), value))))
                     .ifPresent(variable.parameter() ? run::addParameters : run::addVariables);
         }
+    }
+
+    private Binding from(String origin, String task, Binding value) {
+        origins.put(List.of(task, value.getName()), origin);
+        return value;
     }
 
     /** Empty if it is not of the type, since a schedule's run cannot be refused here. */
@@ -254,7 +343,11 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
 
     /** A file serves many workflows, so names that this one does not declare are no error. */
     private List<Binding> bind(
-            RunState.Builder run, NamedFile file, Map<String, ParameterLines.Entry> entries, RunValues overrides) {
+            RunState.Builder run,
+            String task,
+            NamedFile file,
+            Map<String, ParameterLines.Entry> entries,
+            RunValues overrides) {
         return entries.values().stream()
                 .filter(entry -> overrides.find(entry.name()).isEmpty()
                         && new RunValues(file.overruled()).find(entry.name()).isEmpty())
@@ -267,7 +360,8 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
                                                 entry.name(),
                                                 decisions.settings().services().expand(run.getService(), entry.text()),
                                                 entry.line())
-                                        .as(variable.type()))))
+                                        .as(variable.type())))
+                        .map(value -> from(file.name() + ":" + entry.line(), task, value)))
                 .toList();
     }
 
@@ -285,13 +379,16 @@ record RunInputs(DecisionLog decisions, Deployments.Deployed deployed, boolean c
         }
     }
 
-    private void checkComplete(RunState.Builder run) {
+    private Stream<String> missing(RunStateOrBuilder run) {
         RunValues known = new RunValues(run.getParametersList());
         run.getTaskValuesMap().values().forEach(own -> known.putAll(own.getValuesList()));
-        List<String> missing = deployed.workflow().parameters().stream()
+        return deployed.workflow().parameters().stream()
                 .map(Variable::name)
-                .filter(name -> known.find(name).isEmpty())
-                .toList();
+                .filter(name -> known.find(name).isEmpty());
+    }
+
+    void checkComplete(RunStateOrBuilder run) {
+        List<String> missing = missing(run).toList();
         if (!missing.isEmpty()) {
             throw new Refusal(
                     Reason.PARAMETER_MISSING,

@@ -83,9 +83,8 @@ record Schedules(DecisionLog decisions) {
         Starts starts = new Starts(decisions);
         StartRunRequest request =
                 StartRunRequest.newBuilder().setWorkflow(deployed.name()).build();
-        boolean blocked = starts.earlier(request).isEmpty()
-                && starts.inTheWay(deployed, "").isPresent();
-        boolean makesUp = schedule.missed() == Schedule.Missed.ONCE || schedule.isContinuous();
+        boolean blocked = blocker(deployed).isPresent();
+        boolean makesUp = makesUp(schedule);
         if (blocked && makesUp) {
             decisions.write(current.toBuilder().setOverdue(true));
             return;
@@ -113,6 +112,20 @@ record Schedules(DecisionLog decisions) {
                 starts.recordRefusal(deployed, fired, refusal.getMessage());
             }
         }
+    }
+
+    /** The run that would keep the schedule from starting another now. */
+    Optional<LiveRun> blocker(Deployments.Deployed deployed) {
+        Starts starts = new Starts(decisions);
+        return starts.inTheWay(deployed, "")
+                .filter(run -> starts.earlier(StartRunRequest.newBuilder()
+                                .setWorkflow(deployed.name())
+                                .build())
+                        .isEmpty());
+    }
+
+    static boolean makesUp(Schedule schedule) {
+        return schedule.missed() == Schedule.Missed.ONCE || schedule.isContinuous();
     }
 
     /** A continuous workflow goes on after a success alone: a failure would only repeat, and a stop means stop. */

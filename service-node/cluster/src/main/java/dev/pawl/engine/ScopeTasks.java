@@ -111,7 +111,10 @@ record ScopeTasks(RunAdvance advance) implements Behaviour {
         TaskDefinition scope = advance.task(path);
         if (!run.suspendingIn(path).isEmpty()) {
             advance.decisions()
-                    .write(state.setStatus(SUSPENDED).setSuspends(true).clearTimeoutMillis());
+                    .write(Pauses.begin(state, advance.decisions().now())
+                            .setStatus(SUSPENDED)
+                            .setSuspends(true)
+                            .clearTimeoutMillis());
             if (path.equals(LiveRun.ROOT)) {
                 new RunEnding(advance).tellOthers();
             }

@@ -71,6 +71,7 @@ record Starts(DecisionLog decisions) {
             return answered.get();
         }
         checkMode(caller);
+        new StartPlans(decisions, caller, file, preset).checkSeen(request);
         Optional<LiveRun> earlier = earlier(request);
         RunId id = earlier.isPresent()
                 ? recover(caller, earlier.get(), request, file)
@@ -295,7 +296,7 @@ record Starts(DecisionLog decisions) {
         return run.id();
     }
 
-    private RunState onService(RunState preset, String asked) {
+    RunState onService(RunState preset, String asked) {
         return asked.isEmpty()
                 ? preset
                 : preset.toBuilder()

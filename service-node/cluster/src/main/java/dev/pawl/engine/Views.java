@@ -10,26 +10,23 @@ import static dev.pawl.v1.Status.WAITING;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.api.Statuses;
-import dev.pawl.definition.Schedule;
 import dev.pawl.definition.TaskDefinition;
-import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.ids.FenceToken;
 import dev.pawl.ids.RunId;
-import dev.pawl.spi.rows.Value;
 import dev.pawl.v1.Attempt;
-import dev.pawl.v1.Parameter;
+import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.Status;
-import dev.pawl.v1.Variables;
 import dev.pawl.v1.WaitRunRequest;
+import dev.pawl.v1.WorkQueue;
 import dev.pawl.wire.AttemptState;
+import dev.pawl.wire.FolderState;
 import dev.pawl.wire.Item;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.RunState;
 import dev.pawl.wire.TaskState;
 import dev.pawl.wire.Wait;
-import dev.pawl.wire.WorkflowState;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -48,9 +45,14 @@ public final class Views {
         String obstacle(ReadyItem.Needs needs);
     }
 
+    /** The error of a task that a recovery has skipped. */
+    public static final String SKIPPED = "skipped by a recovery";
+
     static final String LOST_TASKS =
             "the file with the results of its tasks is missing or damaged (in shelved/ on the shared"
                     + " storage), so they show as not started";
+
+    private static final int MOST_QUEUED = 200;
 
     private final DecisionLog decisions;
     private final Live live;
@@ -88,6 +90,13 @@ public final class Views {
                     .putAllVariables(RunValues.texts(run.state().getVariablesList()))
                     .addAllInputs(Reruns.inputs(run.state()));
             addTasks(view, run, path.isEmpty() ? workflow.tasks().all() : List.of(Links.named(workflow, path)));
+            if (run.state().getRecoveryRecordsCount() > 0) {
+                run.tasks().stream()
+                        .filter(task -> task.getOutdatedCount() > 0)
+                        .limit(RecoveryPreview.MOST_WARNINGS)
+                        .map(ChangedValues::warning)
+                        .forEach(view::addWarnings);
+            }
             if (run.hasLostTasks()) {
                 view.addWarnings(LOST_TASKS);
             }
@@ -133,53 +142,37 @@ public final class Views {
         return decisions.state().findRun(id).filter(LiveRun::hasChores).isPresent();
     }
 
-    public List<dev.pawl.v1.Workflow> workflows(Predicate<String> folders) {
-        return decisions.state().folders().stream()
-                .filter(folder -> folders.test(folder.getName()))
-                .flatMap(folder -> new Deployments(decisions).in(folder).stream())
-                .map(deployed -> summary(deployed).build())
-                .toList();
+    public WorkflowViews workflows() {
+        return new WorkflowViews(decisions);
     }
 
-    public dev.pawl.v1.Workflow workflow(String name) {
-        Deployments.Deployed deployed = new Deployments(decisions).get(name);
-        dev.pawl.v1.Workflow.Builder view = summary(deployed);
-        deployed.workflow().allTasks().forEach(task -> view.addTasks(outline(task)));
-        return view.build();
-    }
-
-    public Variables variables(String workflow, String instance) {
-        RunInputs inputs = new RunInputs(decisions, new Deployments(decisions).get(workflow), false);
-        return Variables.newBuilder()
-                .putAllValues(RunValues.texts(inputs.saved(instance)))
-                .build();
-    }
-
-    private dev.pawl.v1.Workflow.Builder summary(Deployments.Deployed deployed) {
-        WorkflowState state = decisions.state().workflow(deployed.name());
-        dev.pawl.v1.Workflow.Builder view = dev.pawl.v1.Workflow.newBuilder()
-                .setName(deployed.name())
-                .setFolderVersion(deployed.folder().getVersion())
-                .setConcurrent(deployed.workflow().concurrent().key())
-                .setLastRunId(state.getLastRunId())
-                .setLastStatus(decisions
-                        .state()
-                        .findRun(new RunId(state.getLastRunId()))
-                        .map(LiveRun::status)
-                        .orElse(state.getLastStatus()));
-        Schedule schedule = deployed.workflow().schedule();
-        if (schedule != null) {
-            view.setSchedule(schedule.describe()).setScheduleOn(Schedules.isOn(state, schedule));
-            time(state.getNextFireMillis(), view::setNextFireTime);
+    public WorkQueue queue(Predicate<String> folders) {
+        PendingActions pending = decisions.state().obligations();
+        WorkQueue.Builder queue = WorkQueue.newBuilder().setTotal(pending.readyCount());
+        for (ReadyItem ready : pending.first(
+                MOST_QUEUED, each -> folders.test(folderOf(each.task().runId()).orElseThrow()))) {
+            LiveRun run = decisions.state().run(ready.task().runId());
+            TaskState task = run.task(ready.task().path());
+            Item item = task.getItems(ready.index());
+            WorkQueue.Item.Builder view = queue.addItemsBuilder()
+                    .setRunId(run.id().value())
+                    .setWorkflow(run.workflowName())
+                    .setTask(LiveRun.isChore(task.getPath()) ? "" : task.getPath())
+                    .setPartition(item.getPartition())
+                    .setWaitingFor(obstacle(ready.needs(), run));
+            time(item.getQueuedMillis(), view::setSince);
         }
-        for (Variable parameter : deployed.workflow().parameters()) {
-            Parameter.Builder each = view.addParametersBuilder()
-                    .setName(parameter.name())
-                    .setType(parameter.type().key())
-                    .setSecret(parameter.secret());
-            Optional.ofNullable(parameter.defaultValue()).map(Value::asText).ifPresent(each::setDefaultValue);
-        }
-        return view;
+        return queue.build();
+    }
+
+    /** @throws dev.pawl.api.Refusal unless it is one in ISO 8601 */
+    public static void checkDay(String day) {
+        RunDates.parse(day);
+    }
+
+    /** The version of its folder that a run in memory has. */
+    public Optional<FolderState> versionOf(RunId id) {
+        return decisions.state().findRun(id).map(run -> run.state().getFolder());
     }
 
     Run.Builder summary(LiveRun run) {
@@ -208,6 +201,8 @@ public final class Views {
                 .setRunDate(RunDates.of(run).toString())
                 .setCalledBy(state.getCallerRun())
                 .setBackfill(state.getBackfill())
+                .addAllPauses(root.getPausesList())
+                .addAllRecoveryRecords(state.getRecoveryRecordsList())
                 .addAllWarnings(state.getWarningsList());
         time(root.getStartMillis(), view::setStartTime);
         time(state.getFireMillis(), view::setFireTime);
@@ -224,21 +219,21 @@ public final class Views {
         }
     }
 
-    private static dev.pawl.v1.Task.Builder outline(TaskDefinition task) {
-        dev.pawl.v1.Task.Builder view = dev.pawl.v1.Task.newBuilder()
-                .setPath(task.path())
-                .setType(task.body().key())
-                .setStatus(task.disabled() ? DISABLED : NOTSTARTED);
-        task.after().stream()
-                .map(link -> RunAdvance.pathIn(task.parentPath(), link.from()))
-                .distinct()
-                .forEach(view::addAfter);
-        return view;
+    /** Whether a task's failure stops on its way to the run. */
+    private boolean isCaught(TaskDefinition task, LiveRun run) {
+        TaskDefinition inner = task;
+        for (TaskDefinition scope : decisions.workflow(run).around(task.path())) {
+            if (!inner.failParent() || (run.task(scope.path()).getCatching() && !ScopeTasks.isCatch(scope, inner))) {
+                return true;
+            }
+            inner = scope;
+        }
+        return !inner.failParent();
     }
 
     private dev.pawl.v1.Task.Builder task(TaskDefinition task, LiveRun run) {
         TaskState state = run.task(task.path());
-        dev.pawl.v1.Task.Builder view = outline(task)
+        dev.pawl.v1.Task.Builder view = WorkflowViews.outline(task, run.state().getFolder())
                 .setStatus(state.getStatus())
                 .setError(state.getError())
                 .setErrorCode(state.getErrorCode());
@@ -255,7 +250,14 @@ public final class Views {
             time(attempt.getStartMillis(), each::setStartTime);
             time(attempt.getEndMillis(), each::setEndTime);
         }
-        view.setCalledRun(state.getCalledRun());
+        view.setCalledRun(state.getCalledRun()).addAllPauses(state.getPausesList());
+        view.setCaught(state.getStatus() == Status.FAILED && !state.getSuspends() && isCaught(task, run));
+        if (!run.state().getClosed() && state.getStatus() != NOTSTARTED && state.getStatus() != DISABLED) {
+            view.setCanSkip(ManualRecovery.obstacle(task, state, RecoveryPlan.Action.SKIP)
+                            .isEmpty())
+                    .setCanRestart(ManualRecovery.obstacle(task, state, RecoveryPlan.Action.RESET)
+                            .isEmpty());
+        }
         if (state.getIteration() > 0) {
             view.setType("iteration").setItem(RunValues.item(state));
         }
@@ -320,19 +322,23 @@ public final class Views {
                                         + other.status() + ", to end")
                                 .orElse("the start of " + wait.getCall().getWorkflow());
             case DAY -> WaitingTasks.awaited(wait).orElseThrow();
-            case KIND_NOT_SET -> run.state().getHeld() ? "the end of safe mode" : obstacle(state, run);
+            case KIND_NOT_SET ->
+                run.state().getHeld()
+                        ? "the end of safe mode"
+                        : obstacle(
+                                ReadyItem.Needs.of(
+                                        state, state.getItemsList().stream().anyMatch(ReadyItem::takesSlot)),
+                                run);
         };
     }
 
-    private String obstacle(TaskState state, LiveRun run) {
-        ReadyItem.Needs needs =
-                ReadyItem.Needs.of(state, state.getItemsList().stream().anyMatch(ReadyItem::takesSlot));
+    private String obstacle(ReadyItem.Needs needs, LiveRun run) {
         return new Pools(decisions)
                 .obstacle(needs, run.state().getFolder().getName()::equals)
                 .orElseGet(() -> live.obstacle(needs));
     }
 
-    private static void time(long millis, Consumer<Timestamp> setter) {
+    static void time(long millis, Consumer<Timestamp> setter) {
         if (millis != 0) {
             setter.accept(Timestamps.fromMillis(millis));
         }

@@ -33,7 +33,9 @@ record AccessRule(Scope scope, Role role, boolean audited) {
             case "ResetSource", "SetVariables", "SetSchedule" -> changing(Role.OPERATOR);
             case "ListVersions", "GetLineage", "GetBackfill", "ListBackfills", "ListPools" -> reading(Role.VIEWER);
             case "StartBackfill", "StopBackfill", "ContinueBackfill" -> changing(Role.OPERATOR);
-            case "GetVersion" -> reading(Role.DEVELOPER);
+            case "GetMapping", "ListQueue" -> reading(Role.VIEWER);
+            case "PlanStart" -> reading(Role.OPERATOR);
+            case "GetVersion", "DiffVersions" -> reading(Role.DEVELOPER);
             case "Deploy", "Rollback" -> changing(Role.DEVELOPER);
             case "ListAudit" -> reading(Role.ADMIN);
             case "ListUsers" -> new AccessRule(Scope.CLUSTER, Role.ADMIN, false);

@@ -42,22 +42,17 @@ record DomainUsers(List<SecurityDomain> domains, Accounts accounts) {
     /** Gives them an account. That of an earlier namesake is emptied. */
     User admit(Identity identity) throws IOException {
         Optional<Account> stored = accounts.find(identity.name());
-        User user = withGroups(
-                identity,
-                stored.filter(account ->
-                        account.getSubject().isEmpty() || account.getSubject().equals(identity.subject())));
+        User user = withGroups(identity, stored.filter(account -> belongsTo(account, identity)));
         if (!stored.map(Account::getSubject).equals(Optional.of(identity.subject()))) {
             accounts.change(
                     identity.name(),
-                    old -> Optional.of(
-                            old.filter(account -> account.getSubject().isEmpty()
-                                            || account.getSubject().equals(identity.subject()))
-                                    .map(Account::toBuilder)
-                                    .orElse(Account.newBuilder()
-                                            .setRequestId(UUID.randomUUID().toString())
-                                            .setUser(User.newBuilder().setName(identity.name())))
-                                    .setSubject(identity.subject())
-                                    .build()));
+                    old -> Optional.of(old.filter(account -> belongsTo(account, identity))
+                            .map(Account::toBuilder)
+                            .orElse(Account.newBuilder()
+                                    .setRequestId(UUID.randomUUID().toString())
+                                    .setUser(User.newBuilder().setName(identity.name())))
+                            .setSubject(identity.subject())
+                            .build()));
         }
         return user;
     }
@@ -83,8 +78,7 @@ record DomainUsers(List<SecurityDomain> domains, Accounts accounts) {
             return admit(directory
                     .get()
                     .find(name)
-                    .filter(found -> account.getSubject().isEmpty()
-                            || account.getSubject().equals(found.subject()))
+                    .filter(found -> belongsTo(account, found))
                     .orElseThrow(() -> new Refusal(
                             Reason.UNAUTHENTICATED, name + " is gone from the directory, or disabled there")));
         }
@@ -102,6 +96,11 @@ record DomainUsers(List<SecurityDomain> domains, Accounts accounts) {
                                         "nothing can say whether " + name
                                                 + " is still a user, so their tokens are not taken"))),
                 Optional.of(account));
+    }
+
+    /** One that an administrator has made belongs to the first who logs in by its name. */
+    private static boolean belongsTo(Account account, Identity identity) {
+        return account.getSubject().isEmpty() || account.getSubject().equals(identity.subject());
     }
 
     /** Somebody with no role at all is kept out, as a domain may hold a whole company. */

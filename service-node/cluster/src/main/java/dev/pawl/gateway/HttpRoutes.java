@@ -20,7 +20,8 @@ record HttpRoutes(
         Api api, HubRoutes hub, HttpLogins logins, RunFiles files, Readiness readiness, Supplier<String> metrics) {
     private static final int MOST_VALUES = 100_000;
     static final String API = "/api/v1/";
-    private static final Pattern LOGS = Pattern.compile(API + "runs/(\\d{1,18})/logs(?:/(\\d{1,18}))?");
+    private static final Pattern DOWNLOAD =
+            Pattern.compile(API + "runs/(\\d{1,18})/(?:logs(?:/(\\d{1,18}))?|(rejects))");
 
     /** Throws only when an answer breaks off, so that the server drops the connection and the caller can tell. */
     void serve(HttpCall call) throws IOException {
@@ -51,9 +52,9 @@ record HttpRoutes(
     }
 
     private void get(HttpCall call) throws IOException {
-        Matcher logs = LOGS.matcher(call.path());
-        if (logs.matches() && call.method().equals("GET")) {
-            download(call, logs);
+        Matcher file = DOWNLOAD.matcher(call.path());
+        if (file.matches() && call.method().equals("GET")) {
+            download(call, file);
             return;
         }
         switch (call.path()) {
@@ -118,8 +119,13 @@ record HttpRoutes(
         Run run = files.run(
                 logins.authenticate(call).authorise(Rpc.named("ReadLog")), new RunId(Long.parseLong(path.group(1))));
         String logId = path.group(2);
-        OutputStream output = call.download("run-" + run.getId() + (logId == null ? "" : "-" + logId) + ".log");
-        if (logId == null) {
+        boolean rejects = path.group(3) != null;
+        String task = call.query().getOrDefault("task", "");
+        OutputStream output = call.download(
+                "run-" + run.getId() + (rejects ? "-rejects.csv" : (logId == null ? "" : "-" + logId) + ".log"));
+        if (rejects) {
+            files.copyRejects(run, task, output);
+        } else if (logId == null) {
             files.copyLogs(run, output);
         } else {
             files.copyLog(run, Long.parseLong(logId), output);

@@ -26,9 +26,14 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A run's logs and rejected rows, read from shared storage for those who may see its folder. */
 final class RunFiles {
+    private static final Pattern FORMULA = Pattern.compile("\\s*[=+@'-]");
+
     private final Storage storage;
     private final LogReader logs;
     private final MasterCalls master;
@@ -73,6 +78,28 @@ final class RunFiles {
                     .setRow(row.getRow());
         }
         return response.build();
+    }
+
+    /** Writes every rejected row as CSV. */
+    void copyRejects(Run run, String task, OutputStream output) throws IOException {
+        Rejects rejects = new Rejects(new UserAreas(storage).of(run.getOsUser()));
+        output.write("task,by,place,reason,row\r\n".getBytes(StandardCharsets.UTF_8));
+        String cursor = "";
+        do {
+            Rejects.Page page = rejects.read(new RunId(run.getId()), task, cursor, Integer.MAX_VALUE);
+            output.write(page.rows().stream()
+                    .map(row -> Stream.of(row.getTask(), row.getBy(), row.getPlace(), row.getReason(), row.getRow())
+                            .map(RunFiles::cell)
+                            .collect(Collectors.joining(",", "", "\r\n")))
+                    .collect(Collectors.joining())
+                    .getBytes(StandardCharsets.UTF_8));
+            cursor = page.next();
+        } while (!cursor.isEmpty());
+    }
+
+    /** An apostrophe keeps a spreadsheet from taking the text for a formula. */
+    private static String cell(String text) {
+        return '"' + (FORMULA.matcher(text).lookingAt() ? "'" : "") + text.replace("\"", "\"\"") + '"';
     }
 
     /** The master refuses a run outside the caller's folders. */

@@ -1,9 +1,11 @@
 package dev.pawl.hub;
 
+import com.google.common.collect.Lists;
 import com.google.protobuf.ByteString;
 import dev.pawl.api.Refusal;
 import dev.pawl.api.Statuses;
 import dev.pawl.client.NamedWorkflow;
+import dev.pawl.definition.ParameterLines;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.ParameterFile;
 import dev.pawl.v1.Reason;
@@ -16,11 +18,10 @@ import dev.pawl.v1.Task;
 import dev.pawl.v1.WaitRunRequest;
 import dev.pawl.v1.Workflow;
 import java.util.LinkedHashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** The operations that start, recover, end or wait for a workflow, or one task of it. */
 record HubSteering(HubCall call) {
@@ -101,11 +102,8 @@ record HubSteering(HubCall call) {
                             .formatted(
                                     call.subject(task),
                                     run.getId(),
-                                    Statuses.endedBadly(status) ? status.name().toLowerCase(Locale.ROOT) : "failed",
-                                    Statuses.task(run, task)
-                                            .map(Task::getError)
-                                            .filter(error -> !error.isEmpty())
-                                            .orElse(run.getError())));
+                                    NamedWorkflow.badEnd(status),
+                                    NamedWorkflow.causeOf(run, task)));
         }
         return new SoapValue();
     }
@@ -132,7 +130,7 @@ record HubSteering(HubCall call) {
                         "the parameter [" + each.text("Name")
                                 + "] needs a name with no = in it, and a value of one line, as in a parameter file");
             }
-            each.given("Name").ifPresent(name -> requireOwn(scope));
+
             each.given("Name")
                     .ifPresent(name -> sections.computeIfAbsent(
                                     scope.matches("(?i)|global") ? "Global" : scope,
@@ -142,6 +140,7 @@ record HubSteering(HubCall call) {
                             .append(value)
                             .append('\n'));
         }
+        requireOwn(sections.keySet());
         Optional<String> path = call.request().given("ParameterFileName");
         if (path.isPresent() && !sections.isEmpty()) {
             throw new Refusal(Reason.BAD_REQUEST, "give either Parameters or a ParameterFileName, and not both");
@@ -157,21 +156,19 @@ record HubSteering(HubCall call) {
     /**
      * A file serves many workflows, but an array is sent for this one start, so a scope that misses it is a mistake.
      */
-    private void requireOwn(String scope) {
-        if (scope.matches("(?i)|global|service:" + Pattern.quote(call.service()))) {
+    private void requireOwn(Set<String> scopes) {
+        if (scopes.isEmpty()) {
             return;
         }
         Workflow workflow = call.workflow().workflow();
         String[] names = workflow.getName().split("/", 2);
-        String tasks = workflow.getTasksList().stream()
-                .map(task -> Pattern.quote(HubDetails.name(task)))
-                .collect(Collectors.joining("|", "(?:", ")"));
-        if (!scope.matches("%1$s\\.(?i:WF):%2$s(\\.(?i:[WS]T):%3$s)*|(%1$s\\.)?%3$s"
-                .formatted(Pattern.quote(names[0]), Pattern.quote(names[1]), tasks))) {
+        Predicate<String> isOwn = ParameterLines.holdsIn(
+                call.service(), names[0], names[1], Lists.transform(workflow.getTasksList(), Task::getPath));
+        scopes.stream().filter(isOwn.negate()).findFirst().ifPresent(scope -> {
             throw new Refusal(
                     Reason.BAD_REQUEST,
                     "the scope [%s] names no part of this workflow; write Global, or %s.WF:%s in that letter case"
                             .formatted(scope, names[0], names[1]));
-        }
+        });
     }
 }

@@ -1,13 +1,16 @@
 package dev.pawl.master;
 
+import com.google.common.cache.CacheBuilder;
 import com.google.common.collect.Maps;
 import com.google.protobuf.util.Timestamps;
+import dev.pawl.api.FileDiffs;
 import dev.pawl.api.Refusal;
 import dev.pawl.definition.Definitions;
 import dev.pawl.engine.Engine;
 import dev.pawl.storage.StorageException;
 import dev.pawl.v1.DeployRequest;
 import dev.pawl.v1.DeployResponse;
+import dev.pawl.v1.DiffVersionsRequest;
 import dev.pawl.v1.GetLineageRequest;
 import dev.pawl.v1.GetVersionRequest;
 import dev.pawl.v1.Lineage;
@@ -17,6 +20,7 @@ import dev.pawl.v1.Origin;
 import dev.pawl.v1.Reason;
 import dev.pawl.v1.RollbackRequest;
 import dev.pawl.v1.Version;
+import dev.pawl.v1.VersionDiff;
 import dev.pawl.wire.Caller;
 import dev.pawl.wire.FolderState;
 import java.io.IOException;
@@ -26,8 +30,23 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** The calls about what is deployed: versions, rollbacks and lineage. */
-record FolderCalls(Loop loop, Engine engine, FolderCache folders, Deployer deployer) {
+record FolderCalls(
+        Loop loop, Engine engine, FolderCache folders, Deployer deployer, Map<List<FolderState>, LineageGraph> graphs) {
     private static final int LONGEST_NAME = 4096;
+    private static final int GRAPHS_KEPT = 3;
+
+    FolderCalls(Loop loop, Engine engine, FolderCache folders, Deployer deployer) {
+        this(
+                loop,
+                engine,
+                folders,
+                deployer,
+                CacheBuilder.newBuilder()
+                        .maximumSize(GRAPHS_KEPT)
+                        .softValues()
+                        .<List<FolderState>, LineageGraph>build()
+                        .asMap());
+    }
 
     CompletableFuture<ListVersionsResponse> versions(Caller caller, ListVersionsRequest request) {
         Callers.check(caller, request.getFolder());
@@ -43,6 +62,17 @@ record FolderCalls(Loop loop, Engine engine, FolderCache folders, Deployer deplo
         return loop.ask(() -> find(request.getFolder(), request.getVersion(), 0))
                 .thenCompose(version -> loop.offLoop(
                         () -> view(version).putAllFiles(files(version)).build()));
+    }
+
+    CompletableFuture<VersionDiff> diff(Caller caller, DiffVersionsRequest request) {
+        String folder = request.getFolder();
+        Callers.check(caller, folder);
+        return loop.ask(() -> List.of(find(folder, request.getBefore(), 1), find(folder, request.getAfter(), 0)))
+                .thenCompose(sides -> loop.offLoop(() -> FileDiffs.between(
+                        folder + "@" + sides.get(0).getVersion(),
+                        files(sides.get(0)),
+                        folder + "@" + sides.get(1).getVersion(),
+                        files(sides.get(1)))));
     }
 
     /** Connections that were given with --connections are no part of a release, so the newest stay. */
@@ -72,13 +102,18 @@ record FolderCalls(Loop loop, Engine engine, FolderCache folders, Deployer deplo
             throw new Refusal(Reason.BAD_REQUEST, "name a table, a file, a queue or a topic");
         }
         return loop.ask(engine::folders)
-                .thenCompose(all -> loop.offLoop(() -> {
-                    LineageGraph graph = new LineageGraph();
-                    all.stream()
-                            .filter(each -> Callers.folders(caller).test(each.getName()))
-                            .forEach(each -> graph.add(each, folders.folder(each.getDigest())));
-                    return graph.of(request.getName());
-                }));
+                .thenCompose(all -> loop.offLoop(() -> graphs.computeIfAbsent(
+                                all.stream()
+                                        .filter(each -> Callers.folders(caller).test(each.getName()))
+                                        .toList(),
+                                this::graphOf)
+                        .of(request.getName())));
+    }
+
+    private LineageGraph graphOf(List<FolderState> versions) {
+        LineageGraph graph = new LineageGraph();
+        versions.forEach(each -> graph.add(each, folders.folder(each.getDigest())));
+        return graph;
     }
 
     private DeployRequest deployment(RollbackRequest request, FolderState earlier, FolderState newest)

@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
@@ -37,6 +38,7 @@ import java.util.stream.Stream;
 /** Which tasks of the deployed folders read and write which data. Parameters have their defaults. */
 final class LineageGraph {
     private static final int MOST_ITERATIONS = 100_000;
+    private static final CharMatcher WILDCARDS = CharMatcher.anyOf("*?");
 
     /** One task, or one iteration of it. */
     private record Job(String workflow, String task, List<DataAccess> accesses) {}
@@ -70,7 +72,11 @@ final class LineageGraph {
             return endsWith(access.qualifiedName(), name.replace("\"", ""), separator)
                     || (!access.isFile() && endsWith(name.replace("\"", ""), access.qualifiedName(), separator));
         };
-        List<Use> uses = byName.values().stream()
+        String plain = asked.replace("\"", "").toLowerCase(Locale.ROOT);
+        boolean isPattern = WILDCARDS.matchesAnyOf(plain);
+        List<Use> uses = byName.asMap().entrySet().stream()
+                .filter(named -> isPattern || plain.endsWith(named.getKey()))
+                .flatMap(named -> named.getValue().stream())
                 .filter(use -> wanted.test(use.access()))
                 .sorted(Comparator.comparingInt(Use::job))
                 .toList();
@@ -165,7 +171,7 @@ final class LineageGraph {
 
     private static String key(DataAccess access) {
         String last = access.name().substring(access.name().lastIndexOf(access.isFile() ? '/' : '.') + 1);
-        return last.matches(".*[*?].*") ? "" : last.toLowerCase(Locale.ROOT);
+        return WILDCARDS.matchesAnyOf(last) ? "" : last.toLowerCase(Locale.ROOT);
     }
 
     /** Whether the last parts of the first name are those of the second. Only files are told apart by letter case. */
@@ -182,7 +188,7 @@ final class LineageGraph {
     }
 
     private static boolean matches(String pattern, String name) {
-        List<String> pieces = Splitter.onPattern("[*?]+").splitToList(pattern);
+        List<String> pieces = Splitter.on(WILDCARDS).splitToList(pattern);
         int at = pieces.size() > 1 && name.startsWith(pieces.get(0))
                 ? pieces.get(0).length()
                 : -1;

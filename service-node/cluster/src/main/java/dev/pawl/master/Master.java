@@ -12,10 +12,12 @@ import dev.pawl.engine.Views;
 import dev.pawl.ids.Epoch;
 import dev.pawl.v1.Cluster;
 import dev.pawl.v1.DeployRequest;
+import dev.pawl.v1.DiffVersionsRequest;
 import dev.pawl.v1.DrainNodeRequest;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.GetBackfillRequest;
 import dev.pawl.v1.GetLineageRequest;
+import dev.pawl.v1.GetMappingRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.GetVariablesRequest;
 import dev.pawl.v1.GetVersionRequest;
@@ -24,7 +26,6 @@ import dev.pawl.v1.ListBackfillsRequest;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.ListVersionsRequest;
 import dev.pawl.v1.ListWorkflowsRequest;
-import dev.pawl.v1.ListWorkflowsResponse;
 import dev.pawl.v1.Mode;
 import dev.pawl.v1.Node;
 import dev.pawl.v1.RecoverRunRequest;
@@ -51,7 +52,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** One epoch's engine, with everything that drives it. It starts no thread, and is thrown away whole. */
@@ -69,6 +69,7 @@ final class Master {
     private final Deployer deployer;
     private final FolderCalls deployed;
     private final BackfillCalls backfills;
+    private final MappingCalls mappings;
     private final Timestamp since;
 
     /**
@@ -112,6 +113,7 @@ final class Master {
         runs = new RunCalls(loop, engine, views, waiters, files, environment);
         deployer = new Deployer(loop, engine, workers, folders, environment);
         deployed = new FolderCalls(loop, engine, folders, deployer);
+        mappings = new MappingCalls(loop, engine, views, runs, folders);
         backfills = new BackfillCalls(loop, engine.backfills(), views, waiters, files);
         List.of(
                         workers,
@@ -153,6 +155,7 @@ final class Master {
         try {
             return switch (method) {
                 case "StartRun" -> runs.start(caller, (StartRunRequest) request);
+                case "PlanStart" -> runs.plan(caller, (StartRunRequest) request);
                 case "RecoverRun" -> runs.recover(caller, (RecoverRunRequest) request);
                 case "PlanRecovery" -> runs.plan(caller, (RecoverRunRequest) request);
                 case "StopRun" -> runs.end(caller, (EndRunRequest) request, STOPPED);
@@ -166,6 +169,8 @@ final class Master {
                 case "Rollback" -> deployed.rollBack(caller, (RollbackRequest) request);
                 case "ListVersions" -> deployed.versions(caller, (ListVersionsRequest) request);
                 case "GetVersion" -> deployed.version(caller, (GetVersionRequest) request);
+                case "DiffVersions" -> deployed.diff(caller, (DiffVersionsRequest) request);
+                case "GetMapping" -> mappings.get(caller, (GetMappingRequest) request);
                 case "GetLineage" -> deployed.lineage(caller, (GetLineageRequest) request);
                 case "StartBackfill" -> backfills.start(caller, (StartBackfillRequest) request);
                 case "StopBackfill" -> backfills.stop(caller, (SteerBackfillRequest) request);
@@ -177,12 +182,14 @@ final class Master {
                     change(
                             () -> engine.pools().set((SetPoolRequest) request),
                             () -> engine.pools().list(Callers.folders(caller)));
-                case "ListWorkflows" -> listWorkflows(caller, (ListWorkflowsRequest) request);
+                case "ListWorkflows" ->
+                    loop.ask(() -> views.workflows().list((ListWorkflowsRequest) request, Callers.folders(caller)));
                 case "GetWorkflow" -> getWorkflow(caller, (GetWorkflowRequest) request);
                 case "SetSchedule" -> setSchedule(caller, (SetScheduleRequest) request);
                 case "GetVariables" -> getVariables(caller, (GetVariablesRequest) request);
                 case "SetVariables" -> setVariables(caller, (SetVariablesRequest) request);
                 case "GetCluster" -> change(() -> {}, this::cluster);
+                case "ListQueue" -> loop.ask(() -> views.queue(Callers.folders(caller)));
                 case "SetMode" -> change(() -> engine.setMode((SetModeRequest) request), this::cluster);
                 case "DrainNode" -> change(() -> engine.nodes().drain((DrainNodeRequest) request), this::cluster);
                 case "RemoveNode" -> change(() -> engine.nodes().remove((RemoveNodeRequest) request), this::cluster);
@@ -196,35 +203,26 @@ final class Master {
         }
     }
 
-    private CompletableFuture<ListWorkflowsResponse> listWorkflows(Caller caller, ListWorkflowsRequest request) {
-        Predicate<String> folders = Callers.folders(caller)
-                .and(folder ->
-                        request.getFolder().isEmpty() || request.getFolder().equals(folder));
-        return loop.ask(() -> ListWorkflowsResponse.newBuilder()
-                .addAllWorkflows(views.workflows(folders))
-                .build());
-    }
-
     private CompletableFuture<dev.pawl.v1.Workflow> getWorkflow(Caller caller, GetWorkflowRequest request) {
         Callers.check(caller, request.getWorkflow());
-        return loop.ask(() -> views.workflow(request.getWorkflow()));
+        return loop.ask(() -> views.workflows().get(request.getWorkflow()));
     }
 
     private CompletableFuture<dev.pawl.v1.Workflow> setSchedule(Caller caller, SetScheduleRequest request) {
         Callers.check(caller, request.getWorkflow());
-        return change(() -> engine.setSchedule(request), () -> views.workflow(request.getWorkflow()));
+        return change(() -> engine.setSchedule(request), () -> views.workflows().get(request.getWorkflow()));
     }
 
     private CompletableFuture<Variables> getVariables(Caller caller, GetVariablesRequest request) {
         Callers.check(caller, request.getWorkflow());
-        return loop.ask(() -> views.variables(request.getWorkflow(), request.getInstance()));
+        return loop.ask(() -> views.workflows().variables(request.getWorkflow(), request.getInstance()));
     }
 
     private CompletableFuture<Variables> setVariables(Caller caller, SetVariablesRequest request) {
         Callers.check(caller, request.getWorkflow());
         return change(
                 () -> engine.setVariables(caller, request),
-                () -> views.variables(request.getWorkflow(), request.getInstance()));
+                () -> views.workflows().variables(request.getWorkflow(), request.getInstance()));
     }
 
     private <T> CompletableFuture<T> change(Runnable decision, Supplier<T> answer) {

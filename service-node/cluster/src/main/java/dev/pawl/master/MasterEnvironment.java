@@ -4,7 +4,7 @@ import dev.pawl.access.UserPath;
 import dev.pawl.engine.Shelf;
 import dev.pawl.ids.RunId;
 import dev.pawl.spi.location.FileStamp;
-import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.storage.RunSelection;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -44,7 +43,7 @@ interface MasterEnvironment {
 
     Optional<Run> findArchived(RunId runId) throws IOException;
 
-    List<Run> listArchived(ListRunsRequest request, Predicate<String> folders) throws IOException;
+    List<Run> listArchived(RunSelection selection) throws IOException;
 
     /** Gives the digest. */
     String storeFolder(Map<String, String> files) throws IOException;

@@ -7,7 +7,7 @@ import dev.pawl.ids.RunId;
 import dev.pawl.spi.location.FilePattern;
 import dev.pawl.spi.location.FileStamp;
 import dev.pawl.storage.Journal;
-import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.storage.RunSelection;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** The real world of one epoch's loop: shared storage, ZooKeeper, the clocks and the users' files. */
@@ -94,8 +93,8 @@ final class RealEnvironment implements MasterEnvironment {
     }
 
     @Override
-    public List<Run> listArchived(ListRunsRequest request, Predicate<String> folders) throws IOException {
-        return node.storage().history().list(request, folders);
+    public List<Run> listArchived(RunSelection selection) throws IOException {
+        return node.storage().history().list(selection);
     }
 
     @Override

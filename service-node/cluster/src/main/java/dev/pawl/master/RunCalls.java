@@ -3,6 +3,7 @@ package dev.pawl.master;
 import static dev.pawl.v1.Status.SUSPENDED;
 
 import com.google.common.base.Throwables;
+import com.google.common.collect.Lists;
 import dev.pawl.access.UserPath;
 import dev.pawl.api.Refusal;
 import dev.pawl.engine.Engine;
@@ -11,7 +12,7 @@ import dev.pawl.engine.Reruns;
 import dev.pawl.engine.StatusGroups;
 import dev.pawl.engine.Views;
 import dev.pawl.ids.RunId;
-import dev.pawl.storage.History;
+import dev.pawl.storage.RunSelection;
 import dev.pawl.v1.EndRunRequest;
 import dev.pawl.v1.GetRunRequest;
 import dev.pawl.v1.ListRunsRequest;
@@ -21,6 +22,7 @@ import dev.pawl.v1.RecoverRunRequest;
 import dev.pawl.v1.RecoveryPlan;
 import dev.pawl.v1.ResetSourceRequest;
 import dev.pawl.v1.Run;
+import dev.pawl.v1.StartPlan;
 import dev.pawl.v1.StartRunRequest;
 import dev.pawl.v1.Status;
 import dev.pawl.v1.WaitRunRequest;
@@ -32,11 +34,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The calls about runs. A run is in memory or in the history, and moves only that way, so memory is asked first. */
 record RunCalls(
@@ -53,19 +56,36 @@ record RunCalls(
             Optional<RunId> runId, Optional<UserPath> parameterFile, boolean repeated, Consumer<Run> check) {}
 
     CompletableFuture<Run> start(Caller caller, StartRunRequest request) {
+        return withEarlier(caller, request, (whole, earlier) -> start(caller, whole, earlier));
+    }
+
+    CompletableFuture<StartPlan> plan(Caller caller, StartRunRequest request) {
+        return withEarlier(
+                caller,
+                request,
+                (whole, earlier) -> loop.ask(() -> engine.parameterFileFor(caller, whole, earlier))
+                        .thenCompose(path -> files.read(path, whole.getParameterFile()))
+                        .thenCompose(file -> loop.ask(() -> engine.planStart(caller, whole, file, earlier))));
+    }
+
+    /** Completes a rerun's request from the run that it repeats. */
+    private <T> CompletableFuture<T> withEarlier(
+            Caller caller,
+            StartRunRequest request,
+            BiFunction<StartRunRequest, Optional<Run>, CompletableFuture<T>> call) {
         if (request.getRerunOf() == 0) {
-            return start(caller, request, Optional.empty());
+            Callers.check(caller, request.getWorkflow());
+            return call.apply(request, Optional.empty());
         }
         return get(
                         caller,
                         GetRunRequest.newBuilder()
                                 .setRunId(request.getRerunOf())
                                 .build())
-                .thenCompose(earlier -> start(caller, Reruns.request(request, earlier), Optional.of(earlier)));
+                .thenCompose(earlier -> call.apply(Reruns.request(request, earlier), Optional.of(earlier)));
     }
 
     private CompletableFuture<Run> start(Caller caller, StartRunRequest request, Optional<Run> earlier) {
-        Callers.check(caller, request.getWorkflow());
         Supplier<Start> inOneTurn = () -> {
             Optional<UserPath> file = engine.parameterFileFor(caller, request, earlier);
             boolean repeated = file.isPresent() && engine.isRepeated(request);
@@ -134,7 +154,8 @@ record RunCalls(
 
     CompletableFuture<Run> get(Caller caller, GetRunRequest request) {
         return loop.ask(() -> request, same -> view(caller, new RunId(request.getRunId()), request.getTask()))
-                .thenCompose(Function.identity());
+                .thenCompose(Function.identity())
+                .thenApply(run -> request.getBrief() ? RunFigures.brief(run) : run);
     }
 
     CompletableFuture<Run> await(Caller caller, WaitRunRequest request) {
@@ -150,25 +171,25 @@ record RunCalls(
     }
 
     CompletableFuture<ListRunsResponse> list(Caller caller, ListRunsRequest request) {
-        Predicate<String> folders = Callers.folders(caller);
-        int limit = History.limit(request);
-        return loop.ask(() -> views.runsBefore(
-                                new RunId(request.getBeforeId() <= 0 ? Long.MAX_VALUE : request.getBeforeId()))
-                        .filter(run -> History.matches(request, folders, run))
-                        .limit(limit)
-                        .toList())
+        Stream.of(request.getFromDate(), request.getToDate())
+                .filter(day -> !day.isEmpty())
+                .forEach(Views::checkDay);
+        RunSelection selection = new RunSelection(request, Callers.folders(caller));
+        return loop.ask(() -> selection.of(views.runsBefore(selection.before())))
                 .thenCompose(inMemory -> loop.offLoop(() -> {
                     Map<RunId, Run> runs = new TreeMap<>(Comparator.reverseOrder());
                     if (!request.getRecoverable() && mayBeArchived(request)) {
-                        environment
-                                .listArchived(request, folders)
-                                .forEach(run -> runs.put(new RunId(run.getId()), run));
+                        environment.listArchived(selection).forEach(run -> runs.put(new RunId(run.getId()), run));
                     }
                     inMemory.forEach(run -> runs.put(new RunId(run.getId()), run));
                     return ListRunsResponse.newBuilder()
-                            .addAllRuns(runs.values().stream().limit(limit).toList())
+                            .addAllRuns(Lists.transform(selection.of(runs.values().stream()), this::complete))
                             .build();
                 }));
+    }
+
+    private Run complete(Run run) {
+        return new RunFigures(environment.wallMillis()).complete(run);
     }
 
     private static boolean mayBeArchived(ListRunsRequest request) {
@@ -206,7 +227,10 @@ record RunCalls(
     /** Call this on the loop. */
     private CompletableFuture<Run> view(Caller caller, RunId id, String task) {
         views.folderOf(id).ifPresent(folder -> Callers.check(caller, folder));
-        return views.run(id, task).map(CompletableFuture::completedFuture).orElseGet(() -> archived(caller, id, task));
+        return views.run(id, task)
+                .map(CompletableFuture::completedFuture)
+                .orElseGet(() -> archived(caller, id, task))
+                .thenApply(this::complete);
     }
 
     private CompletableFuture<Run> archived(Caller caller, RunId id, String task) {

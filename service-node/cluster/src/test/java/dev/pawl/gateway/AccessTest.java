@@ -42,10 +42,10 @@ class AccessTest extends GatewayFixture {
             "WhoAmI SetPassword CreateToken ListTokens RevokeToken",
             "ListWorkflows GetWorkflow GetVariables GetRun WaitRun ListRuns PlanRecovery"
                     + " GetCluster ReadLog SearchLog ListRejects ListVersions GetLineage GetBackfill"
-                    + " ListBackfills ListPools",
+                    + " ListBackfills ListPools ListQueue GetMapping",
             "StartRun RecoverRun StopRun AbortRun DiscardRun ResetSource SetVariables SetSchedule"
-                    + " StartBackfill StopBackfill ContinueBackfill",
-            "Deploy Rollback GetVersion",
+                    + " StartBackfill StopBackfill ContinueBackfill PlanStart",
+            "Deploy Rollback GetVersion DiffVersions",
             "ListAudit",
             "SetMode SetPool DrainNode RemoveNode ListUsers CreateUser UpdateUser DeleteUser");
 

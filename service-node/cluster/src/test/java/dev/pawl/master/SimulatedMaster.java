@@ -7,8 +7,7 @@ import dev.pawl.engine.Shelf;
 import dev.pawl.ids.Epoch;
 import dev.pawl.ids.RunId;
 import dev.pawl.spi.location.FileStamp;
-import dev.pawl.storage.History;
-import dev.pawl.v1.ListRunsRequest;
+import dev.pawl.storage.RunSelection;
 import dev.pawl.v1.Run;
 import dev.pawl.v1.ZooKeeperState;
 import dev.pawl.wire.Entry;
@@ -21,6 +20,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,6 @@ import java.util.UUID;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** The real loop of one epoch, on a journal that can lose a write that was not synced. */
@@ -170,10 +169,9 @@ final class SimulatedMaster implements MasterEnvironment {
     }
 
     @Override
-    public List<Run> listArchived(ListRunsRequest request, Predicate<String> folders) {
-        return world.history.values().stream()
-                .filter(run -> History.matches(request, folders, run))
-                .toList();
+    public List<Run> listArchived(RunSelection selection) {
+        return selection.of(world.history.values().stream()
+                .sorted(Comparator.comparingLong(Run::getId).reversed()));
     }
 
     @Override

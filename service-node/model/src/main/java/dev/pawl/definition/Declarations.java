@@ -102,7 +102,7 @@ final class Declarations {
             ValueType type = fields.choice("type", ValueType.STRING);
             Value initial =
                     fields.find("default").map(value -> value.value(type)).orElse(parameter ? null : type.initial());
-            fields.text("description");
+            String description = fields.description();
             Optional<Yaml> persistent = parameter ? Optional.empty() : fields.find("persistent");
             boolean withTask = persistent
                     .filter(value -> value.textOrEmpty().equals("task"))
@@ -121,6 +121,7 @@ final class Declarations {
                     withTask || persistent.filter(Yaml::flag).isPresent(),
                     withTask,
                     secret.isPresent(),
+                    description,
                     entry.place());
         });
     }

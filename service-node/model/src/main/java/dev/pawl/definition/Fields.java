@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -75,6 +76,11 @@ final class Fields {
                             + given.get(1).key() + ", not both");
         }
         return given.get(0);
+    }
+
+    /** Empty if it has none. */
+    String description() {
+        return Objects.requireNonNullElse(text("description"), "").strip();
     }
 
     @Nullable

@@ -33,7 +33,7 @@ record LoopReader(Declarations declarations) {
         List<Variable> bound = new ArrayList<>();
         for (int at = 0; at < names.size(); at++) {
             ValueType type = at < types.size() ? types.get(at) : typeOf(items, in, at);
-            bound.add(new Variable(names.get(at), type, null, true, false, false, false, as.place()));
+            bound.add(new Variable(names.get(at), type, null, true, false, false, false, "", as.place()));
         }
         int parallel = fields.find("parallel")
                 .map(each -> each.integer(1, ForEach.MAX_ITEMS))

@@ -11,11 +11,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -141,6 +144,14 @@ public final class ParameterLines {
      */
     public Map<String, Entry> forTask(String folder, String workflow, String taskPath) {
         return merged(headings(folder, workflow, taskPath));
+    }
+
+    /** Tells whether a heading holds for anything in a workflow with these tasks. */
+    public static Predicate<String> holdsIn(String service, String folder, String workflow, List<String> taskPaths) {
+        Set<String> own = new HashSet<>(sharedHeadings(service));
+        own.add(heading(folder, workflow));
+        taskPaths.forEach(path -> own.addAll(headings(folder, workflow, path)));
+        return heading -> own.contains(canonical(heading.strip()));
     }
 
     static String heading(String folder, String workflow) {

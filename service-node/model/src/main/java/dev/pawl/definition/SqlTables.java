@@ -81,6 +81,13 @@ final class SqlTables {
         read.removeIf(name -> defined.contains(Names.fold(name)));
     }
 
+    /** Whether the name stands in the SQL at all; as a function's, if {@code called}. */
+    boolean mentions(String name, boolean called) {
+        return IntStream.range(0, tokens.size())
+                .anyMatch(at -> unquoted(word(at)).equalsIgnoreCase(name)
+                        && called == word(at + 1).equals("("));
+    }
+
     /** Gives the clause that goes on after the word. */
     private String follow(int at, String clause) {
         String word = word(at).equals(",") ? clause : word(at);

@@ -27,8 +27,12 @@ final class TaskReader {
             .distinct()
             .toArray(String[]::new);
 
-    /** A body, and whether a reusable worklet's own file asks for execute-once. */
-    private record Content(Body body, boolean executeOnce) {}
+    /** A body, and what a reusable worklet's own file says of it. */
+    private record Content(Body body, boolean executeOnce, String description) {
+        Content(Body body) {
+            this(body, false, "");
+        }
+    }
 
     private final ReusableFiles worklets;
     private final Declarations declarations;
@@ -93,11 +97,12 @@ final class TaskReader {
                 .flatMap(Optional::stream)
                 .toList();
 
-        fields.text("description");
+        String description = fields.description();
         return new TaskDefinition(
                 name,
                 prefix + name,
                 prefix + name,
+                description.isEmpty() ? content.description() : description,
                 after,
                 fields.choice("join", TaskDefinition.Join.ALL),
                 fields.flag("fail-parent", true),
@@ -185,7 +190,7 @@ final class TaskReader {
                                 new Body.Call(fields.require("workflow").text(), arguments(fields), instance(fields)));
             default -> throw new IllegalArgumentException(value.key());
         };
-        return new Content(body, false);
+        return new Content(body);
     }
 
     private static Body command(Yaml value) {
@@ -252,10 +257,10 @@ final class TaskReader {
         Yaml given = fields.oneOf("tasks", "use");
         Optional<Boolean> unit = fields.find("recovery-unit").map(Yaml::flag);
         if (given.key().equals("tasks")) {
-            return new Content(new Body.Worklet(read(given, prefix), unit.orElse(false)), false);
+            return new Content(new Body.Worklet(read(given, prefix), unit.orElse(false)));
         }
         List<Argument> arguments = arguments(fields);
-        Content missing = new Content(new Body.Worklet(WrittenTasks.NONE, unit.orElse(false)), false);
+        Content missing = new Content(new Body.Worklet(WrittenTasks.NONE, unit.orElse(false)));
         if (expanding.contains(Names.fold(given.text()))) {
             given.error("worklet " + given.text() + " uses itself, so it would never end");
             return missing;
@@ -269,7 +274,7 @@ final class TaskReader {
     private Content reusable(Yaml file, String prefix, Optional<Boolean> unit, List<Argument> arguments) {
         return file.fields("a reusable worklet", fields -> {
             String name = fields.require("worklet").text();
-            fields.text("description");
+            String description = fields.description();
             List<Variable> declared = declarations.enter(
                     fields, arguments.stream().map(Argument::name).toList());
             expanding.push(Names.fold(name));
@@ -290,7 +295,8 @@ final class TaskReader {
                                     .filter(each -> !each.parameter()
                                             && declarations.find(each.name()).isEmpty())
                                     .toList()),
-                    fields.flag("execute-once", false));
+                    fields.flag("execute-once", false),
+                    description);
         });
     }
 

@@ -21,4 +21,5 @@ public record Variable(
         boolean persistent,
         boolean savedWithTask,
         boolean secret,
+        String description,
         Place place) {}

@@ -8,13 +8,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which variables a task's text reads and assigns, by their declared names. Parameters are left out. */
-public record VariableUses(WorkflowDefinition workflow) {
+/** Which variables a task's text reads and assigns, by their declared names. */
+public record VariableUses(WorkflowDefinition workflow, boolean withParameters) {
     private static final Pattern IN_TEMPLATE = Pattern.compile("\\$\\$\\$\\$|\\$\\$\\{?(\\w+)");
     private static final Pattern IN_COMMAND = Pattern.compile("\\$\\{?#?(\\w+)");
     private static final Pattern FILTER = Pattern.compile("(?i)\\b(WHERE|ON|HAVING|QUALIFY|LIMIT|OFFSET)\\b");
@@ -26,6 +27,10 @@ public record VariableUses(WorkflowDefinition workflow) {
      * @param text its expression or query
      */
     public record Assigned(String variable, Set<String> from, String text) {}
+
+    public VariableUses(WorkflowDefinition workflow) {
+        this(workflow, false);
+    }
 
     /** The tasks that can run: those that are not disabled, nor in one that is. */
     public List<TaskDefinition> tasks() {
@@ -103,6 +108,33 @@ public record VariableUses(WorkflowDefinition workflow) {
                 task.path(), Stream.concat(session.sources().stream().flatMap(VariableUses::inSource), inFilters));
     }
 
+    /** Those that have a say in the rows which a session spools. */
+    public Set<String> shaping(TaskDefinition task, Session session, Folder folder) {
+        Set<Sql> afterSpooling =
+                session.targets().stream().flatMap(Target::statements).collect(Collectors.toSet());
+        return origins(
+                task.path(),
+                Stream.of(
+                                session.sources().stream().flatMap(VariableUses::inSource),
+                                session.sources().stream()
+                                        .flatMap(source -> Stream.ofNullable(source.connection()))
+                                        .flatMap(name -> folder.connection(name).stream())
+                                        .flatMap(connection -> Stream.ofNullable(connection.chosenBy())),
+                                queries(session)
+                                        .filter(sql -> !afterSpooling.contains(sql))
+                                        .flatMap(VariableUses::in))
+                        .flatMap(names -> names));
+    }
+
+    /** Those that some of a task's arguments are made from. */
+    public Set<String> feeding(TaskDefinition task, Predicate<String> arguments) {
+        return origins(
+                task.path(),
+                task.body().arguments().stream()
+                        .filter(each -> arguments.test(each.name()))
+                        .flatMap(each -> in(each.value())));
+    }
+
     public List<Assigned> assignments(TaskDefinition task) {
         if (task.body() instanceof Body.Assign assign) {
             return assign.assignments().stream()
@@ -136,7 +168,7 @@ public record VariableUses(WorkflowDefinition workflow) {
 
     private Set<String> declared(String path, Stream<String> names) {
         return names.flatMap(name -> workflow.variable(path, name).stream())
-                .filter(variable -> !variable.parameter())
+                .filter(variable -> withParameters || !variable.parameter())
                 .map(Variable::name)
                 .collect(Collectors.toCollection(TreeSet::new));
     }

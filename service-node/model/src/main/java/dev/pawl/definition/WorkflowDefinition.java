@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record WorkflowDefinition(
         String name,
+        String description,
         Map<String, Variable> declared,
         Recovery recovery,
         @Nullable Schedule schedule,
@@ -148,6 +149,7 @@ public record WorkflowDefinition(
         return hasLoops
                 ? new WorkflowDefinition(
                         name,
+                        description,
                         declared,
                         recovery,
                         schedule,

@@ -23,12 +23,13 @@ final class WorkflowReader {
     static WorkflowDefinition read(String name, Yaml root, ReusableFiles worklets, SessionReader sessions) {
         return root.fields("a workflow", fields -> {
             fields.find("workflow");
-            fields.text("description");
+            String description = fields.description();
             Declarations declarations = new Declarations();
             declarations.enter(fields, List.of());
             TaskList tasks = new TaskReader(worklets, declarations, sessions).read(fields.require("tasks"), "");
             return new WorkflowDefinition(
                     name,
+                    description,
                     declarations.all(),
                     fields.section("recovery", WorkflowReader::recovery),
                     fields.find("schedule")

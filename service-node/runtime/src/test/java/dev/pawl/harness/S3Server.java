@@ -38,24 +38,7 @@ public final class S3Server extends LoopbackServer {
         write("s3.json", """
                 {"identities": [{"name": "etl", "actions": ["Admin", "Read", "Write", "List"],
                   "credentials": [{"accessKey": "%s", "secretKey": "%s"}]}]}""".formatted(USER, SECRET));
-        Command.of(
-                        "openssl",
-                        "req",
-                        "-x509",
-                        "-newkey",
-                        "rsa:2048",
-                        "-nodes",
-                        "-subj",
-                        "/CN=localhost",
-                        "-addext",
-                        "subjectAltName=DNS:localhost",
-                        "-keyout",
-                        "key.pem",
-                        "-out",
-                        "ca.pem")
-                .in(directory)
-                .run()
-                .succeeded();
+        SelfSigned.write(directory, "ca", "DNS:localhost");
         server.addAll(List.of(
                 "server",
                 "-dir=.",
@@ -70,8 +53,8 @@ public final class S3Server extends LoopbackServer {
                 "-s3.port=" + port,
                 "-s3.port.https=" + tlsPort,
                 "-s3.port.iceberg=0",
-                "-s3.key.file=key.pem",
-                "-s3.cert.file=ca.pem",
+                "-s3.key.file=ca.key",
+                "-s3.cert.file=ca.crt",
                 "-s3.localSocket=s3.sock",
                 "-filer.localSocket=filer.sock"));
         for (String option : List.of(

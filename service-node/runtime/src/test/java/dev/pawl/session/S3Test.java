@@ -67,7 +67,7 @@ class S3Test {
     @Test
     void certificateCredentialsAndBucketAreChecked() throws IOException {
         server.put(home + "/a.csv", "id\n1\n".getBytes(UTF_8));
-        String trusting = "ca-file: " + server.directory.resolve("ca.pem");
+        String trusting = "ca-file: " + server.directory.resolve("ca.crt");
         SHOP.connect("p", server.yaml("https://localhost:" + server.tlsPort, ""));
         copy().fails("certificate is not trusted", "ca-file");
         SHOP.connect("p", server.yaml("https://127.0.0.1:" + server.tlsPort, trusting));

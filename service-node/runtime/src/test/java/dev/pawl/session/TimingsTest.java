@@ -11,19 +11,22 @@ import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class TimingsTest {
     private static final String LOAD = """
-            sources: {orders: {connection: db, query: "SELECT n FROM generate_series(1, 10) n, pg_sleep(%s)"}}
-            steps: {even: FROM orders WHERE n %% 2 = 0}
-            targets: [{connection: db, table: facts, sql: FROM even}]
-            """;
+        sources: {orders: {connection: db, query: "SELECT n FROM generate_series(1, 10) n, pg_sleep(%s)"}}
+        steps: {even: FROM orders WHERE n %% 2 = 0}
+        targets: [{connection: db, table: facts, sql: FROM even}]
+        """;
 
     @RegisterExtension
     static final Workshop shop = Workshop.inThisJvm();
@@ -45,6 +48,47 @@ class TimingsTest {
         assertThat(parts.get("source orders").getMillis()).isGreaterThanOrEqualTo(300);
         assertThat(parts.get("step even").getRows()).isEqualTo(5);
         assertThat(parts).containsKey("target facts").doesNotContainKey("wait lock");
+    }
+
+    /** A count that is shown is the one that storing each step gives; and over a large source, some are not shown. */
+    @Test
+    void stepsThatAreNotStoredShowTheirTrueRowsOrNone() throws IOException {
+        List<String> forms = List.of(
+                "SELECT n + 1 AS n FROM %s",
+                "FROM %s WHERE n %% 3 > 0",
+                "SELECT DISTINCT n %% 50 AS n FROM %s",
+                "FROM %s ORDER BY n LIMIT 40",
+                "SELECT unnest([n, n]) AS n FROM %s",
+                "SELECT max(n) AS n FROM %s",
+                "SELECT n FROM %s, range(2)",
+                "FROM %s ORDER BY n DESC",
+                "FROM %s QUALIFY row_number() OVER () > 1",
+                "SELECT n FROM %s UNION ALL SELECT 1");
+        int[] shown = new int[2];
+        for (int seed = 0; seed < 12; seed++) {
+            Random random = new Random(seed);
+            String steps = IntStream.rangeClosed(1, 3)
+                    .mapToObj(step -> "s" + step + ": '"
+                            + forms.get(random.nextBoolean() ? 0 : random.nextInt(forms.size()))
+                                    .formatted("s" + (step - 1))
+                            + "'")
+                    .collect(Collectors.joining(", "));
+            String load = ("sources: {s0: {connection: db, query: 'SELECT n FROM generate_series(1, %d)"
+                            + " n'}}\nsteps: {%s}\ntargets: [{file: out.csv, sql: FROM s3}]\n")
+                    .formatted(seed % 2 == 0 ? 100 : 80_000, steps);
+            Map<String, Timing> stored =
+                    parts(shop.load("%s", load + "store-steps: true").succeeds());
+            for (Timing step : parts(shop.load("%s", load).succeeds()).values()) {
+                if (step.getName().matches("s[123]") && step.hasRows()) {
+                    assertThat(step.getRows())
+                            .as("%s of %s", step.getName(), steps)
+                            .isEqualTo(stored.get("step " + step.getName()).getRows());
+                    shown[seed % 2]++;
+                }
+            }
+        }
+        assertThat(shown[0]).isGreaterThanOrEqualTo(shown[1]);
+        assertThat(shown[1]).isGreaterThan(9);
     }
 
     @Test

@@ -1,11 +1,11 @@
 package dev.pawl.storage;
 
+import com.google.common.cache.CacheBuilder;
 import dev.pawl.ids.Epoch;
 import dev.pawl.ids.RunId;
-import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
-import dev.pawl.wire.HistoryBatch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -14,19 +14,20 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Finished runs. Nothing of them is kept in memory, and a takeover reads none: a run's number says which shelf holds
+ * Finished runs. A takeover reads none: a run's number says which shelf holds
  * it. Any thread of any node may read while the master appends. Of a run appended twice, the later copy counts.
  */
 public final class History {
     private static final int RUNS_PER_SHELF = 1000;
-    private static final int DEFAULT_LIMIT = 100;
-    private static final int MAX_LIMIT = 1000;
 
     private final Path directory;
+    /** Each keeps its index, while the JVM has room for that. */
+    private final Map<Long, HistoryShelf> shelves =
+            CacheBuilder.newBuilder().softValues().<Long, HistoryShelf>build().asMap();
 
     History(Path directory) {
         this.directory = directory;
@@ -50,46 +51,27 @@ public final class History {
         }
     }
 
-    /** The runs that match, newest first and without their tasks, from the folders that the predicate accepts. */
-    public List<Run> list(ListRunsRequest request, Predicate<String> folders) throws IOException {
-        long before = request.getBeforeId() <= 0 ? Long.MAX_VALUE : request.getBeforeId();
-        int limit = limit(request);
+    /** Without their tasks. */
+    public List<Run> list(RunSelection selection) throws IOException {
+        List<HistoryShelf.Copy> copies;
+        try {
+            copies = selection.of(
+                    shelvesNewestFirst().stream()
+                            .filter(first -> first < selection.before().value())
+                            .flatMap(this::newestFirst),
+                    HistoryShelf.Copy::item);
+        } catch (UncheckedIOException e) {
+            throw e.getCause();
+        }
         List<Run> runs = new ArrayList<>();
-        for (long first : shelvesNewestFirst()) {
-            if (first >= before) {
-                continue;
-            }
+        for (HistoryShelf.Copy copy : copies) {
             try {
-                for (HistoryShelf.Copy copy : shelf(first)
-                        .index()
-                        .headMap(before, false)
-                        .descendingMap()
-                        .values()) {
-                    if (matches(request, folders, copy.item())) {
-                        runs.add(copy.read(false));
-                    }
-                    if (runs.size() == limit) {
-                        return runs;
-                    }
-                }
+                runs.add(copy.read(false));
             } catch (NoSuchFileException expiredMeanwhile) {
                 continue;
             }
         }
         return runs;
-    }
-
-    /** How many runs a request asks for. */
-    public static int limit(ListRunsRequest request) {
-        return request.getLimit() == 0
-                ? DEFAULT_LIMIT
-                : (int) Math.min(Integer.toUnsignedLong(request.getLimit()), MAX_LIMIT);
-    }
-
-    /** The filter of {@link #list}, for runs that are not in the history yet. */
-    public static boolean matches(ListRunsRequest request, Predicate<String> folders, Run run) {
-        return (request.getBeforeId() <= 0 || run.getId() < request.getBeforeId())
-                && matches(request, folders, HistoryShelf.item(run, 0));
     }
 
     /** Removes each shelf to which nothing has been added since the cutoff, and says how many. */
@@ -101,17 +83,14 @@ public final class History {
         return removed;
     }
 
-    private static boolean matches(ListRunsRequest request, Predicate<String> folders, HistoryBatch.Item run) {
-        if ((request.getStatusesCount() > 0 && !request.getStatusesList().contains(run.getStatus()))
-                || (request.getRecoverable() && !run.getRecoverable())
-                || (request.hasSince() && run.getStartNanos() < HistoryShelf.nanos(request.getSince()))
-                || (request.hasInstance() && !request.getInstance().equals(run.getInstance()))
-                || (!request.getWorkflow().isEmpty() && !request.getWorkflow().equals(run.getWorkflow()))) {
-            return false;
+    private Stream<HistoryShelf.Copy> newestFirst(long first) {
+        try {
+            return shelf(first).index().descendingMap().values().stream();
+        } catch (NoSuchFileException expiredMeanwhile) {
+            return Stream.empty();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
-        String folder =
-                run.getWorkflow().substring(0, Math.max(0, run.getWorkflow().indexOf('/')));
-        return (request.getFolder().isEmpty() || request.getFolder().equals(folder)) && folders.test(folder);
     }
 
     private List<Long> shelvesNewestFirst() throws IOException {
@@ -121,7 +100,7 @@ public final class History {
     }
 
     private HistoryShelf shelf(long firstRunId) {
-        return new HistoryShelf(directory.resolve(Long.toString(firstRunId)));
+        return shelves.computeIfAbsent(firstRunId, first -> new HistoryShelf(directory.resolve(Long.toString(first))));
     }
 
     private static long firstOnShelf(long runId) {

@@ -15,9 +15,12 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 
@@ -31,6 +34,8 @@ final class HistoryShelf {
     private static final String RUNS = ".runs";
 
     private final Path directory;
+    private Map<Path, Long> sizesRead = Map.of();
+    private NavigableMap<Long, Copy> read = new TreeMap<>();
 
     /** Where one copy of a run is. */
     record Copy(Path file, HistoryBatch.Item item) {
@@ -86,21 +91,36 @@ final class HistoryShelf {
     }
 
     /** The latest copy of each run, by number. */
-    NavigableMap<Long, Copy> index() throws IOException {
-        NavigableMap<Long, Copy> copies = new TreeMap<>();
+    synchronized NavigableMap<Long, Copy> index() throws IOException {
+        Map<Path, Long> sizes = new TreeMap<>();
         for (Path index : DurableFiles.list(directory)) {
             if (DurableFiles.name(index).endsWith(INDEX)) {
-                Path runs = index.resolveSibling(DurableFiles.name(index).replace(INDEX, RUNS));
-                Frames.readAll(index, new ByteArrayInputStream(Files.readAllBytes(index)), (payload, offset) -> {
-                    if (offset == 0) {
-                        JournalFile.checkFormat(index, FileHeader.parseFrom(payload), FORMAT);
-                    } else {
-                        HistoryBatch.parseFrom(payload)
-                                .getItemsList()
-                                .forEach(item -> copies.put(item.getRunId(), new Copy(runs, item)));
-                    }
-                });
+                // Opening it makes NFS ask the server.
+                try (FileChannel channel = FileChannel.open(index)) {
+                    sizes.put(index, channel.size());
+                }
             }
+        }
+        if (!sizes.equals(sizesRead)) {
+            read = Collections.unmodifiableNavigableMap(read(sizes.keySet()));
+            sizesRead = sizes;
+        }
+        return read;
+    }
+
+    private static NavigableMap<Long, Copy> read(Set<Path> indexes) throws IOException {
+        NavigableMap<Long, Copy> copies = new TreeMap<>();
+        for (Path index : indexes) {
+            Path runs = index.resolveSibling(DurableFiles.name(index).replace(INDEX, RUNS));
+            Frames.readAll(index, new ByteArrayInputStream(Files.readAllBytes(index)), (payload, offset) -> {
+                if (offset == 0) {
+                    JournalFile.checkFormat(index, FileHeader.parseFrom(payload), FORMAT);
+                } else {
+                    HistoryBatch.parseFrom(payload)
+                            .getItemsList()
+                            .forEach(item -> copies.put(item.getRunId(), new Copy(runs, item)));
+                }
+            });
         }
         return copies;
     }
@@ -127,6 +147,11 @@ final class HistoryShelf {
                 .setStatus(run.getStatus())
                 .setStartNanos(nanos(run.getStartTime()))
                 .setRecoverable(run.getRecoverable())
+                .setRecoveredNanos(run.getRecoveriesList().stream()
+                        .mapToLong(HistoryShelf::nanos)
+                        .max()
+                        .orElse(0))
+                .setRunDate(run.getRunDate())
                 .build();
     }
 

@@ -44,7 +44,7 @@ class HistoryTest {
     }
 
     private List<Long> ids(ListRunsRequest.Builder request) throws IOException {
-        return history.list(request.build(), folder -> true).stream()
+        return history.list(new RunSelection(request.build(), folder -> true)).stream()
                 .map(Run::getId)
                 .toList();
     }
@@ -69,7 +69,7 @@ class HistoryTest {
                 .containsExactly(2100L, 2099L);
         assertThat(ids(request().setWorkflow("odd/wf1").setLimit(2))).containsExactly(2097L, 2093L);
         assertThat(ids(request().setFolder("odd").setLimit(2))).containsExactly(2099L, 2097L);
-        assertThat(history.list(request().setLimit(1).build(), "odd"::equals))
+        assertThat(history.list(new RunSelection(request().setLimit(1).build(), "odd"::equals)))
                 .containsExactly(run(2099).toBuilder().clearTasks().build());
         assertThat(history.find(new RunId(777))).contains(run(777));
         assertThat(history.find(new RunId(2101))).isEmpty();
@@ -106,5 +106,32 @@ class HistoryTest {
         Files.write(runs, bytes);
 
         assertThatThrownBy(() -> history.find(new RunId(1))).hasMessageContaining(runs + " is damaged");
+    }
+
+    @Test
+    void listsSomeOfEachWorkflowOrDayAndByTheLastRecovery() throws IOException {
+        history.append(
+                new Epoch(1),
+                LongStream.rangeClosed(1, 1200).mapToObj(HistoryTest::run).toList());
+        assertThat(ids(request()
+                        .addWorkflows("odd/wf1")
+                        .addWorkflows("even/wf2")
+                        .setGroup(ListRunsRequest.Group.WORKFLOW)
+                        .setGroupLimit(2)))
+                .containsExactly(1198L, 1197L, 1194L, 1193L);
+
+        history.append(
+                new Epoch(1),
+                List.of(run(7).toBuilder()
+                        .setRunDate("2027-01-31")
+                        .addRecoveries(Timestamp.newBuilder().setSeconds(5000))
+                        .build()));
+        assertThat(ids(request().setByLastStart(true).setLimit(2))).containsExactly(7L, 1200L);
+        assertThat(ids(request().setFromDate("2027-01-01"))).containsExactly(7L);
+        assertThat(ids(request()
+                        .setToDate("2027-01-31")
+                        .setGroup(ListRunsRequest.Group.RUN_DATE)
+                        .setGroupLimit(1)))
+                .containsExactly(1200L, 7L);
     }
 }

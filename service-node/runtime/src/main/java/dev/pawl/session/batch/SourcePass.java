@@ -14,6 +14,7 @@ import dev.pawl.session.file.FilePlace;
 import dev.pawl.session.file.FileRows;
 import dev.pawl.session.file.StoredFile;
 import dev.pawl.session.mapping.Mapping;
+import dev.pawl.session.mapping.StepRows;
 import dev.pawl.session.source.ReadAhead;
 import dev.pawl.session.source.Sources;
 import dev.pawl.spi.SessionException;
@@ -36,6 +37,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -233,10 +235,17 @@ final class SourcePass implements Closeable {
 
     /** Reads what a LIMIT left unread, so that counts and rejects do not depend on how far the SQL happened to get. */
     void finish() throws IOException {
+        Optional<StepRows> steps =
+                Optional.ofNullable(mapping).filter(any -> bound).map(Mapping::stepRows);
+        // The counts of some partitions alone would be too low.
+        if (steps.isPresent() && input.partition() == 0) {
+            steps.get().count();
+        }
         closeMapping();
         for (RowStream rows : flowing) {
             rows.drain();
         }
+        steps.ifPresent(StepRows::spread);
         Map<String, List<FileVersion>> seen = new HashMap<>();
         files.forEach((source, rows) -> {
             if (!seen.computeIfAbsent(source.writtenName(), name -> rows.filesRead())

@@ -15,14 +15,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -52,32 +50,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One DuckDB database in memory, used for one job and then thrown away, so that nothing of a session outlives it. */
 public final class DuckDb implements SqlEngine {
-    /** The types that Arrow carries as Pawl holds them. Others are cast. */
-    private static final Set<String> PLAIN_TYPES = Set.of(
-            "BOOLEAN",
-            "SMALLINT",
-            "INTEGER",
-            "BIGINT",
-            "DOUBLE",
-            "DATE",
-            "TIME",
-            "TIMESTAMP",
-            "VARCHAR",
-            "BLOB",
-            "TIMESTAMP WITH TIME ZONE",
-            "REAL");
-
-    private static final Map<String, String> CASTS = Map.of(
-            "FLOAT", "REAL",
-            "TINYINT", "SMALLINT",
-            "UTINYINT", "SMALLINT",
-            "USMALLINT", "INTEGER",
-            "UINTEGER", "BIGINT",
-            "UBIGINT", "DECIMAL(20,0)",
-            "HUGEINT", "DECIMAL(38,0)",
-            "TIMESTAMP_S", "TIMESTAMP",
-            "TIMESTAMP_MS", "TIMESTAMP");
-
     private static final ExecutorService BACKGROUND = Background.thread("mapping-engine");
     private static final AtomicReference<@Nullable Future<DuckDBConnection>> SPARE = new AtomicReference<>();
     private static final AtomicLong NUMBERS = new AtomicLong();
@@ -95,6 +67,7 @@ public final class DuckDb implements SqlEngine {
     private final Set<Statement> running = ConcurrentHashMap.newKeySet();
     private final Future<?> watch;
     private volatile boolean interrupted;
+    private volatile BooleanSupplier further = () -> false;
     private int storedRowsInABatch = Batch.ROWS;
     private final List<ArrowInput> inputs = new ArrayList<>();
     private final List<ArrowArrayStream> streams = new ArrayList<>();
@@ -122,7 +95,10 @@ public final class DuckDb implements SqlEngine {
         connection = spare != null ? Background.await(spare) : connect();
 
         watch = WATCH.scheduleWithFixedDelay(
-                () -> cancelIf(stopping), WATCH_MILLIS, WATCH_MILLIS, TimeUnit.MILLISECONDS);
+                () -> cancelIf(() -> stopping.getAsBoolean() || further.getAsBoolean()),
+                WATCH_MILLIS,
+                WATCH_MILLIS,
+                TimeUnit.MILLISECONDS);
         scratch = settings.scratchFor(Long.toString(NUMBERS.incrementAndGet()));
         threads = threads(memory);
         execute(
@@ -170,6 +146,10 @@ public final class DuckDb implements SqlEngine {
         }
     }
 
+    void alsoStopWhen(BooleanSupplier condition) {
+        further = condition;
+    }
+
     /** From now on SQL can reach no file, no network and no setting, and a division by zero is an error. */
     void confine(Stream<Sql> queries) throws IOException {
         if (queries.anyMatch(sql -> TRY.matcher(sql.text()).find())) {
@@ -193,6 +173,20 @@ public final class DuckDb implements SqlEngine {
             }
         } catch (SQLException e) {
             throw failure(place, e);
+        }
+    }
+
+    /** The rows of a table or a view. It can be cancelled. */
+    long count(String table) throws IOException {
+        try (Statement statement = connection.createStatement()) {
+            running.add(statement);
+            try (ResultSet result = statement.executeQuery("SELECT count(*) FROM " + SqlEngine.quote(table))) {
+                return result.next() ? result.getLong(1) : 0;
+            } finally {
+                running.remove(statement);
+            }
+        } catch (SQLException e) {
+            throw failure(table, e);
         }
     }
 
@@ -273,7 +267,7 @@ public final class DuckDb implements SqlEngine {
     @Override
     public List<Field> describe(String place, String sql) throws IOException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
-            return fields(statement.getMetaData());
+            return ResultTypes.fields(statement.getMetaData());
         } catch (SQLException e) {
             throw failure(place, e);
         }
@@ -283,11 +277,11 @@ public final class DuckDb implements SqlEngine {
     public RowStream query(String place, String sql, String origin) throws IOException {
         try {
             PreparedStatement statement = connection.prepareStatement(sql);
-            List<Field> fields = fields(statement.getMetaData());
+            List<Field> fields = ResultTypes.fields(statement.getMetaData());
             if (!inputs.isEmpty()) {
                 execute(place, "SET threads = " + (isRowByRow(sql) ? 1 : threads));
             }
-            String cast = castToPlainTypes(statement.getMetaData());
+            String cast = ResultTypes.castToPlainTypes(statement.getMetaData());
             if (!cast.isEmpty()) {
                 statement.close();
                 statement = connection.prepareStatement("SELECT " + cast + " FROM (" + sql + "\n)");
@@ -355,36 +349,6 @@ public final class DuckDb implements SqlEngine {
 
     private static String zoneName(ZoneId zone) {
         return zone.getId().equals("Z") ? "UTC" : zone.getId();
-    }
-
-    private static List<Field> fields(ResultSetMetaData columns) throws SQLException {
-        List<Field> fields = new ArrayList<>();
-        for (int column = 1; column <= columns.getColumnCount(); column++) {
-            String type = plainType(columns.getColumnTypeName(column));
-            fields.add(new Field(
-                    columns.getColumnLabel(column), DataType.parse(type).orElseThrow()));
-        }
-        return fields;
-    }
-
-    private static String plainType(String type) {
-        return PLAIN_TYPES.contains(type) || type.matches("DECIMAL\\([\\d,]+\\)")
-                ? type
-                : CASTS.getOrDefault(type, "VARCHAR");
-    }
-
-    /** Empty when no column needs it. Lists, structs and maps become JSON text. */
-    private static String castToPlainTypes(ResultSetMetaData columns) throws SQLException {
-        StringJoiner selected = new StringJoiner(", ");
-        boolean needed = false;
-        for (int column = 1; column <= columns.getColumnCount(); column++) {
-            String type = columns.getColumnTypeName(column);
-            boolean nested = type.endsWith("]") || type.startsWith("STRUCT") || type.startsWith("MAP");
-            needed |= !plainType(type).equals(type);
-            selected.add((nested ? "CAST(to_json(#%d) AS %s) AS c%1$d" : "CAST(#%d AS %s) AS c%1$d")
-                    .formatted(column, plainType(type)));
-        }
-        return needed ? selected.toString() : "";
     }
 
     private SessionException failure(String place, Exception e) throws IOException {

@@ -1,5 +1,6 @@
 package dev.pawl.session.mapping;
 
+import dev.pawl.definition.MappingParts;
 import dev.pawl.definition.RowCall;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.Source;
@@ -25,10 +26,9 @@ import dev.pawl.spi.rows.ValueType;
 import dev.pawl.spi.rows.ValueWriter;
 import java.io.Closeable;
 import java.io.IOException;
-import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,9 +52,10 @@ public final class Mapping implements Closeable {
     private final Relations relations;
     private final Places places = new Places();
     private final TextOrigins origins = new TextOrigins();
-    private final Map<Value, String> variables = new HashMap<>();
+
     private final Map<String, List<String>> suppliedColumns = new LinkedHashMap<>();
     private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private final StepRows stepRows;
     private boolean macrosMade;
 
     /** Parses every query, so that a mistake shows before any source is read. */
@@ -69,7 +70,8 @@ public final class Mapping implements Closeable {
                 () -> context.supervisor().isStopping() && !session.isRealTime());
         try {
             engine.confine(VariableUses.queries(session));
-            sql = new SessionSql(new Grammar(engine), session, this::bind);
+            SqlVariables variables = new SqlVariables(context.values());
+            sql = new SessionSql(new Grammar(engine), session, variables::bind);
             if (!sql.faults.isEmpty()) {
                 throw new SessionException(sql.faults.get(0).toString());
             }
@@ -90,11 +92,8 @@ public final class Mapping implements Closeable {
                                     from -> new SourceStyles(context, session, List.of(from)),
                                     place)
                             .rewrite(query));
-            for (Map.Entry<Value, String> variable : variables.entrySet()) {
-                Value value = variable.getKey();
-                engine.ask(
-                        "SET VARIABLE %s = CAST(? AS %s)".formatted(variable.getValue(), sqlType(value)), value.text());
-            }
+            stepRows = new StepRows(engine, sql, rejections, relations::isStored, context.stopwatch());
+            variables.set(engine);
             sql.all().forEach(query -> mentioned.addAll(query.columns));
         } catch (IOException | RuntimeException e) {
             engine.close();
@@ -198,7 +197,12 @@ public final class Mapping implements Closeable {
             supply(source, rows);
             return;
         }
-        RowStream used = usedColumns(source, rows);
+        List<Batch> first = new ArrayList<>();
+        if (stepRows.readsWhole(rows, first)) {
+            supply(source, RowStream.of(rows.fields(), first));
+            return;
+        }
+        RowStream used = usedColumns(source, rows.after(first));
         DuckDb.Input input = engine.register(used);
         String query = DuckDb.select(input, used.fields(), input.table());
         if (expectedRows > 0) {
@@ -236,12 +240,7 @@ public final class Mapping implements Closeable {
                                     ? relations.defineStep(step)
                                     : relations.defineStep(step, new CallingStep(context, engine, step, call))));
             if (stored && !session.isRealTime()) {
-                context.stopwatch()
-                        .setRows(
-                                Stopwatch.STEP,
-                                step.name(),
-                                Long.parseLong(
-                                        engine.ask("SELECT count(*), ? FROM " + SqlEngine.quote(step.name()), "")));
+
                 shareTime(step.sql(), step.name());
             }
             List<Field> fields = engine.describe("step " + step.name(), "FROM " + SqlEngine.quote(step.name()));
@@ -256,6 +255,9 @@ public final class Mapping implements Closeable {
             relations.removeRejected();
             return true;
         });
+        if (!session.isRealTime()) {
+            stepRows.countStored();
+        }
     }
 
     /** Fails for a query that names what is not there, without running any. */
@@ -301,17 +303,22 @@ public final class Mapping implements Closeable {
         try (RowStream rows = removed.isPresent()
                 ? trimmed(places.taken(engine.query(label(query, "rejects"), removed.get(), origin)))
                 : trimmed(rows(query.sql(), Reader.STEP, label(query, "rejects"), origin))) {
+            long named = 0;
             int reason = Field.find(Field.names(rows.fields()), "reason");
             int[] others = IntStream.range(0, rows.fields().size())
                     .filter(position -> position != reason)
                     .toArray();
             for (Batch batch = rows.next(); batch != null; batch = rows.next()) {
                 Batch shown = batch.project(others);
+                named += batch.size();
                 for (int row = 0; row < batch.size(); row++) {
                     boolean given = reason >= 0 && !batch.column(reason).isNull(row);
                     String why = given ? ValueWriter.PLAIN.text(batch.column(reason), row) : query.name();
                     rejects.reject(batch.place(row), why, shown.describe(row));
                 }
+            }
+            if (!session.isRealTime()) {
+                context.stopwatch().setRows(Stopwatch.STEP, "rejects " + query.name(), named);
             }
         }
     }
@@ -335,7 +342,7 @@ public final class Mapping implements Closeable {
 
     /** The target's rows, whose making is timed as a step of its own. */
     public RowStream timed(Target target, int position, RowStream rows) {
-        String name = "sql of target " + (position + 1);
+        String name = MappingParts.queryName(position);
         shareTime(sql.sqlOf(target), name);
         return context.stopwatch().timed(Stopwatch.STEP, name, rows);
     }
@@ -365,6 +372,10 @@ public final class Mapping implements Closeable {
                         .format(new FileName(file.name().text()), file.layout())
                         .storesTypes();
         return storesTypes ? rows : trimmed(rows);
+    }
+
+    public StepRows stepRows() {
+        return stepRows;
     }
 
     @Override
@@ -430,29 +441,6 @@ public final class Mapping implements Closeable {
 
     private static String label(Session.Query query, String role) {
         return query.sql().place() + ": " + role + " " + query.name();
-    }
-
-    private String bind(String text) {
-        return context.values()
-                .bind(
-                        text,
-                        value -> "getvariable('" + variables.computeIfAbsent(value, key -> "value" + variables.size())
-                                + "')");
-    }
-
-    private static String sqlType(Value value) {
-        return switch (value.type()) {
-            case STRING, SQL -> "VARCHAR";
-            // As for a literal, so that it can be added to a date or given to a function of an integer.
-            case INTEGER -> value.isNull() || value.asNumber().toBigInteger().bitLength() < 32 ? "INTEGER" : "BIGINT";
-            case DECIMAL -> {
-                BigDecimal number = value.isNull() ? BigDecimal.ZERO : new BigDecimal(value.asText());
-                int precision = Math.max(number.precision(), number.scale() + 1);
-                yield "DECIMAL(" + precision + ", " + number.scale() + ")";
-            }
-            case BOOLEAN, DATE, TIMESTAMP ->
-                value.hasOffset() ? "TIMESTAMPTZ" : value.type().key();
-        };
     }
 
     /** Leaves out the columns that no query can use, which DuckDB would otherwise store. */

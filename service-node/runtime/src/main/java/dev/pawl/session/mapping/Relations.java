@@ -266,7 +266,7 @@ final class Relations {
         return table.replaceFirst("^pawl \\w+ ", "");
     }
 
-    private static String kept(String relation) {
+    static String kept(String relation) {
         return "pawl kept " + relation;
     }
 

@@ -40,6 +40,24 @@ public interface RowStream extends Closeable {
         };
     }
 
+    /** These rows, after batches that were taken from them. Closing it closes nothing. */
+    default RowStream after(List<Batch> taken) {
+        RowStream first = of(fields(), taken);
+        RowStream rest = this;
+        return new RowStream() {
+            @Override
+            public List<Field> fields() {
+                return rest.fields();
+            }
+
+            @Override
+            public @Nullable Batch next() throws IOException {
+                Batch batch = first.next();
+                return batch != null ? batch : rest.next();
+            }
+        };
+    }
+
     /** Reads what is left, for the sake of what reading does: counting and rejecting. */
     default void drain() throws IOException {
         Batch batch;

@@ -1,4 +1,4 @@
-package dev.pawl.operator;
+package dev.pawl.monitor;
 
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
@@ -8,6 +8,11 @@ import org.junit.jupiter.api.Test;
 class MonitorCodeTest {
     @Test
     void browserCodeIsFormattedLintedAndTyped() {
+        check();
+    }
+
+    /** It also installs the checkers. */
+    static void check() {
         Programs.need("npm");
         Command.of(Command.CHECKOUT.resolve("integration-tests/monitor/check"))
                 .within(Duration.ofMinutes(10))

@@ -1,4 +1,4 @@
-package dev.pawl.operator;
+package dev.pawl.monitor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,7 +11,9 @@ import com.microsoft.playwright.assertions.PlaywrightAssertions;
 import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.ColorScheme;
 import dev.pawl.client.Login;
+import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +21,18 @@ import java.util.Map;
 
 /** The machine's own Chromium, on the monitor. With -Dscreenshots=DIR it keeps pictures of what it saw. */
 public final class Chromium implements AutoCloseable {
-    private static final int PATIENCE_MILLIS = 60_000;
+    private static final int PATIENCE_MILLIS = Integer.getInteger("patience", 60_000);
+
+    private static final Path AXE =
+            Command.CHECKOUT.resolve("integration-tests/monitor/node_modules/axe-core/axe.min.js");
+    private static final String SERIOUS = """
+            async () => (await axe.run({resultTypes: ['violations']})).violations
+              .filter(rule => ['serious', 'critical'].includes(rule.impact))
+              .map(rule => `${rule.id}: ${rule.nodes[0].html} ${rule.nodes[0].failureSummary}`)""";
+    /** What sticks out of its card or its dialog, where nothing scrolls. */
+    private static final String CUT_OFF = """
+            [...document.querySelectorAll('html, .card, dialog')].filter(box => box.scrollWidth > box.clientWidth + 1)
+              .map(box => box.ariaLabel ?? box.className)""";
 
     private final Playwright playwright;
     private final Browser browser;
@@ -48,8 +61,15 @@ public final class Chromium implements AutoCloseable {
 
     /** A window with no cookies, on the login form. */
     public Page open(String httpAddress) {
-        Page page = browser.newPage(
-                new Browser.NewPageOptions().setViewportSize(1360, 800).setLocale("en-GB"));
+        return openAt("http://" + httpAddress + "/");
+    }
+
+    /** It takes any certificate. */
+    Page openAt(String url) {
+        Page page = browser.newPage(new Browser.NewPageOptions()
+                .setViewportSize(1360, 800)
+                .setLocale("en-GB")
+                .setIgnoreHTTPSErrors(true));
         page.setDefaultTimeout(PATIENCE_MILLIS);
         page.onPageError(faults::add);
         page.onConsoleMessage(message -> {
@@ -58,11 +78,11 @@ public final class Chromium implements AutoCloseable {
             }
         });
         page.onRequest(request -> {
-            if (!request.url().startsWith("http://127.0.0.1:")) {
+            if (!request.url().matches("https?://127\\.0\\.0\\.1:.*")) {
                 faults.add("asked another host for " + request.url());
             }
         });
-        page.navigate("http://" + httpAddress + "/");
+        page.navigate(url);
         return page;
     }
 
@@ -79,6 +99,22 @@ public final class Chromium implements AutoCloseable {
                 AriaRole.BUTTON, new Locator.GetByRoleOptions().setName(name).setExact(true));
     }
 
+    /** By a part of its name. */
+    static Locator link(Locator within, String name) {
+        return within.getByRole(AriaRole.LINK, new Locator.GetByRoleOptions().setName(name));
+    }
+
+    /** Presses a button, and the one of the same name in the dialog that it opens. */
+    static void confirm(Locator within, String verb) {
+        button(within, verb).click();
+        submit(within.page(), verb);
+    }
+
+    static void submit(Page page, String verb) {
+        button(page.locator("dialog"), verb).click();
+        PlaywrightAssertions.assertThat(page.locator("dialog")).hasCount(0);
+    }
+
     public static Locator region(Page page, String name) {
         return page.getByRole(
                 AriaRole.REGION, new Page.GetByRoleOptions().setName(name).setExact(true));
@@ -89,17 +125,26 @@ public final class Chromium implements AutoCloseable {
         return faults;
     }
 
-    /** Wide in light colours, and narrow in dark ones. The narrow page must not scroll sideways. */
+    /** Wide in light colours, and narrow in dark ones: axe must find nothing serious, and nothing may be cut off. */
     void look(Page page, String name) {
+        if (!Files.exists(AXE)) {
+            MonitorCodeTest.check();
+        }
+        if (page.evaluate("typeof axe").equals("undefined")) {
+            page.evaluate(Command.read(AXE) + ";0");
+        }
+        inspect(page, name + "-narrow", 390, ColorScheme.DARK);
+        inspect(page, name, 1360, ColorScheme.LIGHT);
+    }
+
+    private static void inspect(Page page, String name, int width, ColorScheme scheme) {
+        page.setViewportSize(width, 800);
+        page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(scheme));
         picture(page, name);
-        page.setViewportSize(390, 800);
-        page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(ColorScheme.DARK));
-        picture(page, name + "-narrow");
-        assertThat(page.evaluate("document.documentElement.scrollWidth"))
-                .as("width of %s", name)
-                .isEqualTo(390);
-        page.setViewportSize(1360, 800);
-        page.emulateMedia(new Page.EmulateMediaOptions().setColorScheme(ColorScheme.LIGHT));
+        assertThat((List<?>) page.evaluate(CUT_OFF)).as("cut off in %s", name).isEmpty();
+        assertThat((List<?>) page.evaluate(SERIOUS))
+                .as("accessibility of %s", name)
+                .isEmpty();
     }
 
     private static void picture(Page page, String name) {
