@@ -14,7 +14,7 @@ export const events = new EventTarget();
 /** The repeated calls that go unanswered, each with its reason. @type {Map<object, string>} */
 const unanswered = new Map();
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** @param {string} reason the API's; NO_NODE if no node has answered at all @param {string} message */
   constructor(reason, message) {
     super(message);

@@ -7,7 +7,7 @@ import { ACTIVE, duration, shownStatus, sign, word } from './format.js';
 import { h, useEffect, useLayoutEffect, useRef, useState } from './preact.js';
 import { link, linkHere } from './route.js';
 import { backfillButton, startButton } from './start.js';
-import { arrowKeys, pending, spoken, status, table } from './widgets.js';
+import { arrowKeys, enteredIn, pending, spoken, status, table } from './widgets.js';
 import { worded } from './wording.js';
 
 /** @import { Backfill, Query, Run, Task, User, Workflow } from './types.js' */
@@ -178,7 +178,7 @@ export function DaysCard({ workflow, query, user }) {
   });
   /** @param {Event} event */
   const onChange = (event) => {
-    location.hash = linkHere({ to: /** @type {HTMLInputElement} */ (event.currentTarget).value });
+    location.hash = linkHere({ to: enteredIn(event) });
   };
   return h(
     'section',

@@ -2,7 +2,7 @@
 
 import { h, useEffect, useRef, useState } from './preact.js';
 import { linkHere } from './route.js';
-import { field } from './widgets.js';
+import { enteredIn, field } from './widgets.js';
 
 /** @import { Query } from './types.js' */
 
@@ -25,7 +25,7 @@ export function filter(label, name, choices, query, none = 'All') {
   const onChange = (event) => {
     location.hash = linkHere({
       ...voidedBy(name),
-      [name]: /** @type {HTMLSelectElement} */ (event.currentTarget).value,
+      [name]: enteredIn(event),
     });
   };
   return field(
@@ -68,6 +68,6 @@ export function TextFilter({ label, name, query, list }) {
     return () => clearTimeout(timer);
   }, [text, kept]);
   /** @param {Event} event */
-  const onInput = (event) => setText(/** @type {HTMLInputElement} */ (event.currentTarget).value);
+  const onInput = (event) => setText(enteredIn(event));
   return field(label, h('input', { type: 'search', value: text, onInput, list }));
 }

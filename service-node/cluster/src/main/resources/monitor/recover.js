@@ -3,7 +3,7 @@ import { Dialog } from './dialog.js';
 import { count, isOf } from './format.js';
 import { Fragment, h, useState } from './preact.js';
 import { useChangeWarning, valueFields } from './values.js';
-import { button, checkbox, field, pending, problem, status, table, warning } from './widgets.js';
+import { button, checkbox, enteredIn, field, pending, problem, status, table, warning } from './widgets.js';
 import { FORCE, worded } from './wording.js';
 
 /** @import { PlannedValue, PlanStep, Run, Send, Workflow } from './types.js' */
@@ -39,8 +39,7 @@ function Steps({ steps, choices, choose }) {
       {
         'aria-label': `Change the plan for ${path}`,
         value: choices.get(path) ?? '',
-        onChange: (/** @type {Event} */ event) =>
-          choose(path, /** @type {HTMLSelectElement} */ (event.currentTarget).value),
+        onChange: (/** @type {Event} */ event) => choose(path, enteredIn(event)),
       },
       h('option', { value: '' }, 'As planned'),
       h('option', { value: 'skip' }, 'Skip'),
@@ -48,7 +47,7 @@ function Steps({ steps, choices, choose }) {
     ),
   ]);
   /** @param {Event} event */
-  const onInput = (event) => setSearch(/** @type {HTMLInputElement} */ (event.currentTarget).value);
+  const onInput = (event) => setSearch(enteredIn(event));
   return h(
     'div',
     { class: 'plan' },

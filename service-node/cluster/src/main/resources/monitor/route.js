@@ -22,3 +22,6 @@ export function linkHere(changes) {
 
 /** @param {string} name FOLDER/WORKFLOW */
 export const workflowLink = (name) => link('workflow', { name });
+
+/** @param {string} workflow FOLDER/WORKFLOW */
+export const versionsLink = (workflow) => link('versions', { folder: workflow.split('/')[0] ?? '' });

@@ -5,7 +5,7 @@ import { ACTIVE, hasMapping, time, word, workingTime } from './format.js';
 import { openCalls, TaskGraph } from './graph.js';
 import { MappingCard } from './mapping.js';
 import { Fragment, h, useRef } from './preact.js';
-import { link, workflowLink } from './route.js';
+import { link, versionsLink, workflowLink } from './route.js';
 import { TaskPanel } from './task.js';
 import { timeline } from './timeline.js';
 import { card, facts, pending, status, table, useTitle, valueTable, warning } from './widgets.js';
@@ -149,7 +149,7 @@ export function RunPage({ id, query, user }) {
       ['From', run.fromTask],
       ['Instance', run.instance],
       ['Service', run.service],
-      ['Version', h('a', { href: link('versions', { folder: run.workflow.split('/')[0] ?? '' }) }, run.folderVersion)],
+      ['Version', h('a', { href: versionsLink(run.workflow) }, run.folderVersion)],
       ['Failovers', run.failovers.length],
       ['Recoveries', run.recoveries.length],
       ['Recovered by', recoverers.join(', ')],

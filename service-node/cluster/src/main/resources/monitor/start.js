@@ -3,7 +3,7 @@ import { Dialog, opener } from './dialog.js';
 import { Fragment, h, useState } from './preact.js';
 import { link } from './route.js';
 import { useChangeWarning, valueFields } from './values.js';
-import { checkbox, field, pending, problem, warning } from './widgets.js';
+import { checkbox, enteredIn, field, pending, problem, warning } from './widgets.js';
 import { FORCE, FRESH, worded } from './wording.js';
 
 /** @import { Children, Send, User } from './types.js' */
@@ -31,7 +31,7 @@ function PlannedDialog({ title, verb, preset, isBackfill, children, submit }) {
   const action = (form, send) =>
     submit(form, send, { ...request, parameters: typed, force: form.has('force'), plan: plan?.digest });
   /** @param {Event} event */
-  const onInput = (event) => setInstance(/** @type {HTMLInputElement} */ (event.currentTarget).value);
+  const onInput = (event) => setInstance(enteredIn(event));
   const instanceField = field('Instance name', h('input', { value: instance, onInput }));
   return h(
     Dialog,

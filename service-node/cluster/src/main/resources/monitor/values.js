@@ -1,7 +1,7 @@
 // The fields of a start or a recovery. Only what a person has typed is sent; the rest stays with the master, unchanged.
 
 import { h, useRef } from './preact.js';
-import { button, warning } from './widgets.js';
+import { button, enteredIn, warning } from './widgets.js';
 
 /** @import { PlannedValue } from './types.js' */
 /** @typedef {Record<string, string>} Typed */
@@ -19,7 +19,7 @@ function control({ name, type, secret, missing, origin }, text, onType) {
     required: missing,
     autocomplete: 'off',
     spellcheck: false,
-    onInput: (/** @type {Event} */ event) => onType(/** @type {HTMLInputElement} */ (event.currentTarget).value),
+    onInput: (/** @type {Event} */ event) => onType(enteredIn(event)),
   };
   if (secret || !['string', 'sql'].includes(type)) {
     const placeholder = secret && origin ? 'hidden' : EXAMPLES[type];

@@ -124,6 +124,9 @@ export const table = (headings, rows) =>
     ),
   );
 
+/** The value of the control that an event is about. @param {Event} event */
+export const enteredIn = (event) => /** @type {HTMLInputElement} */ (event.currentTarget).value;
+
 /** @param {string} title */
 export function useTitle(title) {
   useEffect(() => {

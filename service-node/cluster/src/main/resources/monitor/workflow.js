@@ -6,7 +6,7 @@ import { openCalls, TaskGraph } from './graph.js';
 import { MappingCard } from './mapping.js';
 import { outlineFacts, taskCard } from './outline.js';
 import { Fragment, h } from './preact.js';
-import { link } from './route.js';
+import { link, versionsLink } from './route.js';
 import { runTable } from './runs.js';
 import { nextFire, resumeButton, scheduleButton } from './schedule.js';
 import { startButton } from './start.js';
@@ -89,7 +89,7 @@ export function WorkflowPage({ query, user }) {
     ),
     workflow.description && h('p', { class: 'description' }, workflow.description),
     facts([
-      ['Version', h('a', { href: link('versions', { folder: name.split('/')[0] ?? '' }) }, workflow.folderVersion)],
+      ['Version', h('a', { href: versionsLink(name) }, workflow.folderVersion)],
       ['Schedule', workflow.schedule || 'none'],
       ['Next', nextFire(workflow)],
       ['Concurrent', workflow.concurrent],

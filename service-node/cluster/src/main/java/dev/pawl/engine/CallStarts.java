@@ -5,6 +5,7 @@ import static dev.pawl.v1.Status.RUNNING;
 
 import dev.pawl.access.UserPath;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
@@ -187,7 +188,7 @@ record CallStarts(DecisionLog decisions) {
     }
 
     private static boolean isTrusted(LiveRun run, DueCall due) {
-        String folder = due.getWorkflow().substring(0, due.getWorkflow().indexOf('/'));
+        String folder = WorkflowNames.folderOf(due.getWorkflow());
         return run.state().getFolder().getName().equals(folder)
                 || run.state().getFolder().getTrustedInList().contains(folder);
     }

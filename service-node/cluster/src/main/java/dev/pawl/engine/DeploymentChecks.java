@@ -1,5 +1,6 @@
 package dev.pawl.engine;
 
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.DefinitionFault;
 import dev.pawl.definition.Dependencies;
@@ -101,7 +102,7 @@ record DeploymentChecks(DecisionLog decisions, Caller caller, FolderState next, 
                         + (new Rights(
                                                 caller,
                                                 FolderState.newBuilder()
-                                                        .setName(each.from().split("/", 2)[0])
+                                                        .setName(WorkflowNames.folderOf(each.from()))
                                                         .build())
                                         .mayUse(false)
                                 ? each.from()

@@ -34,8 +34,11 @@ final class EngineLimits {
     }
 
     static <T> List<T> append(List<T> remembered, T latest) {
-        return Stream.concat(
-                        remembered.stream().skip(Math.max(0, remembered.size() + 1 - REMEMBERED)), Stream.of(latest))
+        return append(remembered, latest, REMEMBERED);
+    }
+
+    static <T> List<T> append(List<T> remembered, T latest, int most) {
+        return Stream.concat(remembered.stream().skip(Math.max(0, remembered.size() + 1 - most)), Stream.of(latest))
                 .toList();
     }
 }

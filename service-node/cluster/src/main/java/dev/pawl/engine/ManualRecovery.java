@@ -158,10 +158,9 @@ final class ManualRecovery {
         List<String> doubled = preview.doubling().limit(1).toList();
         Map<String, List<RecoveryRecord.Value>> outdated =
                 ImmutableMap.copyOf(Maps.transformValues(plan, preview.changed()::outdatedAfter));
-        List<RecoveryRecord> records = run.state().getRecoveryRecordsList();
         state.clearRecoveryRecords()
-                .addAllRecoveryRecords(records.subList(Math.max(0, records.size() + 1 - MOST_RECORDS), records.size()))
-                .addRecoveryRecords(record());
+                .addAllRecoveryRecords(
+                        EngineLimits.append(run.state().getRecoveryRecordsList(), record().build(), MOST_RECORDS));
         Duration deadline = deployed.workflow().deadline();
         long due = deadline == null ? 0 : run.root().getStartMillis() + deadline.toMillis();
         decisions.write(state.setFolder(deployed.folder())

@@ -69,21 +69,19 @@ final class Outlook {
     private void enter(Step step) {
         TaskDefinition scope = step.task();
         List<TaskList> lists = scope.body().children();
-        int current = step.action() == Action.KEEP && run.task(scope.path()).getCatching() ? 1 : 0;
         for (int at = 0; at < lists.size(); at++) {
-            walk(
-                    scope.path(),
-                    lists.get(at),
-                    wayTo(scope.path())
-                            .and(
-                                    scope.disabled()
-                                            ? new Way(Chance.NONE, scope.path() + " is disabled")
-                                            : at == current
-                                                    ? Way.OPEN
-                                                    : new Way(
-                                                            Chance.NONE,
-                                                            "it runs only if a task in " + scope.path() + " fails")));
+            walk(scope.path(), lists.get(at), wayTo(scope.path()).and(into(step, at)));
         }
+    }
+
+    /** @param list 1 for a try's catch */
+    private Way into(Step step, int list) {
+        String scope = step.task().path();
+        if (step.task().disabled()) {
+            return new Way(Chance.NONE, scope + " is disabled");
+        }
+        int current = step.action() == Action.KEEP && run.task(scope).getCatching() ? 1 : 0;
+        return list == current ? Way.OPEN : new Way(Chance.NONE, "it runs only if a task in " + scope + " fails");
     }
 
     private void walk(String scope, TaskList list, Way in) {

@@ -4,6 +4,7 @@ import com.google.common.hash.Hashing;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.definition.ParameterLines;
 import dev.pawl.definition.Variable;
 import dev.pawl.definition.WorkflowDefinition;
@@ -139,8 +140,7 @@ record RequestIds(DecisionLog decisions, StartRunRequest request) {
         Optional<WorkflowDefinition> workflow = workflow();
         if (request.hasParameterFile() && file.isPresent() && workflow.isPresent()) {
             ParameterLines content = file.get().content();
-            String folder =
-                    request.getWorkflow().substring(0, request.getWorkflow().indexOf('/'));
+            String folder = WorkflowNames.folderOf(request.getWorkflow());
             String name = workflow.get().name();
             asked.putAllValues(values(
                     content.forWorkflow(decisions.settings().services().name(request.getService()), folder, name)));

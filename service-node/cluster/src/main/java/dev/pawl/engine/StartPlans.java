@@ -31,8 +31,7 @@ record StartPlans(DecisionLog decisions, Caller caller, Optional<NamedFile> file
         return plan.setDigest(
                         request.getParametersCount() == 0
                                 ? RequestIds.whole(plan.build()).getDigest()
-                                : plan(request.toBuilder().clearParameters().build())
-                                        .getDigest())
+                                : digestOf(request))
                 .addAllWarnings(warnings)
                 .build();
     }
@@ -47,14 +46,16 @@ record StartPlans(DecisionLog decisions, Caller caller, Optional<NamedFile> file
     }
 
     void checkSeen(StartRunRequest request) {
-        if (!request.getPlan().isEmpty()
-                && !request.getPlan()
-                        .equals(plan(request.toBuilder().clearParameters().build())
-                                .getDigest())) {
+        if (!request.getPlan().isEmpty() && !request.getPlan().equals(digestOf(request))) {
             throw new Refusal(
                     Reason.WRONG_STATE,
                     "nothing was started, since the version or the values of " + request.getWorkflow()
                             + " have changed after they were shown; look at them again");
         }
+    }
+
+    /** What a person types is not part of what they were shown. */
+    private String digestOf(StartRunRequest request) {
+        return plan(request.toBuilder().clearParameters().build()).getDigest();
     }
 }

@@ -71,6 +71,11 @@ public final class WorkflowViews {
         return view.build();
     }
 
+    /** The newest version of its folder. */
+    public FolderState versionOf(String workflow) {
+        return new Deployments(decisions).get(workflow).folder();
+    }
+
     public Variables variables(String workflow, String instance) {
         RunInputs inputs = new RunInputs(decisions, new Deployments(decisions).get(workflow), false);
         return Variables.newBuilder()

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.MapEntry;
 import com.google.protobuf.Message;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.v1.AuditEvent;
 import dev.pawl.v1.Backfill;
 import dev.pawl.v1.DeployRequest;
@@ -31,7 +32,7 @@ final class AuditEvents {
                 ? run.getWorkflow()
                 : field(answer instanceof Backfill ? answer : request, "workflow");
         String runId = answer instanceof Run run ? Long.toString(run.getId()) : field(request, "run_id");
-        String folder = workflow.isEmpty() ? field(request, "folder") : workflow.split("/", -1)[0];
+        String folder = workflow.isEmpty() ? field(request, "folder") : WorkflowNames.folderOf(workflow);
         String subject = Stream.of(
                         workflow, folder, field(request, "node"), field(request, "user"), field(request, "name"))
                 .filter(name -> !name.isEmpty())

@@ -3,6 +3,7 @@ package dev.pawl.gateway;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.client.AttemptNames;
 import dev.pawl.ids.RunId;
 import dev.pawl.storage.Rejects;
@@ -107,7 +108,7 @@ final class RunFiles {
         GetRunRequest request =
                 GetRunRequest.newBuilder().setRunId(runId.value()).build();
         Run run = (Run) master.call(caller, "GetRun", request).join();
-        folders.put(runId, run.getWorkflow().split("/", -1)[0]);
+        folders.put(runId, WorkflowNames.folderOf(run.getWorkflow()));
         return run;
     }
 

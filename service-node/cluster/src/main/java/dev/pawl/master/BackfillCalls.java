@@ -1,5 +1,6 @@
 package dev.pawl.master;
 
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.engine.Backfills;
 import dev.pawl.engine.Views;
 import dev.pawl.v1.Backfill;
@@ -46,7 +47,7 @@ record BackfillCalls(Loop loop, Backfills backfills, Views views, Waiters waiter
     }
 
     CompletableFuture<ListBackfillsResponse> list(Caller caller, ListBackfillsRequest request) {
-        Predicate<String> wanted = workflow -> Callers.folders(caller).test(workflow.split("/", 2)[0])
+        Predicate<String> wanted = workflow -> Callers.folders(caller).test(WorkflowNames.folderOf(workflow))
                 && (request.getWorkflow().isEmpty() || request.getWorkflow().equals(workflow));
         return loop.ask(() -> ListBackfillsResponse.newBuilder()
                 .addAllBackfills(backfills.ids().stream()

@@ -1,6 +1,7 @@
 package dev.pawl.master;
 
 import dev.pawl.api.Refusal;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.v1.Reason;
 import dev.pawl.wire.Caller;
 import java.util.function.Predicate;
@@ -15,7 +16,7 @@ final class Callers {
 
     /** @param name a folder, or FOLDER/WORKFLOW */
     static void check(Caller caller, String name) {
-        String folder = name.split("/", 2)[0];
+        String folder = WorkflowNames.folderOf(name);
         if (!folders(caller).test(folder)) {
             throw new Refusal(
                     Reason.NOT_PERMITTED,

@@ -2,6 +2,7 @@ package dev.pawl.master;
 
 import com.google.protobuf.util.Timestamps;
 import dev.pawl.api.Refusal;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.definition.MappingParts;
 import dev.pawl.definition.Session;
 import dev.pawl.definition.TaskDefinition;
@@ -26,9 +27,7 @@ record MappingCalls(Loop loop, Engine engine, Views views, RunCalls runs, Folder
     CompletableFuture<SessionGraph> get(Caller caller, GetMappingRequest request) {
         if (request.getRunId() == 0) {
             Callers.check(caller, request.getWorkflow());
-            return loop.ask(() -> engine.folder(folderOf(
-                                    views.workflows().get(request.getWorkflow()).getName()))
-                            .orElseThrow())
+            return loop.ask(() -> views.workflows().versionOf(request.getWorkflow()))
                     .thenCompose(version -> loop.offLoop(() -> graph(
                             version,
                             request.getWorkflow(),
@@ -56,7 +55,7 @@ record MappingCalls(Loop loop, Engine engine, Views views, RunCalls runs, Folder
                 .orElse(run.getFolderVersion());
         return Stream.concat(
                         views.versionOf(new RunId(run.getId())).stream(),
-                        engine.versions(folderOf(run.getWorkflow())).stream())
+                        engine.versions(WorkflowNames.folderOf(run.getWorkflow())).stream())
                 .filter(version -> version.getVersion() == number)
                 .findFirst()
                 .orElseThrow(() -> new Refusal(
@@ -129,9 +128,5 @@ record MappingCalls(Loop loop, Engine engine, Views views, RunCalls runs, Folder
                 .findFirst()
                 .orElse(Timing.getDefaultInstance())
                 .toBuilder();
-    }
-
-    private static String folderOf(String workflow) {
-        return workflow.substring(0, workflow.indexOf('/'));
     }
 }

@@ -2,6 +2,7 @@ package dev.pawl.storage;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
+import dev.pawl.api.WorkflowNames;
 import dev.pawl.ids.RunId;
 import dev.pawl.v1.ListRunsRequest;
 import dev.pawl.v1.Run;
@@ -77,8 +78,7 @@ public final class RunSelection {
                 || (!request.getToDate().isEmpty() && dateOf(run).compareTo(request.getToDate()) > 0)) {
             return false;
         }
-        String folder =
-                run.getWorkflow().substring(0, Math.max(0, run.getWorkflow().indexOf('/')));
+        String folder = WorkflowNames.folderOf(run.getWorkflow());
         return (request.getFolder().isEmpty() || request.getFolder().equals(folder)) && folders.test(folder);
     }
 

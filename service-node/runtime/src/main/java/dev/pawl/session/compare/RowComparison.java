@@ -11,7 +11,6 @@ import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.rows.ValueReader;
-import dev.pawl.spi.rows.ValueWriter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -260,13 +259,7 @@ public final class RowComparison {
         List<List<@Nullable String>> rows = new ArrayList<>();
         try (RowStream stream = engine.query(PLACE, sql, "")) {
             for (Batch batch = stream.next(); batch != null; batch = stream.next()) {
-                for (int row = 0; row < batch.size(); row++) {
-                    List<@Nullable String> values = new ArrayList<>();
-                    for (Column column : batch.columns()) {
-                        values.add(column.isNull(row) ? null : ValueWriter.PLAIN.text(column, row));
-                    }
-                    rows.add(values);
-                }
+                rows.addAll(batch.texts());
             }
         }
         return rows;

@@ -18,11 +18,9 @@ import dev.pawl.spi.format.SqlEngine;
 import dev.pawl.spi.format.TargetSpec;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.CheckedRows;
-import dev.pawl.spi.rows.Column;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.rows.ValueReader;
-import dev.pawl.spi.rows.ValueWriter;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -110,24 +108,12 @@ public record FormatTrial(Format format, Host host, String name, Layout layout, 
                 .<RowStream>map(read -> new CheckedRows(read, format.name(), name))
                 .orElseGet(() -> RowStream.of(fields(), List.of()))) {
             for (Batch batch = stream.next(); batch != null; batch = stream.next()) {
-                rows.addAll(texts(batch));
+                rows.addAll(batch.texts());
             }
             return new Reading(stream.fields(), rows, rejects);
         } finally {
             Files.delete(file.local());
         }
-    }
-
-    private static List<List<@Nullable String>> texts(Batch batch) {
-        List<List<@Nullable String>> rows = new ArrayList<>();
-        for (int row = 0; row < batch.size(); row++) {
-            List<@Nullable String> values = new ArrayList<>();
-            for (Column column : batch.columns()) {
-                values.add(column.isNull(row) ? null : ValueWriter.PLAIN.text(column, row));
-            }
-            rows.add(values);
-        }
-        return rows;
     }
 
     private List<Field> fields() {

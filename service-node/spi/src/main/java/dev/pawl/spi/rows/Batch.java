@@ -7,6 +7,7 @@ import java.util.StringJoiner;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Some thousands of rows, column by column. It is not changed once made. */
 public record Batch(List<Field> fields, List<Column> columns, int size, Origin origin) {
@@ -81,6 +82,19 @@ public record Batch(List<Field> fields, List<Column> columns, int size, Origin o
             line.add(bare ? text : '"' + text.replace("\"", "\"\"") + '"');
         }
         return line.toString();
+    }
+
+    /** Each row's values in their plain spelling, with null for NULL. */
+    public List<List<@Nullable String>> texts() {
+        List<List<@Nullable String>> rows = new ArrayList<>();
+        for (int row = 0; row < size; row++) {
+            List<@Nullable String> values = new ArrayList<>();
+            for (Column column : columns) {
+                values.add(column.isNull(row) ? null : ValueWriter.PLAIN.text(column, row));
+            }
+            rows.add(values);
+        }
+        return rows;
     }
 
     public Batch slice(int from, int to) {
