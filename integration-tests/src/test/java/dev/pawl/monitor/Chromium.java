@@ -2,6 +2,7 @@ package dev.pawl.monitor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Suppliers;
 import com.microsoft.playwright.Browser;
 import com.microsoft.playwright.BrowserType;
 import com.microsoft.playwright.Locator;
@@ -13,18 +14,20 @@ import com.microsoft.playwright.options.ColorScheme;
 import dev.pawl.client.Login;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Programs;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** The machine's own Chromium, on the monitor. With -Dscreenshots=DIR it keeps pictures of what it saw. */
 public final class Chromium implements AutoCloseable {
     private static final int PATIENCE_MILLIS = Integer.getInteger("patience", 60_000);
 
-    private static final Path AXE =
-            Command.CHECKOUT.resolve("integration-tests/monitor/node_modules/axe-core/axe.min.js");
+    private static final Supplier<String> AXE = Suppliers.memoize(() -> {
+        MonitorCodeTest.check();
+        return Command.read(Command.CHECKOUT.resolve("integration-tests/monitor/node_modules/axe-core/axe.min.js"));
+    });
     private static final String SERIOUS = """
             async () => (await axe.run({resultTypes: ['violations']})).violations
               .filter(rule => ['serious', 'critical'].includes(rule.impact))
@@ -127,11 +130,9 @@ public final class Chromium implements AutoCloseable {
 
     /** Wide in light colours, and narrow in dark ones: axe must find nothing serious, and nothing may be cut off. */
     void look(Page page, String name) {
-        if (!Files.exists(AXE)) {
-            MonitorCodeTest.check();
-        }
+
         if (page.evaluate("typeof axe").equals("undefined")) {
-            page.evaluate(Command.read(AXE) + ";0");
+            page.evaluate(AXE.get() + ";0");
         }
         inspect(page, name + "-narrow", 390, ColorScheme.DARK);
         inspect(page, name, 1360, ColorScheme.LIGHT);
