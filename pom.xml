@@ -5,7 +5,7 @@
 
   <groupId>dev.pawl</groupId>
   <artifactId>pawl</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Pawl</name>
   <description>A clustered data-integration service that never loses finished work</description>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.pawl</groupId>
     <artifactId>pawl</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>integration-tests</artifactId>
@@ -53,6 +53,12 @@
       <artifactId>powercenter</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${kafka.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -5,7 +5,7 @@
 
   <groupId>dev.pawl</groupId>
   <artifactId>orchestration-peers</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The orchestration workloads on DBOS and Restate. Only the benchmark builds this.</description>
 
   <properties>

@@ -5,7 +5,7 @@
 
   <groupId>dev.pawl</groupId>
   <artifactId>peer-spring-batch</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>The load benchmark's jobs in Spring Batch. Not a module: only that benchmark builds it.</description>
 
   <properties>

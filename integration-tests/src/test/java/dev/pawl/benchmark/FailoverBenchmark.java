@@ -37,12 +37,13 @@ public final class FailoverBenchmark {
                                     PawlOrchestrator.workflow(
                                             "busy", 3, false, "command: echo $PAWL_NODE >> trace; sleep 600")));
             IntStream.range(0, LIVE_RUNS).forEach(run -> cluster.startRun("bench/waits"));
-            measure(cluster, rounds, "kill -9 (targets 1 s and 2 s)", "KILL");
-            measure(cluster, rounds, "a freeze (targets 7 s and 12 s)", "STOP");
+            measure(cluster, rounds, "kill -9", "KILL", 1);
+            measure(cluster, rounds, "a freeze", "STOP", 7);
         }
     }
 
-    private static void measure(TestCluster cluster, int rounds, String fault, String signal) throws Exception {
+    private static void measure(TestCluster cluster, int rounds, String fault, String signal, double most)
+            throws Exception {
         double[] answered = new double[rounds];
         double[] running = new double[rounds];
         for (int round = 0; round < rounds; round++) {
@@ -82,5 +83,6 @@ public final class FailoverBenchmark {
                 "after %s: a new master answers in %.2f s (worst %.2f); the lost command runs again in %.2f s"
                         + " (worst %.2f)%n",
                 fault, answered[rounds / 2], answered[rounds - 1], running[rounds / 2], running[rounds - 1]);
+        Goal.under("a new master after " + fault, answered[rounds / 2], most, "s");
     }
 }

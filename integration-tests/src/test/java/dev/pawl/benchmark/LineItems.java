@@ -55,7 +55,7 @@ final class LineItems {
                 """.formatted(directory, declared(), REPORT));
     }
 
-    private static void duckDb(String sql) throws SQLException {
+    static void duckDb(String sql) throws SQLException {
         try (Connection connection = DriverManager.getConnection("jdbc:duckdb:");
                 Statement statement = connection.createStatement()) {
             statement.execute(sql);

@@ -2,18 +2,15 @@ package dev.pawl.benchmark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.benchmark.Bench.Step;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
-import dev.pawl.harness.TestCluster;
 import dev.pawl.harness.TestDatabase;
-import dev.pawl.v1.Run;
-import dev.pawl.v1.Status;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -33,44 +30,41 @@ public final class LoadBenchmark {
     private static final String SUMS =
             "SELECT count(*), sum(orderkey * linenumber), sum(price), sum(length(remark)) FROM ";
 
+    private static final String REPORT = "report: pawl, join, group and sort into a file";
+    private static final String REPORT_ALONE = "report: DuckDB alone, warm";
+
     private final int rows;
     private final int runs;
     private final Pattern chosen;
-    private final TestCluster cluster;
-    private final Postgres server;
+    private final Bench bench;
     private final TestDatabase postgres;
     private final Path directory;
-    private String connections;
+    private final Map<String, Double> seconds = new HashMap<>();
 
-    private interface Step {
-        void run() throws Exception;
-    }
-
-    private LoadBenchmark(String[] arguments, TestCluster cluster, Postgres server) {
+    private LoadBenchmark(String[] arguments, Bench bench) {
         this.rows = arguments.length > 0 ? Integer.parseInt(arguments[0]) : 2_000_000;
         this.runs = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 3;
         this.chosen = Pattern.compile(arguments.length > 2 ? arguments[2] : "");
-        this.cluster = cluster;
-        this.server = server;
-        this.postgres = server.newDatabase();
-        this.directory = cluster.workDirectory("load");
-        this.connections = "connections:\n  pg: " + postgres.yaml() + "\n";
+        this.bench = bench;
+        this.postgres = bench.postgres;
+        this.directory = bench.directory;
     }
 
     public static void main(String[] arguments) throws Exception {
-        try (Postgres server = Postgres.start("wal_level=replica", "autovacuum=off", "max_wal_size=4GB");
-                TestCluster cluster = new TestCluster().start(1)) {
-            LoadBenchmark benchmark = new LoadBenchmark(arguments, cluster, server);
+        try (Bench bench = new Bench()) {
+            LoadBenchmark benchmark = new LoadBenchmark(arguments, bench);
             LineItems.write(benchmark.directory, benchmark.rows);
             System.out.printf(
                     "%,d rows, %d MB; seconds, median of %d%n",
                     benchmark.rows,
                     Files.size(benchmark.directory.resolve("lineitem.csv")) / 1_000_000,
                     benchmark.runs);
+            bench.settle();
             benchmark.small();
             benchmark.report();
             benchmark.intoPostgres();
             benchmark.otherDatabases();
+            benchmark.goals();
         }
     }
 
@@ -84,20 +78,21 @@ public final class LoadBenchmark {
                 "CREATE TABLE derived (LIKE lineitem, net decimal(18,4))");
         psqlCopy("lineitem");
         postgres.execute("VACUUM ANALYZE lineitem");
-        String plain = hash("lineitem");
-        String withNet = hash("(SELECT *, " + LineItems.NET + " FROM lineitem)");
+        String plain = bench.hash("lineitem");
+        String withNet = bench.hash("(SELECT *, " + LineItems.NET + " FROM lineitem)");
         Step emptied = () -> postgres.execute("TRUNCATE copied, derived", "CHECKPOINT");
-        Step copied = () -> assertThat(hash("copied")).isEqualTo(plain);
-        Step derived = () -> assertThat(hash("derived")).isEqualTo(withNet);
+        Step copied = () -> assertThat(bench.hash("copied")).isEqualTo(plain);
+        Step derived = () -> assertThat(bench.hash("derived")).isEqualTo(withNet);
         String csv =
                 "sources: {lineitem: " + FILE + "}, targets: [{connection: pg, table: derived, sql: " + DERIVE + "}]";
         String copy = "sources: {lineitem: " + TABLE + "}, targets: [{connection: pg, table: copied}]";
 
         time("csv: psql \\copy (no derived column)", emptied, () -> psqlCopy("copied"), copied);
         session("csv: pawl", csv, emptied, derived);
-        time("csv: pawl run", emptied, () -> pawlRun(csv), derived);
+        time("csv: pawl run", emptied, () -> bench.pawlRun(csv), derived);
+        time("copy: a binary pipe between two psql", emptied, this::pipe, copied);
         session("copy: pawl", copy, emptied, copied);
-        time("copy: pawl run", emptied, () -> pawlRun(copy), copied);
+        time("copy: pawl run", emptied, () -> bench.pawlRun(copy), copied);
         if (wants("csv: Spring Batch, copy", "copy: Spring Batch, copy")) {
             Command.of("mvn", "-B", "-q", "-f", SPRING, "compile").run().succeeded();
         }
@@ -124,8 +119,7 @@ public final class LoadBenchmark {
     private void otherDatabases() throws Exception {
         String load = "sources: {lineitem: {file: lineitem.csv}}, targets: [{connection: other, table: lineitem}]";
         if (wants("sqlite")) {
-            TestDatabase sqlite = TestDatabase.sqlite(directory.resolve("load.db"));
-            connections += "  lite: " + sqlite.yaml() + "\n";
+            TestDatabase sqlite = bench.connectSqlite("lite");
             String sums = SUMS.replace("sum(price)", "sum(CAST(round(price * 100) AS bigint))") + "lineitem";
             session(
                     "sqlite: pawl, CSV to SQLite",
@@ -137,8 +131,7 @@ public final class LoadBenchmark {
             return;
         }
         try (MariaDb server = MariaDb.start("--skip-log-bin", "--innodb-buffer-pool-size=1G")) {
-            TestDatabase maria = server.newDatabase();
-            connections += "  other: " + maria.yaml() + "\n";
+            TestDatabase maria = bench.connect("other", server);
             session(
                     "mariadb: pawl, CSV to MariaDB",
                     load,
@@ -149,7 +142,7 @@ public final class LoadBenchmark {
                     "sources: {lineitem: {connection: other, table: lineitem}},"
                             + " targets: [{connection: pg, table: copied}]",
                     () -> postgres.execute("DROP TABLE copied", "CREATE TABLE copied (LIKE lineitem)"),
-                    () -> assertThat(hash("copied")).isEqualTo(hash("lineitem")));
+                    () -> assertThat(bench.hash("copied")).isEqualTo(bench.hash("lineitem")));
         }
     }
 
@@ -158,9 +151,9 @@ public final class LoadBenchmark {
             return;
         }
         LineItems.report(directory);
-        time("report: DuckDB alone, warm", () -> {}, () -> LineItems.report(directory), () -> {});
+        time(REPORT_ALONE, () -> {}, () -> LineItems.report(directory), () -> {});
         session(
-                "report: pawl, join, group and sort into a file",
+                REPORT,
                 "sources: {lineitem: " + FILE
                         + ", orders: {file: orders.csv, columns: {orderkey: bigint, orderdate: date}}},"
                         + " targets: [{file: report.csv, sql: '" + LineItems.REPORT + "'}]",
@@ -177,58 +170,52 @@ public final class LoadBenchmark {
             Files.write(directory.resolve("small.csv"), lines.limit(101).toList());
         }
         postgres.execute("CREATE TABLE small (" + LineItems.COLUMNS + ", net decimal(18,4))");
-        deploy("sources: {lineitem: " + FILE.replace("lineitem", "small")
+        bench.deploySession("sources: {lineitem: " + FILE.replace("lineitem", "small")
                 + "}, targets: [{connection: pg, table: small, sql: " + DERIVE + "}]");
         int warming = 20;
         for (int run = 0; run < warming; run++) {
-            start();
+            bench.run();
         }
-        time("small: pawl, 100 rows with a mapping", () -> {}, this::start, () -> {});
+        time("small: pawl, 100 rows with a mapping", () -> {}, bench::run, () -> {});
         assertThat(postgres.count("small")).isEqualTo(100L * (warming + runs));
     }
 
     private void session(String name, String session, Step before, Step check) throws Exception {
         if (chosen.matcher(name).find()) {
-            deploy(session);
-            time(name, before, this::start, check);
+            bench.deploySession(session);
+            time(name, before, bench::run, check);
         }
     }
 
     private void time(String name, Step before, Step timed, Step check) throws Exception {
-        if (!chosen.matcher(name).find()) {
-            return;
+        if (chosen.matcher(name).find()) {
+            seconds.put(name, bench.time(name, runs, before, timed, check));
         }
-        List<Double> seconds = new ArrayList<>();
-        String busy = "";
-        for (int run = 0; run < runs; run++) {
-            before.run();
-            ProcessorTime spent = ProcessorTime.of(node());
-            long start = System.nanoTime();
-            timed.run();
-            seconds.add(Math.round((System.nanoTime() - start) / 1e6) / 1e3);
-            busy = ProcessorTime.of(node()).since(spent);
-        }
-        check.run();
-        String each = seconds.toString();
-        Collections.sort(seconds);
-        System.out.printf(
-                "%-64s %7.3f  %s%n    last run: %s%s%n",
-                name, seconds.get(runs / 2), each, busy, name.matches("[^:]*: pawl(,.*)?") ? peakMemory() : "");
     }
 
-    private ProcessHandle node() {
-        return ProcessHandle.of(cluster.pid(cluster.nodes().get(0))).orElseThrow();
+    private void goals() {
+        ahead("CSV to PostgreSQL: pawl run", "csv: pawl run", 2, "csv: Spring Batch, copy");
+        ahead("CSV to PostgreSQL: warm", "csv: pawl", 2, "csv: Spring Batch, copy");
+        ahead("PostgreSQL to PostgreSQL: warm", "copy: pawl", 2.2, "copy: Spring Batch, copy");
+        ahead("PostgreSQL to PostgreSQL: pawl run", "copy: pawl run", 1.5, "copy: Spring Batch, copy");
+        if (seconds.containsKey(REPORT) && seconds.containsKey(REPORT_ALONE)) {
+            Goal.within(
+                    "join, group and sort of a CSV file",
+                    seconds.get(REPORT),
+                    1.3,
+                    "DuckDB",
+                    seconds.get(REPORT_ALONE));
+        }
     }
 
-    private String peakMemory() throws Exception {
-        long most = 0;
-        for (ProcessHandle child : node().descendants().toList()) {
-            Path status = Path.of("/proc/" + child.pid() + "/status");
-            for (String line : Files.exists(status) ? Files.readAllLines(status) : List.<String>of()) {
-                most = Math.max(most, line.startsWith("VmHWM") ? Long.parseLong(line.replaceAll("\\D", "")) : 0);
-            }
+    private void ahead(String work, String own, double times, String peer) {
+        if (seconds.containsKey(own) && seconds.containsKey(peer)) {
+            Goal.ahead(
+                    work,
+                    seconds.get(peer) / seconds.get(own),
+                    times,
+                    "Spring Batch (%.2f s, %.2f s)".formatted(seconds.get(own), seconds.get(peer)));
         }
-        return "; runner's peak so far: " + most / 1024 + " MiB";
     }
 
     /** Whether the expression may choose a case of one of these groups. */
@@ -238,25 +225,18 @@ public final class LoadBenchmark {
                         chosen.matcher(group).find() || chosen.pattern().contains(group));
     }
 
-    private void deploy(String session) {
-        cluster.deploy("load", Map.of("connections.yaml", connections, "w.yaml", workflow(session)));
-    }
-
-    private void start() {
-        Run run = cluster.client().await(cluster.startRun("load/w"));
-        assertThat(run.getStatus()).as(run.getError()).isEqualTo(Status.SUCCEEDED);
-    }
-
-    private void pawlRun(String session) throws Exception {
-        Files.writeString(directory.resolve("connections.yaml"), connections);
-        Command.pawl("run", Files.writeString(directory.resolve("w.yaml"), workflow(session)))
+    private void psqlCopy(String table) {
+        bench.psql("-c", "\\copy " + table + " FROM lineitem.csv CSV HEADER")
                 .run()
                 .succeeded();
     }
 
-    private void psqlCopy(String table) {
-        server.psql(postgres, "-c", "\\copy " + table + " FROM lineitem.csv CSV HEADER")
-                .in(directory)
+    private void pipe() {
+        String copy = Postgres.program("psql") + " -Xq -c 'COPY %s (FORMAT binary)' "
+                + bench.postgresUrl().replace("jdbc:", "");
+        Command.of("sh", "-c", copy.formatted("lineitem TO STDOUT") + " | " + copy.formatted("copied FROM STDIN"))
+                .env("PGUSER", DatabaseServer.USER)
+                .env("PGPASSWORD", DatabaseServer.PASSWORD)
                 .run()
                 .succeeded();
     }
@@ -269,7 +249,7 @@ public final class LoadBenchmark {
                         "-cp",
                         classes,
                         "dev.pawl.peers.SpringBatchLoad",
-                        postgres.url(),
+                        bench.postgresUrl(),
                         file,
                         table,
                         rows,
@@ -281,15 +261,7 @@ public final class LoadBenchmark {
                 .succeeded();
     }
 
-    private String hash(String table) {
-        return postgres.value("SELECT count(*), sum(hash_record(t)) FROM " + table + " t");
-    }
-
     private static void recreate(TestDatabase database) {
         database.execute("DROP TABLE IF EXISTS lineitem", "CREATE TABLE lineitem (" + LineItems.COLUMNS + ")");
-    }
-
-    private static String workflow(String session) {
-        return "workflow: w\ntasks:\n  s: {session: {" + session + "}}\n";
     }
 }

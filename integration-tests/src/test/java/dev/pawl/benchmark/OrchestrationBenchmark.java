@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -53,6 +54,15 @@ public final class OrchestrationBenchmark {
                         seconds[2] / pawl[2]);
             }
         }
+        if (results.keySet().containsAll(List.of(PAWL, "DBOS", "Restate"))) {
+            goals(results.get(PAWL), results.get("DBOS"), results.get("Restate"));
+        }
+    }
+
+    private static void goals(double[] pawl, double[] dbos, double[] restate) {
+        Goal.ahead("a hop in a chain of commands", restate[0] / pawl[0], 2, "Restate");
+        Goal.ahead("parallel commands", Math.min(dbos[1], restate[1]) / pawl[1], 2, "the best peer");
+        Goal.ahead("short runs", dbos[2] / pawl[2], 1, "DBOS");
     }
 
     /** The median seconds of each workload. */

@@ -156,7 +156,11 @@ public final class PartnerBenchmark {
                 peak = Math.max(peak, line.startsWith("VmHWM") ? Long.parseLong(line.replaceAll("\\D", "")) : 0);
             }
         }
-        System.out.printf("%-22s %6.2f s %6.2f s %4d MiB%n", name, seconds, best(alone), peak / 1024);
+        double peer = best(alone);
+        System.out.printf("%-22s %6.2f s %6.2f s %4d MiB%n", name, seconds, peer, peak / 1024);
+        if (!name.equals("CSV")) {
+            Goal.within("reading " + name, seconds, 1.3, "its library or program", peer);
+        }
     }
 
     private List<Path> children() {

@@ -90,6 +90,11 @@ public final class RealTimeBenchmark {
         double yardstick = median(rates.values().iterator().next());
         rates.forEach((name, each) ->
                 System.out.printf("%-52s %,9.0f a second  %.2fx%n", name, median(each), median(each) / yardstick));
+        rates.forEach((name, each) -> {
+            if (name.contains("Pawl")) {
+                Goal.ahead(name, median(each) / yardstick, 0.8, "reading alone");
+            }
+        });
     }
 
     private void changes(int round) throws Exception {

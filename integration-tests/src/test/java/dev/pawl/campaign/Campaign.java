@@ -48,6 +48,7 @@ public final class Campaign implements Callable<Integer> {
     public Integer call() throws Exception {
         Path directory = Files.createTempDirectory("pawl-campaign-");
         System.out.println("The nodes' logs are in " + directory + ", which goes if no promise is broken.");
+        System.setProperty("pawl.test-servers", Site.HERE);
         List<String> broken;
         String agent = String.join("", new Tampering().without(off).options(directory));
         try (Site site = new Site(directory, Map.of("PAWL_JAVA_OPTS", agent, "PAWL_RUNNER_OPTIONS", agent), storage);

@@ -26,7 +26,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Checks the six promises against what the clients were told, what the commands wrote and what the targets hold. */
+/** Checks the promises against what the clients were told, what the commands wrote and what the targets hold. */
 final class Promises {
     /** How long after a fault has been mended the master may still be acting on it. */
     private static final Duration AFTERMATH = Duration.ofSeconds(20);
@@ -57,6 +57,7 @@ final class Promises {
         requestsMakeOneRunEach();
         successesNeverRunAgain();
         rowsLandOnce();
+        traffic.partner().faults(traffic.runsOf("partner")).forEach(fault -> breach(7, fault));
         traffic.lines("overlaps").forEach(command -> breach(4, "two attempts ran side by side: " + command));
         healthyNodesAreNotInterrupted();
         waitingClientsGetTheTruth();
@@ -64,9 +65,10 @@ final class Promises {
     }
 
     String summary() {
-        return "%d runs, %d attempts lost and recovered, %d messages, %d epochs"
+        return "%d runs (%d of partner), %d attempts lost and recovered, %d messages, %d epochs"
                 .formatted(
                         runs.size(),
+                        traffic.runsOf("partner").size(),
                         runs.values().stream()
                                 .flatMap(run -> run.getTasksList().stream())
                                 .flatMap(task -> task.getAttemptsList().stream())
@@ -84,7 +86,8 @@ final class Promises {
                 breach(1, told + " now gives run " + again);
             }
         }
-        if (runs.size() != traffic.told().size()) {
+        // Each run of partner calls one other.
+        if (runs.size() != traffic.told().size() + traffic.runsOf("partner").size()) {
             breach(1, traffic.told().size() + " requests made " + runs.size() + " runs");
         }
     }
@@ -104,9 +107,8 @@ final class Promises {
     }
 
     private void rowsLandOnce() {
-        Set<String> expected = traffic.told().stream()
-                .filter(told -> told.workflow().equals("load"))
-                .map(told -> told.runId() + "|" + Traffic.ROWS + "|" + Traffic.ROWS)
+        Set<String> expected = traffic.runsOf("load").stream()
+                .map(run -> run + "|" + Traffic.ROWS + "|" + Traffic.ROWS)
                 .collect(Collectors.toCollection(TreeSet::new));
         database.rows("SELECT run, count(*), count(DISTINCT id) FROM facts GROUP BY run").stream()
                 .filter(found -> !expected.remove(found))
@@ -127,7 +129,7 @@ final class Promises {
                             && end.isBefore(fault.until().plus(AFTERMATH))
                             && (fault.nodes().contains(attempt.getNode())
                                     || (fault.kind() == FaultInjector.Kind.FILL_STORAGE
-                                            && task.getType().equals("session"))));
+                                            && Set.of("session", "sql").contains(task.getType()))));
             if (attempt.getStatus() == TERMINATED && !explained) {
                 breach(
                         5,

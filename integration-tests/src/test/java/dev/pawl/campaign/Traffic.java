@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -28,8 +29,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The steady mix that the faults fall on: command workflows, batch loads and a real-time feed. It notes what it is
- * told.
+ * The steady mix that the faults fall on: command workflows, batch loads, a real-time feed and {@link PartnerTraffic}.
+ * It notes what it is told.
  */
 final class Traffic {
     static final int ROWS = 4000;
@@ -83,17 +84,19 @@ final class Traffic {
     private final Site site;
     private final Artemis broker;
     private final Path work;
+    private final PartnerTraffic partner;
     private final ExecutorService clients = Executors.newCachedThreadPool();
     private final List<Future<?>> streams = new ArrayList<>();
     private final Queue<Told> told = new ConcurrentLinkedQueue<>();
     private final AtomicInteger messages = new AtomicInteger();
     private volatile boolean flowing = true;
-    private long feed;
+    private final Map<String, Long> feeds = new TreeMap<>();
 
     Traffic(Site site, TestDatabase database, Artemis broker, Path work) throws IOException {
         this.site = site;
         this.broker = broker;
         this.work = work;
+        this.partner = new PartnerTraffic(database);
         Files.createDirectories(work.resolve("locks"));
         Files.writeString(work.resolve("step"), STEP);
         Files.writeString(work.resolve("overlaps"), "");
@@ -114,9 +117,10 @@ final class Traffic {
                 .putFiles(
                         "connections.yaml",
                         "connections:\n  dwh: " + database.yaml().replace("127.0.0.1", Site.HERE) + "\n  broker: "
-                                + broker.yaml());
-        WORKFLOWS.forEach(
-                (name, tasks) -> folder.putFiles(name + ".yaml", "workflow: " + name + "\n" + COMMON + tasks));
+                                + broker.yaml() + "\n" + partner.connections());
+        Stream.of(WORKFLOWS, PartnerTraffic.WORKFLOWS)
+                .forEach(some -> some.forEach(
+                        (name, tasks) -> folder.putFiles(name + ".yaml", "workflow: " + name + "\n" + COMMON + tasks)));
         DeployResponse deployed = site.client().deploy(folder.build());
         assertThat(deployed.getDeployed()).as("%s", deployed).isTrue();
     }
@@ -130,8 +134,13 @@ final class Traffic {
     }
 
     void start() {
-        feed = site.client().startRun(request("feed", "feed/1")).getId();
-        List<String> mix = List.of("steps", "steps", "steps", "slow", "slow", "slow", "doomed", "load", "load");
+        long seed = site.client().startRun(request("seed", "seed/1")).getId();
+        told.add(new Told("seed", "seed/1", seed, site.client().await(seed).getStatus()));
+        Stream.concat(Stream.of("feed"), PartnerTraffic.FEEDS.stream())
+                .forEach(feed -> feeds.put(
+                        feed, site.client().startRun(request(feed, feed + "/1")).getId()));
+        List<String> mix =
+                List.of("steps", "steps", "steps", "slow", "slow", "slow", "doomed", "load", "load", "partner");
         for (int client = 0; client < mix.size(); client++) {
             int number = client;
             streams.add(clients.submit(() -> runOneAfterAnother(mix.get(number), number)));
@@ -152,8 +161,23 @@ final class Traffic {
             stream.get(3, TimeUnit.MINUTES);
         }
         TestCluster.await("the queue to empty").until(() -> broker.depth("numbers") == 0);
-        site.client().stopRun(EndRunRequest.newBuilder().setRunId(feed).build());
-        told.add(new Told("feed", "feed/1", feed, site.client().await(feed).getStatus()));
+        TestCluster.await("the other feeds")
+                .until(() -> partner.haveFeedsCaughtUp(runsOf("partner").size()));
+        feeds.forEach((feed, id) -> {
+            site.client().stopRun(EndRunRequest.newBuilder().setRunId(id).build());
+            told.add(new Told(feed, feed + "/1", id, site.client().await(id).getStatus()));
+        });
+    }
+
+    List<Long> runsOf(String workflow) {
+        return told.stream()
+                .filter(each -> each.workflow().equals(workflow))
+                .map(Told::runId)
+                .toList();
+    }
+
+    PartnerTraffic partner() {
+        return partner;
     }
 
     List<Told> told() {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Distribution;
 import dev.pawl.harness.Programs;
+import dev.pawl.harness.Walkthrough;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,6 +43,19 @@ class DistributionTest {
         await("the end of every process")
                 .until(() -> processesOfTheInstallation().isEmpty());
         assertThat(temporary).isEmptyDirectory();
+    }
+
+    @Test
+    void archiveRunsTheTutorialForAUserWhoIsNotRoot() throws IOException {
+        Path home = unpack(Distribution.get().archive());
+
+        Walkthrough.follow(
+                home.resolve("docs/tutorial.md"),
+                script -> asOrdinaryUser("bash", "-c", script)
+                        .env("PATH", home.resolve("bin") + ":" + System.getenv("PATH")));
+
+        assertThat(directory.resolve("shop/out/sent_2027-01-05.csv")).content().contains("west,1,12.00");
+        asOrdinaryUser(home.resolve("libexec/make-archives")).run().succeeded();
     }
 
     private List<String> processesOfTheInstallation() {

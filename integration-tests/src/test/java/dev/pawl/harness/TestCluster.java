@@ -100,6 +100,8 @@ public final class TestCluster implements AutoCloseable, BeforeAllCallback, Afte
 
     /** Starts ZooKeeper and the nodes, and returns when all have joined. */
     public TestCluster start(int nodes) {
+        // It would only take the processor from the tests beside this one.
+        settings.putIfAbsent("ready-runner", "false");
         return unchecked(() -> {
             for (String agent : tampering.options(directory())) {
                 environment.merge("PAWL_JAVA_OPTS", agent, (own, added) -> own + " " + added);

@@ -19,6 +19,7 @@ import dev.pawl.client.Login;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.Command.Outcome;
 import dev.pawl.harness.Programs;
+import dev.pawl.harness.Soap;
 import dev.pawl.harness.TestCluster;
 import dev.pawl.monitor.Chromium;
 import java.net.URI;

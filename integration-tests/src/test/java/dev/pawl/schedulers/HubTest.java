@@ -3,6 +3,7 @@ package dev.pawl.schedulers;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.harness.Command;
+import dev.pawl.harness.Soap;
 import dev.pawl.harness.TestCluster;
 import java.io.IOException;
 import java.net.Socket;

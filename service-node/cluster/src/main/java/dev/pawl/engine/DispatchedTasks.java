@@ -129,6 +129,7 @@ record DispatchedTasks(RunAdvance advance) implements Behaviour {
     }
 
     private void fell(TaskDefinition task, TaskState.Builder state, Item.Builder item, Result result) {
+        state.setAlone(state.getAlone() || result.getRunnerLost());
         boolean asked = item.getSignal() != Signal.Kind.NONE || state.getEnding() != STATUS_UNSPECIFIED;
         Status status = result.getStatus() == FAILED || asked ? result.getStatus() : TERMINATED;
         item.setStatus(status).setError(EngineLimits.shorten(result.getError())).setErrorCode(result.getErrorCode());

@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.RUNNING;
 import static dev.pawl.v1.Status.TERMINATED;
 
 import dev.pawl.definition.Session;
+import dev.pawl.definition.TaskDefinition;
 import dev.pawl.definition.WorkflowDefinition;
 import dev.pawl.engine.PendingActions.Dispatched;
 import dev.pawl.ids.FenceToken;
@@ -242,12 +243,25 @@ public final class Grid {
                                 ? state.getOsProfile()
                                 : state.getOsUser())
                 .setRealTime(realTime)
+                .setAlone(task.getAlone()
+                        || workflow.task(path)
+                                .filter(each -> !outlivesItsRunner(workflow, each))
+                                .isPresent())
                 .setLimited(task.getPoolsCount() + task.getConnectionsCount() > 0)
                 .setRowsCommitted(item.getProgress().getRowsCommitted());
         if (!item.getWork().hasCommand() || !dispatch.getOsUser().isEmpty()) {
             dispatch.setBounds(decisions.bounds().of(state.getFolder()));
         }
         return task.hasRejectLimit() ? dispatch.setRejectLimit(task.getRejectLimit()) : dispatch;
+    }
+
+    /** Whether a crash that another session causes would cost this one nothing but time. */
+    private static boolean outlivesItsRunner(WorkflowDefinition workflow, TaskDefinition task) {
+        return workflow.recovery().autoRecover()
+                && task.session()
+                        .map(session ->
+                                task.strategy() == TaskDefinition.Strategy.RESUME && !session.hasCallsWithEffects())
+                        .orElse(true);
     }
 
     private LiveRun run(TaskKey key) {

@@ -4,6 +4,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.pawl.definition.Body;
 import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
+import dev.pawl.definition.TaskDefinition;
 import dev.pawl.engine.Catalog;
 import dev.pawl.spi.registry.Connectors;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Folders that have been read, by digest. It outlives an epoch, so that a takeover finds most of them ready. Those that
@@ -27,6 +29,7 @@ final class FolderCache implements Catalog {
             CacheBuilder.newBuilder().softValues().<String, Folder>build().asMap();
     private volatile List<Folder> kept = List.of();
     private volatile long bytes;
+    private volatile boolean hasSessions;
 
     private final Connectors connectors;
 
@@ -64,6 +67,12 @@ final class FolderCache implements Catalog {
     void keep(Set<String> digests) {
         kept = digests.stream().map(this::folder).toList();
         bytes = kept.stream().mapToLong(FolderCache::bytesOf).sum();
+        hasSessions = kept.stream().flatMap(FolderCache::tasksOf).anyMatch(task -> task.kind() == Body.Kind.SESSION);
+    }
+
+    /** Whether one of those that it holds has a session. */
+    boolean hasSessions() {
+        return hasSessions;
     }
 
     @Override
@@ -73,9 +82,12 @@ final class FolderCache implements Catalog {
 
     /** An estimate. */
     static long bytesOf(Folder folder) {
-        return folder.workflows().values().stream()
-                .flatMap(workflow -> workflow.allTasks().stream())
+        return tasksOf(folder)
                 .mapToLong(task -> task.kind() == Body.Kind.SESSION ? 8000 : 600)
                 .sum();
+    }
+
+    private static Stream<TaskDefinition> tasksOf(Folder folder) {
+        return folder.workflows().values().stream().flatMap(workflow -> workflow.allTasks().stream());
     }
 }

@@ -102,7 +102,7 @@ final class Master {
         }
 
         loop = new Loop(engine, environment, wake);
-        workers = new Workers(loop, engine.grid(), environment, metrics, epoch);
+        workers = new Workers(loop, engine.grid(), environment, metrics, epoch, folders::hasSessions);
         placement = new Placement(engine.grid(), workers, environment, metrics, settings);
         views = engine.views(placement);
         Liveness liveness = new Liveness(loop, workers, environment, settings.silence());

@@ -27,6 +27,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
@@ -45,9 +46,18 @@ final class Workers implements Loop.Duty {
     private final Map<WorkerLink, Presence> links = new HashMap<>();
     private final Map<FenceToken, Progress> progress = new HashMap<>();
     private final Map<Long, Consumer<Probe>> probes = new HashMap<>();
+    private final BooleanSupplier hasSessions;
     private long lastProbe;
+    private boolean sessionsAnnounced;
 
-    Workers(Loop loop, Grid grid, MasterEnvironment environment, MasterMetrics metrics, Epoch epoch) {
+    Workers(
+            Loop loop,
+            Grid grid,
+            MasterEnvironment environment,
+            MasterMetrics metrics,
+            Epoch epoch,
+            BooleanSupplier hasSessions) {
+        this.hasSessions = hasSessions;
         this.loop = loop;
         this.grid = grid;
         this.environment = environment;
@@ -162,6 +172,10 @@ final class Workers implements Loop.Duty {
     @Override
     public void committed(List<Transition> transitions) {
         grid.takeOrders().forEach(this::send);
+        if (!sessionsAnnounced && hasSessions.getAsBoolean()) {
+            sessionsAnnounced = true;
+            all().forEach(this::announceSessions);
+        }
     }
 
     private void handle(Presence presence, FromWorker message) {
@@ -210,6 +224,7 @@ final class Workers implements Loop.Duty {
             reported(presence, result);
             acknowledge(presence, result);
         }
+        loop.release(() -> announceSessions(presence));
         List<FenceToken> owed = grid.tokensOf(presence.incarnation);
         loop.release(() -> reconcile(
                 presence,
@@ -230,6 +245,12 @@ final class Workers implements Loop.Duty {
                 .forEach(token -> presence.send(ToWorker.newBuilder()
                         .setSignal(Signal.newBuilder().setToken(token.value()).setKind(Signal.Kind.KILL))
                         .build()));
+    }
+
+    private void announceSessions(Presence presence) {
+        if (hasSessions.getAsBoolean()) {
+            presence.send(ToWorker.newBuilder().setExpectSessions(true).build());
+        }
     }
 
     private void acknowledge(Presence presence, Result result) {

@@ -132,6 +132,7 @@ final class Incarnation implements MasterLink.Party {
                 finished.remove(new FenceToken(message.getAcknowledged()));
                 notifyAll();
             }
+            case EXPECT_SESSIONS -> threads.execute(runners::keepOneReady);
             case PROBE -> threads.execute(() -> answer(message.getProbe()));
             case KIND_NOT_SET -> LOG.warn("The master sent a message that this version does not know");
         }
@@ -140,7 +141,9 @@ final class Incarnation implements MasterLink.Party {
     /** The periodic duties. None of them blocks. */
     void tick() {
         link.offer(FromWorker.newBuilder().setHeartbeat(heartbeat()));
-        runners.retireIdle();
+        if (runners.retireIdle()) {
+            threads.execute(runners::keepOneReady);
+        }
         if (!unstored(ACKNOWLEDGEMENT_PATIENCE).isEmpty() && storing.compareAndSet(false, true)) {
             threads.execute(() -> {
                 unstored(ACKNOWLEDGEMENT_PATIENCE).forEach(this::store);

@@ -25,6 +25,8 @@ import java.util.function.BiFunction;
  * @param scratch a local directory, in which the worker makes one of its own
  * @param freeSpaceReserve bytes of shared storage that logs leave free
  * @param runnerIdle how long a runner without work is kept
+ * @param readyRunner whether one is kept ready, once the cluster has sessions
+ * @param mappingMemory the bytes that all mappings on the node share
  * @param mail absent if the node cannot send mail
  */
 public record WorkerSettings(
@@ -39,7 +41,12 @@ public record WorkerSettings(
         Path scratch,
         long freeSpaceReserve,
         Duration runnerIdle,
+        boolean readyRunner,
+        long mappingMemory,
         Optional<MailSettings> mail) {
+
+    /** More would make one JVM's pauses for garbage, and its death, cost too many. */
+    public static final int SESSIONS_IN_A_RUNNER = 16;
 
     /** What a command needs to find programs and read text, and nothing that is likely to hold a secret. */
     public static final List<String> DEFAULT_COMMAND_ENVIRONMENT = List.of(

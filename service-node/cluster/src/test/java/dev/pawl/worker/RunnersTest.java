@@ -1,6 +1,7 @@
 package dev.pawl.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.pawl.ids.FenceToken;
 import dev.pawl.storage.DurableFiles;
@@ -9,6 +10,7 @@ import dev.pawl.v1.Status;
 import dev.pawl.wire.FromWorker;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
+import dev.pawl.wire.ToWorker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,8 +35,7 @@ class RunnersTest extends WorkerFixture {
         assertThat(master.result(2).getStatus()).isEqualTo(Status.STOPPED);
         assertThat(pid(master.result(2))).isEqualTo(pid(first));
         ProcessHandle.of(pid(first)).orElseThrow().destroyForcibly();
-        await().until(() ->
-                lines("/proc/" + pid(first) + "/status").containsAll(List.of("State:\tZ (zombie)", "Threads:\t1")));
+        await().until(() -> ProcessHandle.of(pid(first)).isEmpty());
         assertThat(master.run(session(3, "quick")).getStatus()).isEqualTo(Status.SUCCEEDED);
     }
 
@@ -46,6 +47,25 @@ class RunnersTest extends WorkerFixture {
         long pid = pid(master.run(session(1, "quick")));
 
         await().until(() -> ProcessHandle.of(pid).isEmpty());
+    }
+
+    @Test
+    void readyRunnerPractisesAndStaysAndIsReplacedOnceItHasWorked() throws IOException {
+        runnerIdle = Duration.ofMillis(100);
+        node(LONG);
+        master.incarnation();
+        master.send(ToWorker.newBuilder().setExpectSessions(true));
+        await().until(() -> scratch().contains("practised-by-"));
+        String ready = scratch();
+        await().during(Duration.ofMillis(1200)).until(() -> scratch().equals(ready));
+
+        long pid = pid(master.run(session(1, "quick")));
+
+        assertThat(ready).contains("practised-by-" + pid);
+        await().ignoreExceptions()
+                .until(() -> ProcessHandle.of(pid).isEmpty()
+                        && scratch().contains("practised-by-")
+                        && !scratch().contains("-by-" + pid));
     }
 
     @Test

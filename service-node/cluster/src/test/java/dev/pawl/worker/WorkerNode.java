@@ -50,6 +50,8 @@ final class WorkerNode implements AutoCloseable {
                 home,
                 0,
                 runnerIdle,
+                true,
+                1L << 30,
                 mail);
         coordination =
                 new Coordination(zooKeeper, Member.newBuilder().setName("w").build(), incarnation -> false);

@@ -184,6 +184,11 @@ public record Session(
         return steps.stream().flatMap(step -> Stream.ofNullable(step.call()));
     }
 
+    /** Whether it would be noticed outside if its mapping ran twice. */
+    public boolean hasCallsWithEffects() {
+        return calls().anyMatch(RowCall::hasEffects);
+    }
+
     /** The variables that a statement's OUT values go into. */
     public static List<String> outNames(Sql statement) {
         List<String> names = new ArrayList<>();

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.pawl.spi.rows.Value;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -136,6 +138,44 @@ class StatefulConstructsTest {
         trial.run(mapping.objects);
 
         assertThat(trial.read("out.out")).containsExactly("10", "20", "20", "40");
+    }
+
+    @Test
+    void variablesThatReadEachOtherAreCarriedThroughManyRows() throws Exception {
+        Random random = new Random(1);
+        List<String> lines = new ArrayList<>();
+        List<String> expected = new ArrayList<>();
+        long hash = 0;
+        long stock = 0;
+        String trail = "";
+        for (int row = 0; row < 3000; row++) {
+            int change = random.nextInt(21) - 10;
+            boolean bad = random.nextInt(40) == 0;
+            lines.add(bad ? "x" : "" + change);
+            if (!bad) {
+                stock = Math.max(0, stock + change + trail.length() % 2);
+                hash = (hash * 31 + stock) % 1009;
+                trail = hash % 5 == 0 ? "-" : (trail + hash % 7).substring(0, Math.min(9, trail.length() + 1));
+                expected.add(stock + "," + hash + "," + trail);
+            }
+        }
+        trial.write("in.txt", lines.toArray(String[]::new));
+        mapping.file("in", "DAY integer");
+        mapping.add(
+                "Expression",
+                "EXP",
+                "DAY integer < SQ_in.DAY",
+                "stock integer := GREATEST(0, stock + DAY + MOD(LENGTH(trail), 2))",
+                "hash integer := MOD(hash * 31 + stock, 1009)",
+                "trail string(9) := IIF(MOD(hash, 5) = 0, '-', trail || MOD(hash, 7))",
+                "a integer = stock",
+                "b integer = hash",
+                "c string(9) = trail");
+        mapping.output("out", "a int < EXP.a", "b int < EXP.b", "c string(9) < EXP.c");
+
+        trial.run(mapping.objects);
+
+        assertThat(trial.read("out.out")).isEqualTo(expected);
     }
 
     @Test

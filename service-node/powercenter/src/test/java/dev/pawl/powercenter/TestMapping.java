@@ -20,14 +20,14 @@ import java.util.stream.Stream;
  * name string(5) ~ KEY=VALUE   further attributes
  * </pre>
  */
-final class TestMapping {
+public final class TestMapping {
     private static final Pattern PORT =
             Pattern.compile("(?s)(\\S+) ([\\w/:]+)(?:\\((\\d+)(?:,(\\d+))?\\))?(?: (<|:=|=) (.*))?");
 
     final Xml xml;
-    final List<Xml> objects = new ArrayList<>();
+    public final List<Xml> objects = new ArrayList<>();
 
-    TestMapping(String name) {
+    public TestMapping(String name) {
         this("MAPPING", name);
     }
 
@@ -66,12 +66,12 @@ final class TestMapping {
         return qualifier;
     }
 
-    Xml file(String name, String... fields) {
+    public Xml file(String name, String... fields) {
         return source(name, delimited(), fields);
     }
 
     /** Gives the instance, which holds a table's settings. With no layout it is a table. */
-    Xml target(String instance, String name, Xml layout, String... fields) {
+    public Xml target(String instance, String name, Xml layout, String... fields) {
         definition(
                 "TARGET",
                 name,
@@ -85,11 +85,11 @@ final class TestMapping {
         return written;
     }
 
-    void output(String name, String... fields) {
+    public void output(String name, String... fields) {
         target(name, name, delimited(), fields);
     }
 
-    Xml add(String type, String name, String... ports) {
+    public Xml add(String type, String name, String... ports) {
         Xml transformation = transformation(type, name, ports);
         xml.add(transformation, instance(name, type));
         return transformation;

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Builds the elements of a test's export. */
-final class Xml {
+public final class Xml {
     private final String tag;
     private final Map<String, String> attributes = new LinkedHashMap<>();
     private final List<Xml> children = new ArrayList<>();
@@ -40,7 +40,7 @@ final class Xml {
         return attributes.getOrDefault(attribute, "");
     }
 
-    static String export(String folder, List<Xml> objects) {
+    public static String export(String folder, List<Xml> objects) {
         return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!DOCTYPE POWERMART SYSTEM \"powrmart.dtd\">\n"
                 + new Xml("POWERMART")
                         .add(new Xml("REPOSITORY", "NAME=repository")

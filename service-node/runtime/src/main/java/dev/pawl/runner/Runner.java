@@ -1,6 +1,5 @@
 package dev.pawl.runner;
 
-import dev.pawl.ids.FenceToken;
 import dev.pawl.session.Sessions;
 import dev.pawl.session.context.RunnerSettings;
 import dev.pawl.session.mapping.DuckDb;
@@ -8,6 +7,8 @@ import dev.pawl.spi.Background;
 import dev.pawl.storage.Storage;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
+import dev.pawl.wire.MemoryGrant;
+import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
 import dev.pawl.wire.ToRunner;
 import java.io.BufferedOutputStream;
@@ -17,25 +18,33 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads {@link ToRunner} messages on standard input and writes {@link FromRunner} messages on standard output. It does
- * one dispatch at a time, and ends at once when its input does, even in the middle of one: its worker is gone then.
+ * each dispatch on a thread of its own, and ends at once when its input does, even in the middle of them: its worker is
+ * gone then.
  */
 public final class Runner {
     private static final long PROGRESS_MILLIS = 200;
     private static final int CRASHED = 70;
-    private static final int ABORTED = 71;
 
     private final Sessions sessions;
     private final OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
-    private final ExecutorService worker = Background.thread("session");
-    private volatile @Nullable Supervision current;
+    private final ExecutorService threads = Executors.newCachedThreadPool(Background.named("session"));
+    private final Map<Long, Supervision> running = new ConcurrentHashMap<>();
+
+    private final RunnerSettings settings;
+    private volatile boolean needed;
 
     private Runner(Storage storage, RunnerSettings settings) {
+        this.settings = settings;
 
         this.sessions = new Sessions(storage, settings);
     }
@@ -62,6 +71,8 @@ public final class Runner {
             switch (order.getKindCase()) {
                 case DISPATCH -> start(order.getDispatch());
                 case SIGNAL -> signal(order.getSignal());
+                case PRACTISE -> threads.execute(new Practice(settings, () -> needed));
+                case MEMORY -> grant(order.getMemory());
                 case KIND_NOT_SET -> throw new IOException("the worker sent an order that this release does not know");
             }
         }
@@ -72,31 +83,33 @@ public final class Runner {
     }
 
     private void start(Dispatch dispatch) {
-        Supervision supervision = new Supervision(dispatch, this::send);
-        current = supervision;
-        worker.execute(() -> {
-            supervision.finish(sessions.run(dispatch, supervision));
-            DuckDb.prepare();
+        needed = true;
+        Supervision supervision = new Supervision(
+                dispatch, message -> send(message.setToken(dispatch.getToken()).build()), threads);
+        running.put(dispatch.getToken(), supervision);
+        threads.execute(() -> {
+            Result.Builder result = sessions.run(dispatch, supervision);
+            running.remove(dispatch.getToken());
+            supervision.finish(result);
         });
     }
 
     private void signal(Signal signal) {
-        Supervision supervision = current;
-        if (supervision != null && signal.getKind() == Signal.Kind.STOP) {
-            supervision.stop(new FenceToken(signal.getToken()));
-        } else if (signal.getKind() == Signal.Kind.KILL) {
-            if (supervision != null) {
-                supervision.abort();
-            }
-            Runtime.getRuntime().halt(ABORTED);
-        }
+        find(signal.getToken())
+                .ifPresent(session ->
+                        threads.execute(signal.getKind() == Signal.Kind.KILL ? session::abort : session::stop));
+    }
+
+    private void grant(MemoryGrant grant) {
+        find(grant.getToken()).ifPresent(session -> session.granted(grant.getBytes()));
+    }
+
+    private Optional<Supervision> find(long token) {
+        return Optional.ofNullable(running.get(token));
     }
 
     private void tick() {
-        Supervision supervision = current;
-        if (supervision != null) {
-            supervision.tick();
-        }
+        running.values().forEach(Supervision::tick);
     }
 
     private synchronized void send(FromRunner message) {

@@ -1,20 +1,26 @@
 package dev.pawl.runner;
 
-import dev.pawl.ids.FenceToken;
+import com.google.common.collect.Queues;
 import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.context.Supervisor;
-import dev.pawl.spi.Background;
 import dev.pawl.spi.SessionException;
+import dev.pawl.v1.Status;
 import dev.pawl.v1.Timing;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
+import dev.pawl.wire.MemoryWish;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -23,11 +29,14 @@ import java.util.function.Supplier;
 final class Supervision implements Supervisor {
 
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(1);
+    private static final Duration GRANT_PATIENCE = Duration.ofMillis(200);
     private static final int LONGEST_LINE = 1 << 20;
 
     private final Dispatch dispatch;
 
-    private final Consumer<FromRunner> worker;
+    private final Consumer<FromRunner.Builder> worker;
+    private final Executor threads;
+    private final BlockingQueue<Long> grants = new LinkedBlockingQueue<>();
     private final Set<Runnable> cancels = ConcurrentHashMap.newKeySet();
     private final Set<CompletableFuture<Void>> holds = ConcurrentHashMap.newKeySet();
     private volatile Progress progress;
@@ -40,7 +49,8 @@ final class Supervision implements Supervisor {
     private boolean finished;
     private boolean aborted;
 
-    Supervision(Dispatch dispatch, Consumer<FromRunner> worker) {
+    Supervision(Dispatch dispatch, Consumer<FromRunner.Builder> worker, Executor threads) {
+        this.threads = threads;
         this.dispatch = dispatch;
 
         this.worker = worker;
@@ -49,13 +59,11 @@ final class Supervision implements Supervisor {
                 .build();
     }
 
-    /** A line that comes after the result would land in the log of the next attempt. */
+    /** After an abort, lines would only tell of the connections that it has cut. */
     @Override
     public synchronized void log(String line) {
-        if (!finished) {
-            worker.accept(FromRunner.newBuilder()
-                    .setLog(line.substring(0, Math.min(line.length(), LONGEST_LINE)))
-                    .build());
+        if (!finished && !aborted) {
+            worker.accept(FromRunner.newBuilder().setLog(line.substring(0, Math.min(line.length(), LONGEST_LINE))));
         }
     }
 
@@ -80,16 +88,35 @@ final class Supervision implements Supervisor {
     }
 
     @Override
-    public Runnable onAbort(Runnable cancel) {
+    public OptionalLong memory(MemoryWish wish) {
+        worker.accept(FromRunner.newBuilder().setMemory(wish));
+        List<Long> granted = new ArrayList<>();
+        try {
+            while (wish != MemoryWish.NO_MEMORY
+                    && Queues.drainUninterruptibly(grants, granted, 1, GRANT_PATIENCE) == 0) {
+                checkStop();
+                waitingFor("memory, which other mappings on its node hold");
+            }
+        } finally {
+            waitingFor("");
+        }
+        return granted.stream().mapToLong(Long::longValue).findFirst();
+    }
+
+    void granted(long bytes) {
+        grants.add(bytes);
+    }
+
+    @Override
+    public synchronized Runnable onAbort(Runnable cancel) {
+        refuseIfAborted();
         cancels.add(cancel);
         return () -> cancels.remove(cancel);
     }
 
     @Override
     public synchronized Runnable holdAbort() {
-        if (aborted) {
-            throw SessionException.stopped("aborted");
-        }
+        refuseIfAborted();
         CompletableFuture<Void> hold = new CompletableFuture<>();
         holds.add(hold);
         return () -> {
@@ -98,7 +125,13 @@ final class Supervision implements Supervisor {
         };
     }
 
-    /** Ends the statements that the attempt has under way, which would outlive its process. No result follows. */
+    private void refuseIfAborted() {
+        if (aborted) {
+            throw SessionException.stopped("aborted");
+        }
+    }
+
+    /** Ends the statements that the attempt has under way, and lets it neither connect nor commit again. */
     void abort() {
         stopping = true;
         synchronized (this) {
@@ -107,21 +140,13 @@ final class Supervision implements Supervisor {
         CompletableFuture.allOf(holds.toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, LONGEST_HOLD.toMillis(), TimeUnit.MILLISECONDS)
                 .join();
-        synchronized (this) {
-            tick();
-            finished = true;
-        }
-        CompletableFuture.allOf(cancels.stream()
-                        .map(cancel -> CompletableFuture.runAsync(cancel, Background.thread("cancel")))
-                        .toArray(CompletableFuture<?>[]::new))
-                .join();
+        tick();
+        cancels.forEach(threads::execute);
     }
 
-    void stop(FenceToken token) {
-        if (token.value() == dispatch.getToken()) {
-            stopping = true;
-            log("Told to stop at the next checkpoint");
-        }
+    void stop() {
+        stopping = true;
+        log("Told to stop at the next checkpoint");
     }
 
     synchronized void tick() {
@@ -132,13 +157,18 @@ final class Supervision implements Supervisor {
         }
         if (!finished && !latest.build().equals(sent)) {
             sent = latest.build();
-            worker.accept(FromRunner.newBuilder().setProgress(sent).build());
+            worker.accept(FromRunner.newBuilder().setProgress(sent));
         }
     }
 
     synchronized void finish(Result.Builder result) {
         if (aborted) {
-            return;
+            result.setStatus(Status.ABORTED)
+                    .clearError()
+                    .clearErrorCode()
+                    .clearStages()
+                    .clearAssignments()
+                    .clearDrained();
         }
         finished = true;
         if (!result.hasProgress()) {
@@ -148,6 +178,6 @@ final class Supervision implements Supervisor {
                 .getProgressBuilder()
                 .setToken(dispatch.getToken())
                 .addAllTimings(timings.get());
-        worker.accept(FromRunner.newBuilder().setResult(result).build());
+        worker.accept(FromRunner.newBuilder().setResult(result));
     }
 }

@@ -1,6 +1,7 @@
 package dev.pawl.session;
 
 import com.google.common.base.Throwables;
+import com.google.common.cache.CacheBuilder;
 import dev.pawl.access.FileErrors;
 import dev.pawl.access.OutOfReach;
 import dev.pawl.definition.Body;
@@ -32,6 +33,7 @@ import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Binding;
 import dev.pawl.wire.Dispatch;
+import dev.pawl.wire.MemoryWish;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.SessionStep;
 import dev.pawl.wire.SessionWork;
@@ -40,7 +42,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.ZoneOffset;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -48,15 +49,19 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.TimeZone;
 
-/** Carries out session dispatches, one at a time. */
+/** Carries out session dispatches. Many threads may use it at once. */
 public final class Sessions {
 
-    private static final int CACHED_FOLDERS = 8;
+    private static final int CACHED_FOLDERS = 32;
     private static final int MOST_LOSSES = 5;
 
     private final Storage storage;
     private final RunnerSettings settings;
-    private final Map<String, Folder> folders = new LinkedHashMap<>();
+    private final Map<List<String>, Folder> folders = CacheBuilder.newBuilder()
+            .maximumSize(CACHED_FOLDERS)
+            .softValues()
+            .<List<String>, Folder>build()
+            .asMap();
 
     public Sessions(Storage storage, RunnerSettings settings) {
         this.storage = storage;
@@ -112,6 +117,10 @@ public final class Sessions {
         SessionWork work = dispatch.getWork().getSession();
         boolean batch = task.session().filter(session -> !session.isRealTime()).isPresent();
         context.allow(dispatch.getLimited() ? Connections.FEWEST : batch ? Connections.WATCHED : Connections.KEPT);
+        // A mapping whose calls are noticed outside cannot start again with more.
+        task.session()
+                .filter(session -> session.isRealTime() || session.hasCallsWithEffects())
+                .ifPresent(session -> context.memory().want(MemoryWish.STANDING));
         if (task.body() instanceof ForEach loop) {
             return Result.newBuilder().addAllItems(new LoopItems(context, loop).find());
         }
@@ -224,25 +233,22 @@ public final class Sessions {
                 dispatch.getBounds());
     }
 
-    private Folder folder(Dispatch dispatch) throws IOException {
+    private Folder folder(Dispatch dispatch) {
         String name = dispatch.getFolder();
         String ofLoad = dispatch.getWork().getSession().getFolderDigest();
         String digest = ofLoad.isEmpty() ? dispatch.getFolderDigest() : ofLoad;
-        String key = name + "/" + digest;
-        Folder folder = folders.remove(key);
-        if (folder == null) {
-            Definitions.Reading reading =
-                    Definitions.read(name, storage.folders().get(digest).getFilesMap(), settings.connectors());
-            if (reading.hasErrors()) {
-                throw new SessionException(
-                        "this node cannot read the folder: " + reading.faults().get(0));
+        return folders.computeIfAbsent(List.of(name, digest), absent -> {
+            try {
+                Definitions.Reading reading =
+                        Definitions.read(name, storage.folders().get(digest).getFilesMap(), settings.connectors());
+                if (reading.hasErrors()) {
+                    throw new SessionException("this node cannot read the folder: "
+                            + reading.faults().get(0));
+                }
+                return reading.folder();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
-            folder = reading.folder();
-        }
-        folders.put(key, folder);
-        if (folders.size() > CACHED_FOLDERS) {
-            folders.remove(folders.keySet().iterator().next());
-        }
-        return folder;
+        });
     }
 }

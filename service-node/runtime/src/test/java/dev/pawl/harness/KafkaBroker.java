@@ -30,7 +30,7 @@ public final class KafkaBroker extends LoopbackServer {
     private static KafkaBroker shared;
 
     public final int securePort = Command.unchecked(Ports::free);
-    public final String address = "127.0.0.1:" + port;
+    public final String address = HOST + ":" + port;
     public final Admin admin;
     private final Path settings;
 
@@ -42,7 +42,7 @@ public final class KafkaBroker extends LoopbackServer {
                 node.id=1
                 controller.quorum.voters=1@127.0.0.1:%2$d
                 controller.listener.names=CONTROLLER
-                listeners=PLAINTEXT://127.0.0.1:%1$d,CONTROLLER://127.0.0.1:%2$d,SASL_SSL://localhost:%3$d
+                listeners=PLAINTEXT://%6$s:%1$d,CONTROLLER://127.0.0.1:%2$d,SASL_SSL://localhost:%3$d
                 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
                 sasl.enabled.mechanisms=PLAIN
                 listener.name.sasl_ssl.plain.sasl.jaas.config=%5$s \
@@ -57,7 +57,7 @@ public final class KafkaBroker extends LoopbackServer {
                 transaction.state.log.num.partitions=1
                 log.cleaner.dedupe.buffer.size=8000000
                 """.formatted(
-                        port, Command.unchecked(Ports::free), securePort, directory, PlainLoginModule.class.getName()));
+                port, Command.unchecked(Ports::free), securePort, directory, PlainLoginModule.class.getName(), HOST));
         java("kafka.tools.StorageTool", "format", "-t", Uuid.randomUuid(), "-c", settings)
                 .run()
                 .succeeded();

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.access.Ports;
 import dev.pawl.storage.DurableFiles;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +13,9 @@ import org.awaitility.Awaitility;
 
 /** A server process on a loopback port, with a directory of its own. It ends with the JVM at the latest. */
 public abstract class LoopbackServer implements AutoCloseable {
+    /** A campaign gives the address that it has in a network of its own. */
+    static final String HOST = System.getProperty("pawl.test-servers", "127.0.0.1");
+
     public final Path directory = Command.unchecked(() -> Files.createTempDirectory("pawl-server-"));
     public final int port = Command.unchecked(Ports::free);
     private final Thread reaper = new Thread(this::remove);
@@ -27,7 +29,7 @@ public abstract class LoopbackServer implements AutoCloseable {
 
     /** Throws or says false until it serves. */
     boolean isReady() throws Exception {
-        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+        try (Socket socket = new Socket(HOST, port)) {
             return socket.isConnected();
         }
     }

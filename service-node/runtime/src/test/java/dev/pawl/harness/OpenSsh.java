@@ -25,7 +25,7 @@ public final class OpenSsh extends LoopbackServer {
         List.of("ed25519", "ecdsa").forEach(kind -> key("host-" + kind, kind, ""));
         write("authorized", key("user", "ed25519", "") + key("locked", "rsa", "open sesame"));
         // Not the kind of key that clients ask for first.
-        write("known_hosts", "[127.0.0.1]:" + port + " " + Command.read(directory.resolve("host-ed25519.pub")));
+        write("known_hosts", "[" + HOST + "]:" + port + " " + Command.read(directory.resolve("host-ed25519.pub")));
         start();
     }
 
@@ -35,12 +35,13 @@ public final class OpenSsh extends LoopbackServer {
     }
 
     public String yaml(String... keys) {
-        return "{sftp: \"127.0.0.1:%d\", user: %s, key-file: %s/user, known-hosts-file: %3$s/known_hosts%s}"
+        return "{sftp: \"%5$s:%d\", user: %s, key-file: %s/user, known-hosts-file: %3$s/known_hosts%s}"
                 .formatted(
                         port,
                         USER,
                         directory,
-                        Stream.of(keys).map(key -> ", " + key).collect(Collectors.joining()));
+                        Stream.of(keys).map(key -> ", " + key).collect(Collectors.joining()),
+                        HOST);
     }
 
     /** Makes a key, and gives its public half. */
@@ -54,7 +55,7 @@ public final class OpenSsh extends LoopbackServer {
     @Override
     Command command() {
         return Command.of(sshd, "-D", "-e", "-f", write("config", """
-                ListenAddress 127.0.0.1:%d
+                ListenAddress %4$s:%d
                 HostKey %s/host-ecdsa
                 HostKey %2$s/host-ed25519
                 AuthorizedKeysFile %2$s/authorized
@@ -64,6 +65,6 @@ public final class OpenSsh extends LoopbackServer {
                 PasswordAuthentication no
                 KbdInteractiveAuthentication no
                 Subsystem sftp internal-sftp -d %2$s/files %s
-                """.formatted(port, directory, sftpOptions)));
+                """.formatted(port, directory, sftpOptions, HOST)));
     }
 }

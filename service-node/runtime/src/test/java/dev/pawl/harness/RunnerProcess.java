@@ -7,6 +7,8 @@ import dev.pawl.storage.Storage;
 import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromRunner;
+import dev.pawl.wire.MemoryGrant;
+import dev.pawl.wire.MemoryWish;
 import dev.pawl.wire.Progress;
 import dev.pawl.wire.Result;
 import dev.pawl.wire.Signal;
@@ -35,7 +37,7 @@ public final class RunnerProcess implements AutoCloseable {
                 .without(protectionsOff)
                 .options(root));
         ProcessBuilder builder = new ProcessBuilder(RunnerCommand.of(
-                        System.getProperty("java.class.path"), root.resolve("storage"), root, 384 << 20, all))
+                        System.getProperty("java.class.path"), root.resolve("storage"), root, 384 << 20, 1, all))
                 .redirectError(ProcessBuilder.Redirect.appendTo(errors(root).toFile()));
 
         process = builder.start();
@@ -63,7 +65,9 @@ public final class RunnerProcess implements AutoCloseable {
             if (message.hasResult()) {
                 return message.getResult();
             }
-            if (message.hasLog()) {
+            if (message.hasMemory()) {
+                grant(message);
+            } else if (message.hasLog()) {
                 log(message.getLog());
             } else {
                 latest = message.getProgress();
@@ -82,7 +86,8 @@ public final class RunnerProcess implements AutoCloseable {
     }
 
     public void abort() throws IOException {
-        send(ToRunner.newBuilder().setSignal(Signal.newBuilder().setKind(Signal.Kind.KILL)));
+        send(ToRunner.newBuilder()
+                .setSignal(Signal.newBuilder().setToken(current.getToken()).setKind(Signal.Kind.KILL)));
     }
 
     /** What the current attempt reported last. */
@@ -101,6 +106,19 @@ public final class RunnerProcess implements AutoCloseable {
     @Override
     public void close() {
         process.destroyForcibly().onExit().join();
+    }
+
+    private void grant(FromRunner wish) {
+        try {
+            if (wish.getMemory() != MemoryWish.NO_MEMORY) {
+                send(ToRunner.newBuilder()
+                        .setMemory(MemoryGrant.newBuilder()
+                                .setToken(wish.getToken())
+                                .setBytes(400 << 20)));
+            }
+        } catch (IOException killedMeanwhile) {
+            close();
+        }
     }
 
     private void log(String line) {

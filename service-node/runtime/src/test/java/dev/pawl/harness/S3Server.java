@@ -25,7 +25,7 @@ public final class S3Server extends LoopbackServer {
 
     public final int tlsPort = Command.unchecked(Ports::free);
     public final S3Client client = S3Client.builder()
-            .endpointOverride(URI.create("http://127.0.0.1:" + port))
+            .endpointOverride(URI.create("http://" + HOST + ":" + port))
             .forcePathStyle(true)
             .region(Region.US_EAST_1)
             .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
@@ -42,8 +42,8 @@ public final class S3Server extends LoopbackServer {
         server.addAll(List.of(
                 "server",
                 "-dir=.",
-                "-ip=127.0.0.1",
-                "-ip.bind=127.0.0.1",
+                "-ip=" + HOST,
+                "-ip.bind=" + HOST,
                 "-master.telemetry=false",
                 "-master.peers=none",
                 "-master.volumeSizeLimitMB=1024",
@@ -76,7 +76,7 @@ public final class S3Server extends LoopbackServer {
     }
 
     public String yaml() {
-        return yaml("http://127.0.0.1:" + port, "");
+        return yaml("http://" + HOST + ":" + port, "");
     }
 
     public String yaml(String endpoint, String keys) {

@@ -56,7 +56,7 @@ class AbortTest {
 
         runner.abort();
 
-        assertThat(result.get().getStatus()).isEqualTo(Status.TERMINATED);
+        assertThat(result.get().getStatus()).isEqualTo(Status.ABORTED);
         assertThat(runner.progress().getRowsCommitted()).isLessThan(50_000).isEqualTo(database.count("t"));
     }
 
@@ -70,7 +70,7 @@ class AbortTest {
                     .start();
             await().atMost(Duration.ofMinutes(1)).until(() -> database.count(waiting) == 1);
             runner.abort();
-            assertThat(result.get().getStatus()).isEqualTo(Status.TERMINATED);
+            assertThat(result.get().getStatus()).isEqualTo(Status.ABORTED);
             await().atMost(Duration.ofSeconds(20)).until(() -> database.count(waiting) == 0);
         }
         assertThat(database.value("SELECT v FROM t")).isEqualTo("1");

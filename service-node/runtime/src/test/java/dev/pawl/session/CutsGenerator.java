@@ -2,33 +2,17 @@ package dev.pawl.session;
 
 import com.google.common.base.Throwables;
 import com.google.common.primitives.Bytes;
-import dev.pawl.definition.Definitions;
 import dev.pawl.definition.Folder;
-import dev.pawl.definition.Session;
-import dev.pawl.definition.Source;
 import dev.pawl.session.RandomFile.Form;
 import dev.pawl.session.RandomFile.Trait;
-import dev.pawl.session.context.RunnerSettings;
-import dev.pawl.session.context.SessionContext;
-import dev.pawl.session.context.SessionValues;
-import dev.pawl.session.file.FilePlace;
-import dev.pawl.session.file.FileRows;
 import dev.pawl.spi.SessionException;
-import dev.pawl.spi.format.Expected;
-import dev.pawl.spi.registry.Connectors;
-import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.RejectSink;
-import dev.pawl.spi.rows.RowStream;
-import dev.pawl.spi.rows.ValueWriter;
 import dev.pawl.v1.Status;
-import dev.pawl.wire.Bounds;
-import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.Result;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -155,14 +139,7 @@ public final class CutsGenerator implements Generator<RandomFile> {
 
     private void cutEverywhere(RandomFile file, List<byte[]> members) throws IOException, Wrong {
         byte[] whole = Bytes.concat(members.toArray(byte[][]::new));
-        Folder folder = Definitions.read(
-                        "f",
-                        Map.of(
-                                "w.yaml",
-                                "{workflow: w, tasks: {s: {session: {sources: {a: %s}, targets: [{file: o}]}}}}"
-                                        .formatted(source("cut", file))),
-                        Connectors.builtIn())
-                .folder();
+        Folder folder = SourceAlone.folder(source("cut", file));
         for (int length = 0; length < whole.length; length++) {
             Files.write(path("cut", file), Arrays.copyOf(whole, length));
             Optional<List<List<String>>> rows = readSource(folder, path("cut", file));
@@ -307,36 +284,10 @@ public final class CutsGenerator implements Generator<RandomFile> {
                 : new Reading(List.of(), result.getError());
     }
 
-    /** As a session reads its source, but with no spool, since there is a cut for every byte. Empty if that fails. */
+    /** Empty if that fails. */
     private Optional<List<List<String>>> readSource(Folder folder, Path file) throws IOException {
-        Session session =
-                (Session) folder.workflows().get("w").tasks().all().get(0).body();
-        RunnerSettings settings =
-                new RunnerSettings(400L << 20, 0, shop.directory.resolve("scratch"), Connectors.builtIn());
-        SessionContext context = new SessionContext(
-                folder,
-                shop.directory,
-                new SessionValues(List.of(), List.of()),
-                ZoneOffset.UTC,
-                settings,
-                new LocalAttempt(shop.storage, shop.directory, Dispatch.getDefaultInstance(), Connectors.builtIn()),
-                Bounds.getDefaultInstance());
-        List<List<String>> rows = new ArrayList<>();
-        try (RowStream read = new FileRows(
-                context,
-                (Source.File) session.sources().get(0),
-                List.of(new FilePlace(context, null).file(file.toString())),
-                Expected.NOTHING,
-                RejectSink.NONE)) {
-            for (Batch batch = read.next(); batch != null; batch = read.next()) {
-                for (int at = 0; at < batch.size(); at++) {
-                    int row = at;
-                    rows.add(batch.columns().stream()
-                            .map(column -> column.isNull(row) ? null : ValueWriter.PLAIN.text(column, row))
-                            .toList());
-                }
-            }
-            return Optional.of(rows);
+        try {
+            return Optional.of(SourceAlone.rows(shop, folder, file, RejectSink.NONE));
         } catch (SessionException refused) {
             return Optional.empty();
         }

@@ -118,6 +118,17 @@ class FilesTest {
     }
 
     @Test
+    void jsonLineIsUtf8WhateverItsFirstBytesAndHasWholeCharacters() throws IOException {
+        SHOP.write(
+                "a.jsonl",
+                "{\"s\": 1}\n\uFEFF{\"s\": 2}\n{\0}\0\n{\"s\": [\"\\ud83d x\"]}\n{\"s\": \"\\ud83d\\ude00\"}\n");
+        Workshop.Load load = SHOP.load("sources: {a: {file: a.jsonl}}\nreject-limit: 2\ntargets: [{file: out.csv}]")
+                .succeeds();
+        assertThat(SHOP.read("out.csv")).isEqualTo("s\n1\n2\n😀\n");
+        assertThat(load.rejects()).map(RejectedRow::getPlace).containsExactly("a.jsonl:3", "a.jsonl:4");
+    }
+
+    @Test
     void onlyTheFilesThatWereReadAreArchivedAndOnlyAfterSuccess() throws IOException {
         SHOP.write("in/1.csv", "a,b\n1,2\n");
         SHOP.write("in/2.csv", "B;A\n4;3\n");

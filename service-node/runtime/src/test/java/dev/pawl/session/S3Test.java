@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pawl.connectors.s3.S3;
+import dev.pawl.harness.Relay;
 import dev.pawl.harness.S3Server;
 import dev.pawl.spi.Key;
 import dev.pawl.spi.Options;
@@ -85,7 +86,7 @@ class S3Test {
     void downloadThatIsCutIsReadAgain() throws IOException {
         String rows = IntStream.range(0, 100_000).mapToObj(id -> id + "\n").collect(Collectors.joining("", "id\n", ""));
         server.put(home + "/a.csv", rows.getBytes(UTF_8));
-        try (CuttingRelay relay = new CuttingRelay(server.port)) {
+        try (Relay relay = new Relay(server.port)) {
             SHOP.connect("p", server.yaml("http://127.0.0.1:" + relay.port(), ""));
             relay.cutAfter(300_000);
             copy().succeeds();

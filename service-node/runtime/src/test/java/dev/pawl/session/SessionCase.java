@@ -54,6 +54,8 @@ record SessionCase(
         UNUSED_SOURCE,
         SECOND_TARGET,
         CHECK,
+        /** A lookup is in a large table, of which the session asks for a part. */
+        LARGE_LOOKUP,
         /** The partition key of a database source is updated while it is read. */
         MOVING_KEYS,
         /** It is stopped after its first commit, and recovered. */

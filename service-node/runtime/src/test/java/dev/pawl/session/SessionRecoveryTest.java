@@ -10,6 +10,7 @@ import dev.pawl.harness.DatabaseServer;
 import dev.pawl.harness.MariaDb;
 import dev.pawl.harness.Postgres;
 import dev.pawl.harness.Programs;
+import dev.pawl.harness.Relay;
 import dev.pawl.harness.RunnerProcess;
 import dev.pawl.harness.TestDatabase;
 import dev.pawl.v1.Status;
@@ -75,7 +76,7 @@ class SessionRecoveryTest {
     @ParameterizedTest
     @ValueSource(strings = {"postgresql", "mariadb"})
     void commitWhoseAnswerIsLostIsNotRepeated(String kind) throws Exception {
-        try (CuttingRelay relay = relayTo(server(kind))) {
+        try (Relay relay = relayTo(server(kind))) {
             Workshop.Load load = SHOP.load(SHUFFLE, false);
             Future<Result> result = pauseAt(load, "load.before-commit", 2);
             relay.cutAfter(0);
@@ -111,7 +112,7 @@ class SessionRecoveryTest {
 
     @Test
     void sourceThatLosesItsConnectionIsReadAgainFromItsStart() throws Exception {
-        try (CuttingRelay relay = relayTo(Postgres.shared())) {
+        try (Relay relay = relayTo(Postgres.shared())) {
             relay.cutAfter(400_000);
             Workshop.Load load = SHOP.load(
                     "sources: {a: {connection: db, query: 'SELECT generate_series(1, %d) AS"
@@ -299,9 +300,9 @@ class SessionRecoveryTest {
         return result;
     }
 
-    private CuttingRelay relayTo(DatabaseServer server) throws IOException {
+    private Relay relayTo(DatabaseServer server) throws IOException {
         prepare(server.newDatabase());
-        CuttingRelay relay = new CuttingRelay(server.port());
+        Relay relay = new Relay(server.port());
         String url = database.url().replace(":" + server.port(), ":" + relay.port());
         SHOP.use(new TestDatabase(database.name(), url, database.user(), database.passwordFile()));
         return relay;

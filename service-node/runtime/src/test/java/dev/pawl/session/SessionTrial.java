@@ -1,6 +1,7 @@
 package dev.pawl.session;
 
 import static dev.pawl.session.SessionCase.Difference.CHECK;
+import static dev.pawl.session.SessionCase.Difference.LARGE_LOOKUP;
 import static dev.pawl.session.SessionCase.Difference.MOVING_KEYS;
 import static dev.pawl.session.SessionCase.Difference.NEIGHBOUR;
 import static dev.pawl.session.SessionCase.Difference.PARTITIONS;
@@ -159,7 +160,13 @@ final class SessionTrial {
             lines.add("  a: {connection: %s, %s}"
                     .formatted(source, random.nextBoolean() ? "table: a" : "query: SELECT * FROM a"));
         }
-        if (mapping.readsRegions()) {
+        if (mapping == SaleMapping.LOOKED_UP && tried.has(LARGE_LOOKUP)) {
+            databases.get("POSTGRESQL").execute("""
+        CREATE TABLE IF NOT EXISTS r AS SELECT region, 'in ' || region AS name, md5(region) AS unread
+        FROM (SELECT unnest(ARRAY['%s']) UNION SELECT 'R' || generate_series(1, 12000)) regions (region)
+        """.formatted(String.join("', '", Sale.REGIONS)));
+            lines.add("  r: {connection: POSTGRESQL, table: r}");
+        } else if (mapping.readsRegions()) {
             shop.write(
                     "r.csv",
                     "code,region,name",

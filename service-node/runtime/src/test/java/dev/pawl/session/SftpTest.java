@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.pawl.connectors.sftp.Sftp;
 import dev.pawl.harness.Command;
 import dev.pawl.harness.OpenSsh;
+import dev.pawl.harness.Relay;
 import dev.pawl.spi.Addressed;
 import dev.pawl.spi.Key;
 import dev.pawl.spi.Options;
@@ -83,7 +84,7 @@ class SftpTest {
     void connectionThatIsCutAnywhereIsRiddenOut() throws IOException {
         String rows = IntStream.range(0, 100_000).mapToObj(id -> id + "\n").collect(Collectors.joining("", "id\n", ""));
         put("a.csv", rows);
-        try (CuttingRelay relay = new CuttingRelay(server.port)) {
+        try (Relay relay = new Relay(server.port)) {
             Path known = SHOP.write(
                     "known",
                     Command.read(server.directory.resolve("known_hosts"))

@@ -75,7 +75,7 @@ public final class TestCommand implements Callable<Integer> {
                 ? given.resolveSibling("")
                 : given.endsWith(TESTS) && !Files.isDirectory(given.resolve(TESTS)) ? given : given.resolve(TESTS);
         Path directory = tests.resolveSibling("");
-        DuckDb.prepare();
+        DuckDb.warmUp(RunnerSettings.ofProcess(drivers.connectors()));
         Definitions.Reading reading = Definitions.check(
                 YamlFiles.folderName(directory), YamlFiles.ofDirectory(directory), drivers.connectors());
         List<DefinitionFault> faults = new ArrayList<>(reading.faults());

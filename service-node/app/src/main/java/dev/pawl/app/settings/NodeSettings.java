@@ -16,6 +16,7 @@ import dev.pawl.logins.LoginsFile;
 import dev.pawl.master.MasterSettings;
 import dev.pawl.runner.FolderCheck;
 import dev.pawl.runner.RunnerCommand;
+import dev.pawl.session.context.RunnerSettings;
 import dev.pawl.spi.registry.Connectors;
 import dev.pawl.storage.Retention;
 import dev.pawl.v1.Reason;
@@ -160,6 +161,8 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
                 scratch(),
                 settings.get(Setting.FREE_SPACE_RESERVE),
                 settings.get(Setting.RUNNER_IDLE),
+                !embedded && settings.get(Setting.READY_RUNNER),
+                settings.find(Setting.MAPPING_MEMORY).orElseGet(RunnerSettings::defaultMappingMemory),
                 settings.find(Setting.SMTP_HOST).map(this::mail));
     }
 
@@ -195,9 +198,9 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
     }
 
     private List<String> runnerCommand(Path storage, Path scratch, Optional<Path> drivers) {
-        List<String> options = new ArrayList<>(List.of(
-                "-Dpawl.runner.mapping-memory=" + settings.get(Setting.MAPPING_MEMORY),
-                "-Dpawl.runner.free-space-reserve=" + settings.get(Setting.FREE_SPACE_RESERVE)));
+        List<String> options = new ArrayList<>(
+                List.of("-Dpawl.runner.free-space-reserve=" + settings.get(Setting.FREE_SPACE_RESERVE)));
+
         drivers.ifPresent(directory -> options.add("-Dpawl.runner.drivers=" + directory));
         settings.find(Setting.TIME_ZONE).ifPresent(zone -> options.add("-Duser.timezone=" + zone));
         Optional.ofNullable(System.getProperty("pawl.runner-archive"))
@@ -205,7 +208,12 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
                 .ifPresent(archive -> options.add("-XX:SharedArchiveFile=" + archive));
         options.addAll(settings.get(Setting.RUNNER_OPTIONS));
         return RunnerCommand.of(
-                Installation.runnerClassPath(), storage, scratch, settings.get(Setting.RUNNER_HEAP), options);
+                Installation.runnerClassPath(),
+                storage,
+                scratch,
+                settings.get(Setting.RUNNER_HEAP),
+                Math.min(settings.get(Setting.MAX_TASKS), WorkerSettings.SESSIONS_IN_A_RUNNER),
+                options);
     }
 
     private Path scratch() {

@@ -80,8 +80,9 @@ public record Setting<T>(
 
     public static final Setting<List<String>> PRIVATE_PATHS = define("private-paths", SettingForm.LIST, "");
     static final Setting<Long> RUNNER_HEAP = define("runner-heap", SettingForm.bytes("128MiB"), "384MiB");
-    static final Setting<Long> MAPPING_MEMORY = define("mapping-memory", SettingForm.bytes("64MiB"), "400MiB");
+    static final Setting<Long> MAPPING_MEMORY = define("mapping-memory", SettingForm.bytes("64MiB"), null);
     static final Setting<Duration> RUNNER_IDLE = define("runner-idle", SettingForm.duration("1s", "365d"), "10m");
+    static final Setting<Boolean> READY_RUNNER = define("ready-runner", SettingForm.FLAG, "true");
     static final Setting<List<String>> RUNNER_OPTIONS = define("runner-options", SettingForm.LIST, "");
     static final Setting<Path> DRIVERS_DIR = define("drivers-dir", SettingForm.PATH, null);
     static final Setting<Path> SCRATCH_DIR = define("scratch-dir", SettingForm.PATH, null);

@@ -8,6 +8,7 @@ import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
 import dev.pawl.spi.text.DelimitedRecords;
 import dev.pawl.spi.text.KindRecords;
+import dev.pawl.spi.text.ParallelRows;
 import dev.pawl.spi.text.Records;
 import dev.pawl.spi.text.Signatures;
 import dev.pawl.spi.text.TextInput;
@@ -89,8 +90,8 @@ final class CsvReader implements FormatReader {
                 false,
                 hasDelimiter);
         return Optional.of(
-                file.size() >= ParallelCsv.FROM_BYTES
-                        ? new ParallelCsv(
+                file.size() >= ParallelRows.FROM_BYTES
+                        ? new ParallelRows(
                                 records, (block, sink) -> new TextRows(block, table, source, sink), source.rejects())
                         : new TextRows(records, table, source, source.rejects()));
     }

@@ -5,7 +5,10 @@ import dev.pawl.spi.format.FormatReader;
 import dev.pawl.spi.format.InputFile;
 import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.rows.Field;
+import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
+import dev.pawl.spi.text.DelimitedRecords;
+import dev.pawl.spi.text.ParallelRows;
 import dev.pawl.spi.text.TextInput;
 import dev.pawl.spi.text.TextLayout;
 import dev.pawl.spi.text.TextRows;
@@ -15,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON files, each with the keys of all. */
@@ -48,10 +52,23 @@ final class JsonReader implements FormatReader {
                 && source.columns().lackedBy(fields).isEmpty()) {
             throw new SessionException(name + " has rows, but none has a key; name their columns in optional-columns");
         }
-        JsonRecords records = new JsonRecords(in.text(), name, JsonFiles.isByLine(file.fileName()), positions);
-        records.pointGroupsDigits = source.style().thousandsSeparator().equals(".");
+
         TextTable table = new TextTable(name, List.of(), fields, new TextLayout(source.layout()), null, false, false);
-        return Optional.of(new TextRows(records, table, source, source.rejects()));
+        if (!JsonFiles.isByLine(file.fileName())) {
+            return Optional.of(rows(new JsonRecords(in.text(), name, positions), table, source.rejects()));
+        }
+        DelimitedRecords lines = DelimitedRecords.lines(in.text(), name);
+        BiFunction<DelimitedRecords, RejectSink, TextRows> reader =
+                (some, rejects) -> rows(new JsonRecords(some, name, new LinkedHashMap<>(positions)), table, rejects);
+        return Optional.of(
+                file.size() >= ParallelRows.FROM_BYTES
+                        ? new ParallelRows(lines, reader, source.rejects())
+                        : reader.apply(lines, source.rejects()));
+    }
+
+    private TextRows rows(JsonRecords records, TextTable table, RejectSink rejects) {
+        records.pointGroupsDigits = source.style().thousandsSeparator().equals(".");
+        return new TextRows(records, table, source, rejects);
     }
 
     private JsonKeys keys() throws IOException {

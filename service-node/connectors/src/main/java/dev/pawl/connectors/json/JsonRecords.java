@@ -12,12 +12,15 @@ import dev.pawl.spi.rows.ByteSink;
 import dev.pawl.spi.text.DelimitedRecords;
 import dev.pawl.spi.text.Records;
 import dev.pawl.spi.text.TextInput;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +28,15 @@ import org.jspecify.annotations.Nullable;
  * JSON objects as records: those of one array, or objects that follow each other. A number keeps the digits that it
  * was written with, and an array or object inside a row becomes its JSON text.
  */
-public final class JsonRecords extends Records {
+final class JsonRecords extends Records {
     private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CHARSET_DETECTION)
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxStringLength(DelimitedRecords.MAX_RECORD_BYTES)
                     .build())
             .build();
+
+    private static final byte[] MARK = "\uFEFF".getBytes(StandardCharsets.UTF_8);
 
     /** The positions of the keys that the record at hand has, with a value or with null. */
     final BitSet keys = new BitSet();
@@ -39,28 +45,39 @@ public final class JsonRecords extends Records {
     boolean hasArray;
 
     /** The source's style would take the point of a JSON number for a thousands separator. */
-    public boolean pointGroupsDigits;
+    boolean pointGroupsDigits;
 
     private final String file;
     private final Map<String, Integer> positions;
     /** With one object on each line, a malformed one is only a reject. */
     private final @Nullable DelimitedRecords lines;
 
-    private final JsonParser whole;
+    private final @Nullable JsonParser whole;
     private final ByteSink values = new ByteSink();
+    private final FlatLine flat = new FlatLine();
 
     /** @param positions of each key; one that it lacks is added */
-    public JsonRecords(InputStream in, String file, boolean byLine, Map<String, Integer> positions) throws IOException {
+    JsonRecords(InputStream in, String file, Map<String, Integer> positions) throws IOException {
+        this(null, JSON.createParser(in), file, positions);
+    }
+
+    /** For one object on each line. */
+    JsonRecords(DelimitedRecords lines, String file, Map<String, Integer> positions) {
+        this(lines, null, file, positions);
+    }
+
+    private JsonRecords(
+            @Nullable DelimitedRecords lines, @Nullable JsonParser whole, String file, Map<String, Integer> positions) {
         this.file = file;
         this.positions = positions;
-        this.lines = byLine ? DelimitedRecords.lines(in, file) : null;
-        this.whole = byLine ? JSON.createParser("") : JSON.createParser(in);
+        this.lines = lines;
+        this.whole = whole;
     }
 
     @Override
     public boolean next() throws IOException {
         fault = null;
-        return lines != null ? nextLine(lines) : nextOfWhole();
+        return lines != null ? nextLine(lines) : nextOfWhole(Objects.requireNonNull(whole));
     }
 
     @Override
@@ -85,9 +102,7 @@ public final class JsonRecords extends Records {
 
     @Override
     public void close() throws IOException {
-        try (lines) {
-            whole.close();
-        }
+        Objects.<Closeable>requireNonNullElse(lines, whole).close();
     }
 
     private boolean nextLine(DelimitedRecords from) throws IOException {
@@ -98,6 +113,13 @@ public final class JsonRecords extends Records {
         } while (from.isBlankFrom(0));
         line = from.line;
         ended = from.ended;
+        // Files that were joined each bring their byte-order mark.
+        from.starts[0] += Arrays.equals(from.bytes, from.starts[0], from.starts[0] + MARK.length, MARK, 0, MARK.length)
+                ? MARK.length
+                : 0;
+        if (!pointGroupsDigits && flat.read(from.bytes, from.starts[0], from.ends[0]) && takeFlat(from.bytes)) {
+            return true;
+        }
         try (JsonParser parser = JSON.createParser(from.bytes, from.starts[0], from.ends[0] - from.starts[0])) {
             parser.nextToken();
             readObject(parser);
@@ -110,7 +132,7 @@ public final class JsonRecords extends Records {
         return true;
     }
 
-    private boolean nextOfWhole() throws IOException {
+    private boolean nextOfWhole(JsonParser whole) throws IOException {
         try {
             JsonToken token = whole.nextToken();
             while (token == JsonToken.END_ARRAY
@@ -138,25 +160,20 @@ public final class JsonRecords extends Records {
                     "each row must be an object" + (isList ? "; a file with an array of them ends in .json" : ""));
         }
         values.truncate(0);
-        keys.clear();
-        Arrays.fill(starts, 0);
-        Arrays.fill(ends, 0);
-        Arrays.fill(quoted, false);
+        clear();
         for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
-            int position = positions.computeIfAbsent(key, added -> positions.size());
-            if (position >= MAX_FIELDS) {
-                throw new SessionException(file + " has more than the limit of " + MAX_FIELDS + " different keys");
-            }
-            while (count < positions.size()) {
-                add(0, 0, false);
-            }
+            int position = positionOf(key);
             if (keys.get(position)) {
                 fault = "it has the key " + key + " twice";
             }
             keys.set(position);
             if (parser.nextToken() != JsonToken.VALUE_NULL) {
                 starts[position] = values.size();
-                values.put(parser.currentToken().isScalarValue() ? parser.getText() : nested(parser));
+                String text = parser.currentToken().isScalarValue() ? parser.getText() : nested(parser);
+                if (text.codePoints().anyMatch(point -> Character.getType(point) == Character.SURROGATE)) {
+                    fault = key + " has half of a surrogate pair, which is no character";
+                }
+                values.put(text);
                 checkSize(values.size());
                 if (pointGroupsDigits && parser.currentToken() == JsonToken.VALUE_NUMBER_FLOAT) {
                     fault = key
@@ -167,6 +184,51 @@ public final class JsonRecords extends Records {
             }
         }
         bytes = values.array();
+    }
+
+    static void checkKeys(String file, int keys) {
+        if (keys > MAX_FIELDS) {
+            throw new SessionException(file + " has more than the limit of " + MAX_FIELDS + " different keys");
+        }
+    }
+
+    /** False if it has a key twice. */
+    private boolean takeFlat(byte[] line) {
+        clear();
+        for (int at = 0; at < flat.count; at++) {
+            int position = positionOf(flat.keys[at]);
+            if (keys.get(position)) {
+                return false;
+            }
+            keys.set(position);
+            if (flat.starts[at] >= 0) {
+                starts[position] = flat.starts[at];
+                ends[position] = flat.ends[at];
+                quoted[position] = true;
+            }
+        }
+        bytes = line;
+        return true;
+    }
+
+    private void clear() {
+        keys.clear();
+        Arrays.fill(starts, 0, count, 0);
+        Arrays.fill(ends, 0, count, 0);
+        Arrays.fill(quoted, 0, count, false);
+    }
+
+    private int positionOf(String key) {
+        Integer position = positions.get(key);
+        if (position == null) {
+            position = positions.size();
+            checkKeys(file, position + 1);
+            positions.put(key, position);
+        }
+        while (count < positions.size()) {
+            add(0, 0, false);
+        }
+        return position;
     }
 
     private String nested(JsonParser parser) throws IOException {

@@ -3,9 +3,11 @@ package dev.pawl.connectors.mariadb;
 import dev.pawl.spi.Host;
 import dev.pawl.spi.database.Cursor;
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.Filtering;
 import dev.pawl.spi.database.Query;
 import dev.pawl.spi.database.Routines;
 import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.Staging;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
@@ -43,7 +45,7 @@ public final class MariaDbDialect extends Dialect {
     /** Too many connections, shutting down, deadlock, read-only after a failover, and killed. */
     private static final Set<Integer> TRANSIENT = Set.of(1040, 1053, 1213, 1290, 1927, LOCK_WAIT_TIMEOUT);
     /** Truncated, not in its character set, wrong for its type, signalled by a trigger, and against a check. */
-    private static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1644, 3819, 4025);
+    static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1526, 1644, 3819, 4025);
 
     /** The native type of a double with so many decimal places, which follow. */
     private static final String FIXED_DOUBLE = "double with places ";
@@ -292,6 +294,25 @@ public final class MariaDbDialect extends Dialect {
     @Override
     public String firstRows(String table, long rows) {
         return "SELECT 1 AS one FROM " + table + " LIMIT " + rows;
+    }
+
+    @Override
+    public Filtering filtering() {
+        return new Filtering() {
+            @Override
+            public int mostKeys() {
+                return 50_000;
+            }
+        };
+    }
+
+    @Override
+    public Optional<Sieve> sieve(Connection connection, TableName table, List<TableColumn> columns)
+            throws SQLException {
+        // MySQL runs loops only in stored routines.
+        return connection.getMetaData().getDatabaseProductName().equals("MariaDB")
+                ? Optional.of(new MariaDbSieve(connection, this, table, columns))
+                : Optional.empty();
     }
 
     @Override

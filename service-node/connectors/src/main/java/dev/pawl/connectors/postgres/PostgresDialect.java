@@ -3,10 +3,12 @@ package dev.pawl.connectors.postgres;
 import dev.pawl.spi.Host;
 import dev.pawl.spi.database.Cursor;
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.Filtering;
 import dev.pawl.spi.database.Query;
 import dev.pawl.spi.database.Route;
 import dev.pawl.spi.database.Routines;
 import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.Staging;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
@@ -89,6 +91,9 @@ public final class PostgresDialect extends Dialect {
                     + " AND pronamespace <> CAST('pg_catalog' AS regnamespace)",
             "\\bset_config\\b|\\btemp(orary)?\\s+(table|view|sequence)\\b"
                     + "|(;|\\$|\\b(begin|then|else|loop|execute\\s+(format\\s*\\()?'))(\\s|--.*)*+set\\s");
+
+    /** The states of PL/pgSQL's own errors, and those that a trigger's author has made up. */
+    static final String RAISED = "(P0|45|[I-OQ-WYZ]).*";
 
     /** Where an error arose, if that was in reading a value: some types give their syntax errors odd states. */
     private static final Pattern IN_A_VALUE =
@@ -174,7 +179,7 @@ public final class PostgresDialect extends Dialect {
         ServerErrorMessage error = serverError(e);
         String where = error == null ? "" : Objects.requireNonNullElse(error.getWhere(), "");
         return super.isAboutData(e)
-                || hasState(e, "P0001")
+                || String.valueOf(error == null ? "" : error.getSQLState()).matches(RAISED)
                 || (error != null && "ExecWithCheckOptions".equals(error.getRoutine()))
                 || (hasState(e, "42601", "XX000") && IN_A_VALUE.matcher(where).lookingAt());
     }
@@ -275,6 +280,30 @@ public final class PostgresDialect extends Dialect {
     @Override
     public boolean mayDropRows(Connection connection, String table) throws SQLException {
         return ask(connection, MAY_DROP_ROWS, table).isPresent();
+    }
+
+    @Override
+    public Filtering filtering() {
+        return new Filtering() {
+            /** This form reads the same whatever the server's settings are. */
+            @Override
+            public Optional<String> constant(String text) {
+                return Optional.of("E'" + text.replace("\\", "\\\\").replace("'", "''") + "'");
+            }
+
+            @Override
+            public int mostKeys() {
+                return 50_000;
+            }
+        };
+    }
+
+    @Override
+    public Optional<Sieve> sieve(Connection connection, TableName table, List<TableColumn> columns)
+            throws SQLException {
+        return route(connection, table.sql(this)) == Route.DIRECT
+                ? Optional.of(new PostgresSieve(connection, this, table.sql(this), columns))
+                : Optional.empty();
     }
 
     @Override

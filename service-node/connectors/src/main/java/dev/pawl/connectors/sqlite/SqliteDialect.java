@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.pawl.spi.Host;
 import dev.pawl.spi.database.Dialect;
 import dev.pawl.spi.database.Equality;
+import dev.pawl.spi.database.Filtering;
 import dev.pawl.spi.database.Peculiarities;
 import dev.pawl.spi.database.Query;
 import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.Staging;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
@@ -272,6 +274,25 @@ public final class SqliteDialect extends Dialect {
     @Override
     public String firstRows(String table, long rows) {
         return "SELECT 1 AS one FROM " + table + " LIMIT " + rows;
+    }
+
+    @Override
+    public Filtering filtering() {
+        return new Filtering() {
+            /** Any column can hold a value of any type. */
+            @Override
+            public boolean comparesAsRead(TableColumn column) {
+                return false;
+            }
+        };
+    }
+
+    @Override
+    public Optional<Sieve> sieve(Connection connection, TableName table, List<TableColumn> columns)
+            throws SQLException {
+        return hasEntry(connection, table.sql(this), "type = 'view'")
+                ? Optional.empty()
+                : Optional.of(new SqliteSieve(connection, this, table.sql(this), columns));
     }
 
     @Override

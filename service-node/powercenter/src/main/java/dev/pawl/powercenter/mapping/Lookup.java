@@ -292,17 +292,23 @@ final class Lookup {
         boolean byKey =
                 comparisons.stream().allMatch(each -> each.operator() == Operation.EQUAL) && !returnsAll() && !unique;
         String match = step.rows().column(UniqueNames.plain(node.name()) + "_match");
-        if (!byKey || numbered) {
-            items.add((byKey ? RowSet.ORDER : Reshaping.numbered(order)) + " AS " + match);
-        }
-        String keys = comparisons.stream()
+        String equal = comparisons.stream()
+                .filter(each -> each.operator() == Operation.EQUAL)
                 .map(each -> TextSql.folded(cacheStep.port(each.left()), ignoresCase()))
                 .collect(Collectors.joining(", "));
+        if (!byKey || numbered) {
+            items.add((byKey
+                            ? "1"
+                            : "row_number() OVER (" + (equal.isEmpty() ? "" : "PARTITION BY " + equal + " ")
+                                    + "ORDER BY " + String.join(", ", order) + ")")
+                    + " AS " + match);
+        }
+
         String rows = cacheStep.select(
                 items,
                 "",
                 byKey
-                        ? "QUALIFY row_number() OVER (PARTITION BY " + keys + " ORDER BY " + String.join(", ", order)
+                        ? "QUALIFY row_number() OVER (PARTITION BY " + equal + " ORDER BY " + String.join(", ", order)
                                 + ") = 1"
                         : "");
         String count = unique ? step.rows().column(UniqueNames.plain(node.name()) + "_matches") : "";

@@ -2,7 +2,9 @@ package dev.pawl.powercenter.mapping;
 
 import dev.pawl.powercenter.sql.Scalar;
 import dev.pawl.powercenter.sql.UniqueNames;
+import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * The rows between two active transformations. Each passive transformation adds its columns to them, so branches that
@@ -38,6 +40,16 @@ final class RowSet {
     /** A name for a new column, ready for SQL. */
     String column(String wanted) {
         return Scalar.name(columns.take(wanted));
+    }
+
+    /** Those of its columns whose names are in the SQL, ready for SQL. */
+    List<String> columnsIn(String sql) {
+        return columns.all().stream()
+                .map(Scalar::name)
+                .filter(column -> Pattern.compile("(?<!\\w)" + Pattern.quote(column) + "(?!\\w)")
+                        .matcher(sql)
+                        .find())
+                .toList();
     }
 
     /** The latest step, which has every column. */

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 /**
  * A transformation's variable ports. They are evaluated from top to bottom, so a variable sees this row's value of
  * those above it, and the previous row's of itself and those below. That is a window's lag, unless a variable depends
- * on its own earlier value: those are run through the rows one by one, by a recursive query.
+ * on its own earlier value: those are run through the rows one by one, by {@link CarriedState}.
  */
 final class VariablePorts {
     private final StepWriter step;
@@ -161,31 +161,23 @@ final class VariablePorts {
     /** Joins to each row what these variables held before it. */
     private void carry(List<Integer> carried) {
         RowSet rows = step.rows();
-        String number = rows.column("_number");
-        String next = rows.column("_next");
         Set<String> own = new HashSet<>();
-        List<String> first = new ArrayList<>(List.of("CAST(1 AS BIGINT) AS " + next));
-        List<String> computed = new ArrayList<>(List.of(number + " + 1"));
         for (int i : carried) {
             Scalar before = Scalar.of(rows.column(variables.get(i).name() + "_before"), type(i));
             previous.put(i, before);
             own.add(before.sql());
-            first.add(type(i).initial() + " AS " + before);
         }
+        List<CarriedState.Variable> state = new ArrayList<>();
         for (int i : carried) {
             Scalar after = Scalar.of(rows.column(variables.get(i).name() + "_after"), type(i));
-            computed.add(scope(i).detached(own).attempt(variables.get(i)) + " AS " + after);
+            state.add(new CarriedState.Variable(
+                    variables.get(i).name(),
+                    Objects.requireNonNull(previous.get(i)),
+                    after,
+                    scope(i).detached(own).attempt(variables.get(i))));
             own.add(after.sql());
             current.put(i, after);
         }
-        String window = step.window();
-        String reached = step.reached();
-        step.layer(from -> "WITH RECURSIVE _numbered AS MATERIALIZED "
-                + StepWriter.nested("SELECT *, row_number() " + window + " AS " + number + " FROM " + from)
-                + ", _carried AS "
-                + StepWriter.nested(StepWriter.select(first) + "\nUNION ALL\n" + StepWriter.select(computed)
-                        + "\nFROM _carried JOIN _numbered ON " + number + " = " + next
-                        + (reached.equals("TRUE") ? "" : " AND " + reached))
-                + "\nSELECT * FROM _numbered LEFT JOIN _carried ON " + number + " = " + next);
+        CarriedState.write(step, state);
     }
 }

@@ -108,7 +108,8 @@ public final class Macros {
                 .orElseGet(() -> define(wanted, "t", body));
     }
 
-    private String define(String wanted, String parameters, String body) {
+    /** Gives its name, which is the wanted one unless that is taken. It must start with {@code pc_}. */
+    public String define(String wanted, String parameters, String body) {
         String name = names.take(wanted);
         known.put(name, new Macro(parameters, body));
         return name;

@@ -18,6 +18,10 @@ public final class UniqueNames {
         return plain.isEmpty() ? "_" : plain.substring(0, Math.min(plain.length(), 160));
     }
 
+    public List<String> all() {
+        return List.copyOf(taken);
+    }
+
     public boolean isTaken(String name) {
         return taken.contains(name);
     }

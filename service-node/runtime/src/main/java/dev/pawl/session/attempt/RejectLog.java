@@ -116,7 +116,7 @@ public final class RejectLog implements Closeable {
             throw new SessionException(
                     limit == 0
                             ? fault
-                            : fault + ". That is one more than the reject-limit of " + limit
+                            : fault.replaceFirst("\\.$", "") + ". That is one more than the reject-limit of " + limit
                                     + "; pawl rejects shows all");
         }
         if (count <= LOGGED) {

@@ -14,7 +14,9 @@ import dev.pawl.session.file.FilePlace;
 import dev.pawl.session.file.FileRows;
 import dev.pawl.session.file.StoredFile;
 import dev.pawl.session.mapping.Mapping;
+import dev.pawl.session.mapping.SourceNeeds;
 import dev.pawl.session.mapping.StepRows;
+import dev.pawl.session.source.LargeSource;
 import dev.pawl.session.source.ReadAhead;
 import dev.pawl.session.source.Sources;
 import dev.pawl.spi.SessionException;
@@ -34,12 +36,14 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** One pass over a session's sources, through its mapping, to the rows of each target. It writes nothing. */
@@ -58,6 +62,8 @@ final class SourcePass implements Closeable {
     private final Closer closer = Closer.create();
     private final Map<Source.File, FileRows> files = new LinkedHashMap<>();
     private final Map<Source, List<String>> queried = new HashMap<>();
+    private final Map<Source, LargeSource> large = new HashMap<>();
+    private final Set<String> supplied = new HashSet<>();
     private final List<RowStream> flowing = new ArrayList<>();
     private @Nullable Mapping mapping;
     private boolean barren;
@@ -109,25 +115,9 @@ final class SourcePass implements Closeable {
         }
         Mapping sql = new Mapping(context, session);
         mapping = sql;
-        Expected expected = new Expected(copiedTo, sql.mentionedColumns());
+        Expected expected = new Expected(copiedTo, sql.needs().mentionedColumns());
         try {
-            List<Source> stored = new ArrayList<>(session.sources());
-            Source streamed = !streaming ? null : stored.size() == 1 ? stored.get(0) : largestFile();
-            stored.remove(streamed);
-            for (Source source : stored) {
-                try (RowStream rows = open(source, expected)) {
-                    sql.supply(source.name(), isShapeless(rows) ? guessed(sql) : rows);
-                }
-            }
-            if (streamed != null) {
-                RowStream rows = closer.register(open(streamed, expected));
-                flowing.add(rows);
-                if (isShapeless(rows)) {
-                    sql.supply(streamed.name(), guessed(sql));
-                } else {
-                    sql.stream(streamed.name(), rows, stored.isEmpty() ? 0 : bytes(streamed) / ROW_BYTES);
-                }
-            }
+            supply(sql, expected, streaming);
             sql.runSteps();
             if (hasNoFile()) {
                 sql.bindAll();
@@ -147,6 +137,47 @@ final class SourcePass implements Closeable {
         }
     }
 
+    /** Large tables come last, since the other sources may tell which of their rows are needed. */
+    private void supply(Mapping sql, Expected expected, boolean streaming) throws IOException {
+        List<Source> stored = new ArrayList<>(session.sources());
+        for (Source source : stored) {
+            if (source instanceof Source.Database database) {
+                context.stopwatch()
+                        .time(Stopwatch.SOURCE, source.name(), () -> LargeSource.find(context, database))
+                        .ifPresent(found -> {
+                            large.put(source, found);
+                            sql.needs().describe(source.name(), found.columnNames());
+                        });
+            }
+        }
+        Source streamed = !streaming ? null : stored.size() == 1 ? stored.get(0) : largestFile();
+        stored.remove(streamed);
+        long expectedRows = streamed == null || stored.isEmpty() ? 0 : bytes(streamed) / ROW_BYTES;
+        while (!stored.isEmpty()) {
+            Source next = stored.stream()
+                    .filter(source -> !large.containsKey(source))
+                    .findFirst()
+                    .or(() -> stored.stream()
+                            .filter(source -> sql.needs().mayFilter(source.name(), supplied))
+                            .findFirst())
+                    .orElse(stored.get(0));
+            try (RowStream rows = open(next, expected)) {
+                sql.supply(next.name(), isShapeless(rows) ? guessed(sql) : rows);
+            }
+            stored.remove(next);
+            supplied.add(next.name());
+        }
+        if (streamed != null) {
+            RowStream rows = closer.register(open(streamed, expected));
+            flowing.add(rows);
+            if (isShapeless(rows)) {
+                sql.supply(streamed.name(), guessed(sql));
+            } else {
+                sql.stream(streamed.name(), rows, expectedRows);
+            }
+        }
+    }
+
     private boolean isShapeless(RowStream rows) {
         barren = hasNoFile() && rows.fields().isEmpty();
         return barren;
@@ -154,7 +185,8 @@ final class SourcePass implements Closeable {
 
     /** No rows, with the columns that the SQL names, as a text file would give them. */
     private static RowStream guessed(Mapping sql) {
-        List<String> names = sql.mentionedColumns().isEmpty() ? List.of("column1") : sql.mentionedColumns();
+        List<String> mentioned = sql.needs().mentionedColumns();
+        List<String> names = mentioned.isEmpty() ? List.of("column1") : mentioned;
         return RowStream.of(
                 names.stream().map(name -> new Field(name, DataType.TEXT)).toList(), List.of());
     }
@@ -270,12 +302,12 @@ final class SourcePass implements Closeable {
     }
 
     /** Tells whether a source's column could reach a target, or decide what does. It outlives the pass. */
-    Predicate<String> usedColumns() throws IOException {
+    BiPredicate<String, String> usedColumns() throws IOException {
         if (mapping != null) {
-            return mapping::mayUse;
+            return mapping.needs()::mayUse;
         }
         List<String> copiedTo = Field.names(targets.copiedTo());
-        return column -> copiedTo.isEmpty() || Field.find(copiedTo, column) >= 0;
+        return (source, column) -> copiedTo.isEmpty() || Field.find(copiedTo, column) >= 0;
     }
 
     List<FileToArchive> filesToArchive() {
@@ -343,6 +375,14 @@ final class SourcePass implements Closeable {
         return stopwatch.untimed(new ReadAhead(stopwatch.timed(Stopwatch.SOURCE, source.name(), rows)));
     }
 
+    private Optional<RowStream> neededPart(String source, LargeSource table, RejectSink rejects) throws IOException {
+        SourceNeeds needs = Objects.requireNonNull(mapping).needs();
+        return table.open(
+                column -> needs.mayUse(source, column),
+                needs.filters(source, table.comparable(), supplied, table.mostKeys()),
+                rejects);
+    }
+
     private RowStream read(Source source, Expected expected) throws IOException {
         boolean counted = input.owns(source);
         RejectSink rejects = counted ? counter.unreadable(source) : (place, reason, row) -> {};
@@ -353,8 +393,10 @@ final class SourcePass implements Closeable {
             files.put(file, read);
             rows = read;
         } else {
-            rows = Sources.open(context, source, expected, rejects);
-            queried.put(source, Field.names(rows.fields()));
+            LargeSource table = large.get(source);
+            Optional<RowStream> part = table == null ? Optional.empty() : neededPart(source.name(), table, rejects);
+            rows = part.isPresent() ? part.get() : Sources.open(context, source, expected, rejects);
+            queried.put(source, table != null ? table.columnNames() : Field.names(rows.fields()));
         }
         return rows.map(rows.fields(), batch -> {
             context.supervisor().checkStop();

@@ -14,6 +14,7 @@ import dev.pawl.session.context.SessionValues;
 import dev.pawl.session.context.SourceStyles;
 import dev.pawl.session.context.Stopwatch;
 import dev.pawl.session.file.FileTarget;
+import dev.pawl.session.mapping.Mapping;
 import dev.pawl.session.spool.Seals;
 import dev.pawl.session.spool.SpoolReader;
 import dev.pawl.session.spool.SpoolWriter;
@@ -41,6 +42,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 
 /** Makes one partition's spool, and seals it. No target is changed. */
@@ -101,7 +103,8 @@ final class Spooler {
                     load, partition, plan.toBuilder().setToken(attempt.token().value()));
         } else {
             // A source's rows come in no promised order, so after losing its connection only a new start is right.
-            manifest = Outage.rideOut(context, () -> SourcePass.explained(streaming -> spoolOnce(plan, streaming)));
+            manifest = Outage.rideOut(context, () -> spoolInMemoryEnough(plan));
+            context.memory().release();
         }
         if (manifest.getSpoolsCount() > 0) {
             return manifest;
@@ -117,6 +120,20 @@ final class Spooler {
         }
         figures.sealed(manifest);
         return manifest;
+    }
+
+    private Manifest spoolInMemoryEnough(Manifest plan) throws IOException {
+        while (true) {
+            try {
+                return SourcePass.explained(streaming -> spoolOnce(plan, streaming));
+            } catch (SessionException e) {
+                if (!Mapping.isOutOfMemory(e) || !context.memory().grow()) {
+                    throw e;
+                }
+                context.log("The mapping ran out of memory, and starts again with "
+                        + (context.memory().bytes() >> 20) + " MiB");
+            }
+        }
     }
 
     private Manifest spoolOnce(Manifest plan, boolean streaming) throws IOException {
@@ -187,10 +204,10 @@ final class Spooler {
                 requireTrueFrame(position);
                 manifest.addTargets(spooled.setName(name).setRowsRejected(figures.rejectedInSpoolOf(position)));
             }
-            Predicate<String> used = pass.usedColumns();
+            BiPredicate<String, String> used = pass.usedColumns();
             pass.finish();
             for (Source source : attempt.session().sources()) {
-                manifest.addSources(account(source, pass.found(source), used));
+                manifest.addSources(account(source, pass.found(source), column -> used.test(source.name(), column)));
             }
             manifest.addAllArchive(pass.filesToArchive());
             if (pass.isBarren()) {

@@ -44,6 +44,7 @@ public final class SessionContext implements Host, Closeable {
     private final Supervisor supervisor;
     private final Reach reach;
     private final Passwords passwords;
+    private final SessionMemory memory;
     private final Map<String, FileTree> locations = new HashMap<>();
     private final List<Path> scratchFiles = new ArrayList<>();
     private final Stopwatch stopwatch = new Stopwatch();
@@ -75,6 +76,7 @@ public final class SessionContext implements Host, Closeable {
         this.zone = zone;
         this.settings = settings;
         this.supervisor = supervisor;
+        this.memory = new SessionMemory(supervisor, settings.mappingMemory());
         this.reach = new Reach(workDirectory, bounds);
         this.passwords = new Passwords(workDirectory, reach, bounds.getPasswordsMap());
     }
@@ -97,6 +99,10 @@ public final class SessionContext implements Host, Closeable {
 
     public Supervisor supervisor() {
         return supervisor;
+    }
+
+    public SessionMemory memory() {
+        return memory;
     }
 
     public Stopwatch stopwatch() {

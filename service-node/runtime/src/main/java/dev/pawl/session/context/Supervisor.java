@@ -1,7 +1,9 @@
 package dev.pawl.session.context;
 
 import dev.pawl.spi.SessionException;
+import dev.pawl.wire.MemoryWish;
 import dev.pawl.wire.Progress;
+import java.util.OptionalLong;
 
 /** Whoever watches an attempt. It may be called from any thread. */
 public interface Supervisor {
@@ -20,12 +22,20 @@ public interface Supervisor {
     /** Says what holds the attempt up; empty when nothing does any more. */
     default void waitingFor(String what) {}
 
+    /** Waits for memory for the attempt's mappings, in place of what it has. Empty if nobody shares memory out. */
+    default OptionalLong memory(MemoryWish wish) {
+        return OptionalLong.empty();
+    }
+
     /** Whether the attempt should end at its next checkpoint. */
     default boolean isStopping() {
         return false;
     }
 
-    /** Has something cancelled, from another thread, if the attempt is aborted. Gives what withdraws that. */
+    /** Has something cancelled, from another thread, if the attempt is aborted. Gives what withdraws that.
+     *
+     * @throws SessionException if it has been aborted
+     */
     default Runnable onAbort(Runnable cancel) {
         return () -> {};
     }

@@ -215,8 +215,10 @@ public final class Database implements DatabaseLink {
         try {
             // Oracle commits an open transaction when its connection is closed.
             open.rollback();
+            // An abort may be about to cancel whatever runs on it.
             reusable = !failed
                     && !pooled
+                    && !context.supervisor().isStopping()
                     && context.connections() != SessionContext.Connections.FEWEST
                     && dialect.reset(open);
         } finally {

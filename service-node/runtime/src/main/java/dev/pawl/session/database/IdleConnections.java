@@ -1,14 +1,16 @@
 package dev.pawl.session.database;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import dev.pawl.spi.Background;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a connection that was reset for a moment, since logging in takes longer than a small session's work, and the
@@ -19,7 +21,7 @@ final class IdleConnections {
     private static final Duration KEPT = Duration.ofSeconds(2);
 
     private static final ScheduledExecutorService CLOSER = Background.timer("idle-connections");
-    private static final Map<Object, Idle> IDLE = new ConcurrentHashMap<>();
+    private static final ListMultimap<Object, Idle> IDLE = ArrayListMultimap.create();
 
     private record Idle(Connection connection, long since) {}
 
@@ -27,7 +29,7 @@ final class IdleConnections {
 
     /** @param login all that the connection was made with */
     static Optional<Connection> take(Object login) throws SQLException {
-        Idle idle = IDLE.remove(login);
+        Idle idle = last(login);
         if (idle != null && !idle.connection().isValid(1)) {
             idle.connection().close();
             return Optional.empty();
@@ -35,15 +37,28 @@ final class IdleConnections {
         return Optional.ofNullable(idle).map(Idle::connection);
     }
 
-    static void keep(Object login, Connection connection) throws SQLException {
+    /** The one used last, so that the others get to be closed. */
+    private static @Nullable Idle last(Object login) {
+        synchronized (IDLE) {
+            List<Idle> kept = IDLE.get(login);
+            return kept.isEmpty() ? null : kept.remove(kept.size() - 1);
+        }
+    }
+
+    private static boolean withdraw(Object login, Idle idle) {
+        synchronized (IDLE) {
+            return IDLE.remove(login, idle);
+        }
+    }
+
+    static void keep(Object login, Connection connection) {
         Idle idle = new Idle(connection, System.nanoTime());
-        if (IDLE.putIfAbsent(login, idle) != null) {
-            connection.close();
-            return;
+        synchronized (IDLE) {
+            IDLE.put(login, idle);
         }
         CLOSER.schedule(
                 () -> {
-                    if (IDLE.remove(login, idle)) {
+                    if (withdraw(login, idle)) {
                         connection.close();
                     }
                     return true;

@@ -43,7 +43,11 @@ final class LockWatch implements AutoCloseable {
         if (!closed && lastAsked != 0) {
             thread.execute(() -> {
                 note(Optional.empty(), Duration.ZERO);
-                asker.abort();
+                if (busy.get()) {
+                    asker.abort();
+                } else {
+                    asker.close();
+                }
             });
         }
         closed = true;

@@ -10,9 +10,7 @@ import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
-import dev.pawl.storage.DurableFiles;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,16 +19,13 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Properties;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -42,19 +37,22 @@ import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBChunkedResult;
 import org.duckdb.DuckDBConnection;
-import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBPreparedStatement;
 import org.duckdb.DuckDBResultSet;
-import org.duckdb.DuckDBScalarFunctionBuilder;
+import org.duckdb.DuckDBScalarFunction;
 import org.jspecify.annotations.Nullable;
 
-/** One DuckDB database in memory, used for one job and then thrown away, so that nothing of a session outlives it. */
+/** DuckDB for one job. Nothing that the job makes outlives it. */
 public final class DuckDb implements SqlEngine {
-    private static final ExecutorService BACKGROUND = Background.thread("mapping-engine");
-    private static final AtomicReference<@Nullable Future<DuckDBConnection>> SPARE = new AtomicReference<>();
+    static final String OUT_OF_MEMORY =
+            "the query needs more memory than it can spill; raise the node's mapping-memory";
+
     private static final AtomicLong NUMBERS = new AtomicLong();
     private static final ScheduledExecutorService WATCH = Background.timer("mapping-watch");
     private static final long WATCH_MILLIS = 100;
+    /** It filters a join's input by the other side's keys even below a DISTINCT ON, which then picks other rows. */
+    private static final String UNSOUND = "join_filter_pushdown";
+
     private static final Pattern DIVISION_BY_ZERO =
             Pattern.compile("Division by zero in expression (\\(.*?\\))\\. Use");
     private static final Pattern TRY = Pattern.compile("(?i)\\btry\\s*\\(");
@@ -62,11 +60,12 @@ public final class DuckDb implements SqlEngine {
             Pattern.compile("\"name\": \"\\w*(ORDER_BY|GROUP_BY|AGGREGATE|WINDOW|TOP_N|CTE)");
 
     private final DuckDBConnection connection;
-    private final Path scratch;
+    private final DuckDbInstance instance;
     private final long threads;
     private final Set<Statement> running = ConcurrentHashMap.newKeySet();
     private final Future<?> watch;
     private volatile boolean interrupted;
+    private volatile boolean failed;
     private volatile BooleanSupplier further = () -> false;
     private int storedRowsInABatch = Batch.ROWS;
     private final List<ArrowInput> inputs = new ArrayList<>();
@@ -80,40 +79,35 @@ public final class DuckDb implements SqlEngine {
     /** A stream that can be scanned once, under a name. */
     public record Input(String table, ArrowInput reader) {}
 
-    /** @param share the part of a mapping's memory that it may hold before it spills */
-    DuckDb(SessionContext context, double share) throws IOException {
-        this(
-                context.settings(),
-                (long) (context.settings().mappingMemory() * share),
-                context.zone(),
-                context.supervisor()::isStopping);
+    /**
+     * For users' SQL, which can reach no file, no network and no setting. Once {@code stopping} is true, queries are
+     * cancelled.
+     */
+    DuckDb(RunnerSettings settings, long memory, ZoneId zone, BooleanSupplier stopping) throws IOException {
+        this(settings, memory, zone, stopping, true);
     }
 
-    /** @param stopping once it is true, queries are cancelled */
-    DuckDb(RunnerSettings settings, long memory, ZoneId zone, BooleanSupplier stopping) throws IOException {
-        Future<DuckDBConnection> spare = SPARE.getAndSet(null);
-        connection = spare != null ? Background.await(spare) : connect();
-
+    private DuckDb(RunnerSettings settings, long memory, ZoneId zone, BooleanSupplier stopping, boolean confined)
+            throws IOException {
+        threads = threads(memory);
+        try {
+            instance = DuckDbInstance.take(settings, confined);
+            instance.set("memory_limit", memory + " bytes");
+            instance.set("threads", Long.toString(threads));
+            instance.set("disabled_optimizers", UNSOUND);
+            connection = instance.begin(zone);
+        } catch (SQLException e) {
+            throw new SessionException("the mapping's engine: " + explain(String.valueOf(e.getMessage())));
+        }
         watch = WATCH.scheduleWithFixedDelay(
                 () -> cancelIf(() -> stopping.getAsBoolean() || further.getAsBoolean()),
                 WATCH_MILLIS,
                 WATCH_MILLIS,
                 TimeUnit.MILLISECONDS);
-        scratch = settings.scratchFor(Long.toString(NUMBERS.incrementAndGet()));
-        threads = threads(memory);
-        execute(
-                "the mapping's engine",
-                "SET temp_directory = %s; SET memory_limit = '%d bytes'; SET threads = %d; SET TimeZone = %s"
-                        .formatted(
-                                SqlEngine.literal(scratch.toString()),
-                                memory,
-                                threads,
-                                SqlEngine.literal(zoneName(zone))));
     }
 
     /** Loads DuckDB and Arrow in the background, so that the first session need not wait for them. */
     public static void warmUp(RunnerSettings settings) {
-        prepare();
         Background.thread("warm-up").execute(() -> {
             try {
                 rehearse(settings);
@@ -121,7 +115,6 @@ public final class DuckDb implements SqlEngine {
                 // A session that needs DuckDB will meet this again, and report it; one that does not may run.
                 System.err.println("DuckDB does not work here: " + e);
             }
-            prepare();
         });
     }
 
@@ -139,27 +132,20 @@ public final class DuckDb implements SqlEngine {
         }
     }
 
-    /** Opens the next database in the background, unless one is waiting. The first also loads DuckDB itself. */
-    public static void prepare() {
-        if (SPARE.get() == null) {
-            SPARE.set(BACKGROUND.submit(DuckDb::connect));
-        }
-    }
-
     void alsoStopWhen(BooleanSupplier condition) {
         further = condition;
     }
 
-    /** From now on SQL can reach no file, no network and no setting, and a division by zero is an error. */
-    void confine(Stream<Sql> queries) throws IOException {
+    /** Call it before any of these queries runs. */
+    void expect(Stream<Sql> queries) throws IOException {
         if (queries.anyMatch(sql -> TRY.matcher(sql.text()).find())) {
             // DuckDB moves a call that comes twice out of its try(), where its error then fails the query.
-            execute("the mapping's engine", "SET disabled_optimizers = 'common_subexpressions'");
+            try {
+                instance.set("disabled_optimizers", UNSOUND + ",common_subexpressions");
+            } catch (SQLException e) {
+                throw failure("the mapping's engine", e);
+            }
         }
-        execute(
-                "the mapping's engine",
-                "SET ieee_floating_point_ops = false; SET enable_external_access = false;"
-                        + " SET allowed_configs = ['threads']; SET lock_configuration = true");
     }
 
     @Override
@@ -205,8 +191,9 @@ public final class DuckDb implements SqlEngine {
         }
     }
 
-    void register(DuckDBScalarFunctionBuilder function) throws SQLException {
-        function.register(connection);
+    /** Adds a function, which DuckDB calls on threads of its own, and gives its name. */
+    String register(List<String> parameters, String result, DuckDBScalarFunction body) {
+        return SqlFunctions.register(connection, instance.newFunctionName(), parameters, result, body);
     }
 
     /** DuckDB's own words for why a query does not bind; empty if it does. */
@@ -251,7 +238,12 @@ public final class DuckDb implements SqlEngine {
 
     /** For formats, which share a session's memory with its mapping. */
     public static SqlEngine.Starter forFormats(SessionContext context) {
-        return () -> new DuckDb(context, 0.5);
+        return () -> new DuckDb(
+                context.settings(),
+                context.memory().bytes() / 2,
+                context.zone(),
+                context.supervisor()::isStopping,
+                false);
     }
 
     /** Copies rows into a table, which can be read any number of times, and gives the query of them. */
@@ -279,7 +271,7 @@ public final class DuckDb implements SqlEngine {
             PreparedStatement statement = connection.prepareStatement(sql);
             List<Field> fields = ResultTypes.fields(statement.getMetaData());
             if (!inputs.isEmpty()) {
-                execute(place, "SET threads = " + (isRowByRow(sql) ? 1 : threads));
+                instance.set("threads", Long.toString(isRowByRow(sql) ? 1 : threads));
             }
             String cast = ResultTypes.castToPlainTypes(statement.getMetaData());
             if (!cast.isEmpty()) {
@@ -297,6 +289,7 @@ public final class DuckDb implements SqlEngine {
         watch.cancel(false);
         try {
             connection.close();
+            instance.end(failed);
         } catch (SQLException e) {
             throw new IOException(e);
         }
@@ -306,7 +299,6 @@ public final class DuckDb implements SqlEngine {
             }
             stream.close();
         }
-        DurableFiles.deleteTree(scratch);
     }
 
     /** DuckDB maps a stream row by row on one thread, and if that is not the caller's, the caller spins meanwhile. */
@@ -330,28 +322,13 @@ public final class DuckDb implements SqlEngine {
         }
     }
 
-    static DuckDBConnection connect() throws IOException {
-        Properties properties = new Properties();
-        properties.put(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
-        properties.put("autoinstall_known_extensions", "false");
-        properties.put("autoload_known_extensions", "false");
-        try {
-            return (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", properties);
-        } catch (SQLException e) {
-            throw new IOException("DuckDB does not start: " + e.getMessage(), e);
-        }
-    }
-
     /** Each thread needs room of its own to sort and join in. */
     private static long threads(long memory) {
         return Math.max(1, Math.min(Runtime.getRuntime().availableProcessors(), memory / (100 << 20)));
     }
 
-    private static String zoneName(ZoneId zone) {
-        return zone.getId().equals("Z") ? "UTC" : zone.getId();
-    }
-
     private SessionException failure(String place, Exception e) throws IOException {
+        failed = true;
         for (ArrowInput input : inputs) {
             input.rethrow();
         }
@@ -369,9 +346,9 @@ public final class DuckDb implements SqlEngine {
     /** DuckDB's message on one line, without its echo of the SQL, which has been rewritten by then. */
     static String explain(String message) {
         if (message.contains("Out of Memory Error")) {
-            return "the query needs more memory than it can spill; raise the node's mapping-memory";
+            return OUT_OF_MEMORY;
         }
-        String[] marked = message.split(Formulas.MARK, -1);
+        String[] marked = message.split(SqlFunctions.MARK, -1);
         if (marked.length > 2) {
             return marked[1];
         }

@@ -29,12 +29,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -53,8 +51,8 @@ public final class Mapping implements Closeable {
     private final Places places = new Places();
     private final TextOrigins origins = new TextOrigins();
 
-    private final Map<String, List<String>> suppliedColumns = new LinkedHashMap<>();
-    private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    private final SourceNeeds needs;
+    private final Set<String> supplied = new HashSet<>();
     private final StepRows stepRows;
     private boolean macrosMade;
 
@@ -64,12 +62,12 @@ public final class Mapping implements Closeable {
         this.session = session;
         this.engine = new DuckDb(
                 context.settings(),
-                context.settings().mappingMemory(),
+                context.memory().bytes(),
                 context.zone(),
                 // A real-time session that is stopped still has its last micro-batch to map.
                 () -> context.supervisor().isStopping() && !session.isRealTime());
         try {
-            engine.confine(VariableUses.queries(session));
+            engine.expect(VariableUses.queries(session));
             SqlVariables variables = new SqlVariables(context.values());
             sql = new SessionSql(new Grammar(engine), session, variables::bind);
             if (!sql.faults.isEmpty()) {
@@ -94,7 +92,7 @@ public final class Mapping implements Closeable {
                             .rewrite(query));
             stepRows = new StepRows(engine, sql, rejections, relations::isStored, context.stopwatch());
             variables.set(engine);
-            sql.all().forEach(query -> mentioned.addAll(query.columns));
+            needs = new SourceNeeds(engine, sql, relations);
         } catch (IOException | RuntimeException e) {
             engine.close();
             throw e;
@@ -116,14 +114,13 @@ public final class Mapping implements Closeable {
         return DuckDb.isLost(e);
     }
 
-    /** The column names in the session's SQL. */
-    public List<String> mentionedColumns() {
-        return List.copyOf(mentioned);
+    /** Whether a query failed for want of memory. */
+    public static boolean isOutOfMemory(SessionException e) {
+        return e.getMessage().contains(DuckDb.OUT_OF_MEMORY);
     }
 
-    /** Whether some query names the column, or uses all columns. */
-    public boolean mayUse(String column) {
-        return mentioned.contains(column) || sql.all().stream().anyMatch(query -> query.usesAllColumns);
+    public SourceNeeds needs() {
+        return needs;
     }
 
     /**
@@ -213,10 +210,11 @@ public final class Mapping implements Closeable {
 
     /**
      * What follows a query to raise the planner's estimate of its rows, and adds none. DuckDB takes a stream for one
-     * row, and would build a join's table of it. It has no hints, and folds any condition but a random one.
+     * row, and would build a join's table of it. It has no hints, and folds any condition but a random one. The limit
+     * keeps that from being tried for each of the rows.
      */
     static String estimatedAt(long rows, int columns) {
-        return " UNION ALL SELECT %s FROM range(%d), (FROM range(5) WHERE random() < 0)"
+        return " UNION ALL SELECT %s FROM range(%d), (FROM range(5) WHERE random() < 0 LIMIT 5)"
                 .formatted(String.join(", ", Collections.nCopies(columns, "NULL")), rows);
     }
 
@@ -229,7 +227,7 @@ public final class Mapping implements Closeable {
         macrosMade = true;
         for (Session.Query step : session.steps()) {
             RowCall call = step.call();
-            if (call != null && suppliedColumns.containsKey(step.name())) {
+            if (call != null && supplied.contains(step.name())) {
                 continue;
             }
             boolean stored = context.stopwatch()
@@ -446,13 +444,15 @@ public final class Mapping implements Closeable {
     /** Leaves out the columns that no query can use, which DuckDB would otherwise store. */
     private RowStream usedColumns(String source, RowStream rows) {
         List<Field> fields = rows.fields();
-        suppliedColumns.put(source, Field.names(fields));
+        supplied.add(source);
+        needs.describe(source, Field.names(fields));
         if (fields.isEmpty()) {
             throw new SessionException(
                     "source " + source + " has no rows to show its columns; declare them in columns");
         }
         int[] used = IntStream.range(0, fields.size())
-                .filter(position -> position == 0 || mayUse(fields.get(position).name()))
+                .filter(position -> position == 0
+                        || needs.mayUse(source, fields.get(position).name()))
                 .toArray();
         origins.source(source, IntStream.of(used).mapToObj(fields::get).toList());
         return places.added(rows.map(IntStream.of(used).mapToObj(fields::get).toList(), batch -> batch.project(used)));
@@ -470,8 +470,9 @@ public final class Mapping implements Closeable {
             String message = e.getMessage();
             if (message.matches("(?s).*([Cc]olumn.*not (found|exist)|not have a column).*")) {
                 StringBuilder known = new StringBuilder(message.replaceFirst(" Candidate bindings:.*", ""));
-                suppliedColumns.forEach((source, names) ->
-                        known.append(" Source " + source + " has " + String.join(", ", names) + "."));
+                needs.described()
+                        .forEach((source, names) ->
+                                known.append(" Source " + source + " has " + String.join(", ", names) + "."));
                 throw new SessionException(known.toString());
             }
             if (message.matches("(?s).*(No function matches|Cannot compare|Cannot mix).*VARCHAR.*")) {

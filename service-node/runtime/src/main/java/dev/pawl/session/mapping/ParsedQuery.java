@@ -10,7 +10,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What DuckDB's parser says about a query: whether it is one, and which tables and columns it names. */
@@ -24,12 +26,14 @@ final class ParsedQuery {
     final List<String> tables = new ArrayList<>();
 
     final Set<String> columns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    /** It may use columns that it does not name, as {@code *} does. */
-    boolean usesAllColumns;
+
     /** The planner may make it read a table more often than it names it. */
     boolean mayRepeat;
     /** What it reads is only known when it runs. */
     boolean opaque;
+
+    /** It may use columns that it does not name, other than by a {@code *}. */
+    private boolean usesAllColumns;
 
     private final Set<String> rowNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Set<String> bareNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -113,6 +117,26 @@ final class ParsedQuery {
         return opaque ? 2 : mayRepeat ? 2 * named : named;
     }
 
+    /** Whether it may use columns of the table that it does not name, as {@code *} does. */
+    boolean usesAllColumnsOf(String table) {
+        if (opaque || reads(table) == 0) {
+            return opaque;
+        }
+        List<JsonObject> nodes = Syntax.all(root);
+        Predicate<JsonObject> named = node -> Syntax.name(node, "table_name").equals(Syntax.fold(table));
+        Set<String> aliases = nodes.stream().filter(named).map(Syntax::alias).collect(Collectors.toSet());
+        return usesAllColumns
+                || nodes.stream()
+                        .anyMatch(star ->
+                                Syntax.isClass(star, "STAR") && aliases.contains(Syntax.name(star, "relation_name")))
+                || nodes.stream()
+                        .filter(select -> Syntax.is(select, "SELECT_NODE"))
+                        .map(Syntax::own)
+                        .anyMatch(own -> own.stream().anyMatch(named)
+                                && own.stream()
+                                        .anyMatch(star -> Syntax.isClass(star, "STAR") && !star.has("relation_name")));
+    }
+
     private void note(JsonObject node) {
         String type = Syntax.text(node, "type");
         String kind = Syntax.text(node, "class");
@@ -130,7 +154,7 @@ final class ParsedQuery {
         opaque |= type.equals("TABLE_FUNCTION")
                 && Syntax.function(Syntax.child(node, "function")).startsWith("query");
         usesAllColumns |= opaque
-                || Set.of("STAR", "POSITIONAL_REFERENCE", "PIVOT", "SHOW_REF").contains(type)
+                || Set.of("POSITIONAL_REFERENCE", "PIVOT", "SHOW_REF").contains(type)
                 || Syntax.text(node, "ref_type").equals("NATURAL")
                 || node.has("column_name_alias");
         mayRepeat |= kind.equals("WINDOW")

@@ -161,6 +161,11 @@ final class Relations {
         return known;
     }
 
+    /** For a query of sources that is not one of the session's. */
+    String compile(Place place, JsonObject query) throws IOException {
+        return sql.grammar.sql(exact(place, query));
+    }
+
     private Compiled compileAnew(Sql query, Reader reader) throws IOException {
         ParsedQuery parsed = sql.of(query);
         JsonObject tree = parsed.tree().deepCopy();
@@ -170,7 +175,7 @@ final class Relations {
                     .forEach(table -> Syntax.rename(table, kept(Syntax.name(table, "table_name"))));
             MacroCalls.keepLabels(sql.grammar, parsed.tree(), tree);
         }
-        JsonObject exact = exact(query, tree).deepCopy();
+        JsonObject exact = exact(query.place(), tree).deepCopy();
         Optional<JsonObject> table = reader == Reader.JUDGE || parsed.opaque
                 ? Optional.empty()
                 : lineage.carryPlace(exact, sources::containsKey);
@@ -179,10 +184,10 @@ final class Relations {
         return new Compiled(exact.equals(parsed.tree()) ? parsed.sql : sql.grammar.sql(exact), source);
     }
 
-    private JsonObject exact(Sql query, JsonObject written) throws IOException {
-        JsonObject tree = conversions.apply(query.place(), written);
+    private JsonObject exact(Place place, JsonObject written) throws IOException {
+        JsonObject tree = conversions.apply(place, written);
         return new ExactNumbers(sql.grammar, formulas, quotients, decimals)
-                .rewrite(engine, query.place().toString(), tree)
+                .rewrite(engine, place.toString(), tree)
                 .orElse(tree);
     }
 
@@ -210,7 +215,7 @@ final class Relations {
                                 place + " takes a whole row of " + name + " as one value; write row(*COLUMNS(*))");
                     }
                 }
-                removals.put(written, sql.grammar.sql(exact(written, removal.query())));
+                removals.put(written, sql.grammar.sql(exact(written.place(), removal.query())));
             }
             String table = named(removal);
             engine.execute(place, FIRST_OF_EACH_ROW.formatted(table, removals.get(written), ROW));

@@ -17,7 +17,11 @@ public final class RepeatedKeys {
         String columns = IntStream.range(0, keys.fields().size())
                 .mapToObj(position -> "c" + position)
                 .collect(Collectors.joining(", "));
-        try (DuckDb engine = new DuckDb(context, 1);
+        try (DuckDb engine = new DuckDb(
+                        context.settings(),
+                        context.memory().bytes(),
+                        context.zone(),
+                        context.supervisor()::isStopping);
                 RowStream repeated = engine.query(
                         "looking for repeated keys",
                         "SELECT %1$s FROM %2$s GROUP BY %1$s HAVING count(*) > 1 LIMIT 1"

@@ -7,21 +7,13 @@ import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.TextStyle;
 import dev.pawl.spi.rows.ValueReader;
 import dev.pawl.spi.rows.ValueWriter;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBDataChunkReader;
-import org.duckdb.DuckDBDriver;
-import org.duckdb.DuckDBFunctions;
-import org.duckdb.DuckDBLogicalType;
 import org.duckdb.DuckDBReadableVector;
-import org.duckdb.DuckDBScalarFunctionBuilder;
 import org.duckdb.DuckDBWritableVector;
 
 /**
@@ -31,6 +23,9 @@ import org.duckdb.DuckDBWritableVector;
 final class Respellings {
     private static final String COMPARED =
             ", which the SQL compares it with; give its column a type in the source's" + " columns";
+
+    private static final String CONSTANT =
+            ", which the SQL compares it with; write it without quotes, or give its parameter a type";
 
     private final DuckDb engine;
     private final Map<Object, String> names = new HashMap<>();
@@ -57,6 +52,10 @@ final class Respellings {
                 unused -> register(type -> style, lenient ? Optional.empty() : Optional.of("")));
     }
 
+    String forConstant() {
+        return names.computeIfAbsent(CONSTANT, unused -> register(type -> TextStyle.PLAIN, Optional.of(CONSTANT)));
+    }
+
     /** @param origin tells it from others */
     String forComparison(Object origin, Function<DataType, TextStyle> style) {
         return names.computeIfAbsent(origin, unused -> register(style, Optional.of(COMPARED)));
@@ -64,25 +63,8 @@ final class Respellings {
 
     /** @param advice ends the error for a bad text; empty if that gives NULL */
     private String register(Function<DataType, TextStyle> style, Optional<String> advice) {
-        String name = "pawl_text_" + names.size();
-        try (DuckDBScalarFunctionBuilder function = DuckDBFunctions.scalarFunction();
-                DuckDBLogicalType text = DuckDBLogicalType.of(DuckDBColumnType.VARCHAR)) {
-            engine.register(function.withName(name)
-                    .withParameter(text)
-                    .withParameter(text)
-                    .withReturnType(text)
-                    .withVectorizedFunction((rows, results) -> {
-                        try {
-                            respell(style, advice, rows, results);
-                        } catch (SessionException e) {
-                            throw new SessionException(Formulas.MARK + e.getMessage() + Formulas.MARK);
-                        }
-                    }));
-            DuckDBDriver.clearFunctionsRegistry();
-            return name;
-        } catch (SQLException e) {
-            throw new UncheckedIOException(new IOException(e));
-        }
+        return engine.register(
+                List.of("VARCHAR", "VARCHAR"), "VARCHAR", (rows, results) -> respell(style, advice, rows, results));
     }
 
     private static void respell(

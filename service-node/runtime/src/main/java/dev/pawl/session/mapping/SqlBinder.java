@@ -34,7 +34,7 @@ public final class SqlBinder implements AutoCloseable {
     private final DuckDBConnection database;
 
     public SqlBinder() throws IOException {
-        database = DuckDb.connect();
+        database = DuckDbInstance.connect();
         try (Statement statement = database.createStatement()) {
             statement.execute("SET threads = 1; SET enable_external_access = false; SET lock_configuration = true");
         } catch (SQLException e) {

@@ -45,7 +45,7 @@ public final class SqlCheck {
         if (needsEngine(folder)) {
             RunnerSettings settings = RunnerSettings.ofProcess();
             try (DuckDb engine = new DuckDb(settings, settings.mappingMemory(), ZoneOffset.UTC, () -> false)) {
-                engine.confine(Stream.empty());
+
                 Grammar grammar = new Grammar(engine);
                 for (WorkflowDefinition workflow : folder.workflows().values()) {
                     workflow.allTasks()

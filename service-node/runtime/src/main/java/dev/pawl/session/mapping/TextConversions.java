@@ -32,12 +32,19 @@ final class TextConversions {
               WHEN typeof($2) LIKE '%%INT%%' AND CAST($1 AS VARCHAR) NOT GLOB '*[!0-9]*' THEN $1
               ELSE cast_to_type(%s(CAST($1 AS VARCHAR), typeof($2)), $1) END""";
 
+    /** $1 is the operand, and $2 a text of the SQL's or a parameter's that may have places. */
+    private static final String UNROUNDED = """
+        CASE WHEN typeof($2) = 'VARCHAR' AND regexp_matches(typeof($1), '^([A-Z]*INT(EGER)?$|DECIMAL)')
+          AND regexp_matches(CAST($2 AS VARCHAR), '[.eE]') AND %s(CAST($2 AS VARCHAR), typeof($1)) IS NULL
+          THEN NULL ELSE $1 END""";
+
     private final Grammar grammar;
     private final Respellings respellings;
     private final TextOrigins origins;
     private final Function<Set<String>, SourceStyles> styles;
     private final Place place;
     private final Map<JsonObject, UnaryOperator<JsonObject>> changes = new IdentityHashMap<>();
+    private final Map<JsonObject, UnaryOperator<JsonObject>> guards = new IdentityHashMap<>();
     private Map<JsonObject, Set<String>> expressions = Map.of();
 
     TextConversions(
@@ -57,16 +64,18 @@ final class TextConversions {
         JsonObject query = written.deepCopy();
         expressions = origins.ofExpressions(query);
         Syntax.all(query).forEach(this::survey);
-        return changes.isEmpty() ? written : render(query);
+        return changes.isEmpty() && guards.isEmpty() ? written : render(query);
     }
 
     private JsonObject render(JsonObject node) {
         JsonObject result = Syntax.withChildren(node, this::render);
         MacroCalls.keepLabels(grammar, node, result);
-        return changes.getOrDefault(node, same -> same).apply(result);
+        return guards.getOrDefault(node, same -> same)
+                .apply(changes.getOrDefault(node, same -> same).apply(result));
     }
 
     private void survey(JsonObject node) {
+        surveyConstants(node);
         if (Syntax.isClass(node, "CAST")) {
             surveyCast(node);
         } else if (Syntax.isClass(node, "COMPARISON") && EQUALITIES.contains(Syntax.text(node, "type"))) {
@@ -81,6 +90,42 @@ final class TextConversions {
                 surveyShared(column, Syntax.child(node, "right"), Syntax.child(node, "left"));
             }
         }
+    }
+
+    /** DuckDB gives a constant text the type of what it is compared with, so that '1.6' equals the integer 2. */
+    private void surveyConstants(JsonObject node) {
+        List<JsonObject> operands = Syntax.isClass(node, "COMPARISON")
+                        || Syntax.isClass(node, "BETWEEN")
+                        || Syntax.is(node, "COMPARE_IN")
+                        || Syntax.is(node, "COMPARE_NOT_IN")
+                ? Syntax.children(node)
+                : List.of();
+        List<JsonObject> texts =
+                operands.stream().filter(TextConversions::mayBeRounded).toList();
+        operands.stream()
+                .filter(operand -> !texts.isEmpty()
+                        && !Syntax.isClass(operand, "CONSTANT")
+                        && !mayBeRounded(operand)
+                        && isOneValue(operand)
+                        && Syntax.all(operand).stream().noneMatch(part -> Syntax.isClass(part, "COMPARISON")))
+                .findFirst()
+                .ifPresent(operand -> guards.put(operand, rendered -> {
+                    String sql = UNROUNDED.formatted(respellings.forConstant());
+                    JsonObject guarded = rendered.deepCopy();
+                    for (JsonObject text : texts) {
+                        JsonObject guard = grammar.expression(sql, rendered, text);
+                        guard.add("else_expr", guarded);
+                        guarded = guard;
+                    }
+                    return guarded;
+                }));
+    }
+
+    private static boolean mayBeRounded(JsonObject operand) {
+        JsonObject literal = Syntax.child(operand, "literal");
+        return Syntax.function(operand).equals("getvariable")
+                || (Syntax.text(literal, "kind").equals("STRING")
+                        && Syntax.text(literal, "text").matches("[\\s+-]*\\d*\\.\\d+.*|\\d+[eE]-.*"));
     }
 
     private void surveyCast(JsonObject cast) {

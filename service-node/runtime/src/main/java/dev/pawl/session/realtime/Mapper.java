@@ -69,7 +69,7 @@ final class Mapper implements Closeable {
         Mapping opened = new Mapping(context, session);
         mapping = opened;
         try {
-            Expected expected = new Expected(List.of(), opened.mentionedColumns());
+            Expected expected = new Expected(List.of(), opened.needs().mentionedColumns());
             for (Source source : session.sources()) {
                 if (!sources.contains(source)) {
                     try (RowStream rows = Sources.open(context, source, expected, RejectSink.NONE)) {
@@ -187,7 +187,7 @@ final class Mapper implements Closeable {
     /** Whether a column of the source matters to some target. Errs on the side of yes. */
     boolean mayUse(int source, String column) {
         return mapping == null
-                || mapping.mayUse(column)
+                || mapping.needs().mayUse(session.sources().get(source).name(), column)
                 || IntStream.range(0, session.targets().size()).anyMatch(target -> copied(target) == source);
     }
 

@@ -32,16 +32,10 @@ public final class Sources {
     }
 
     private static RowStream open(SessionContext context, Source.Database source, RejectSink rejects) {
-        Database database = new Database(context, source.connection());
-        database.forbidWrites();
+        Database database = forReading(context, source);
         boolean opened = false;
         try {
-            RowStream rows = new QueryRows(
-                    database,
-                    "source " + source.name(),
-                    query(database, source),
-                    DeclaredColumn.fields(source.columns(), source.place()),
-                    rejects);
+            RowStream rows = read(database, source, query(database, source), rejects);
             opened = true;
             return rows;
         } catch (SQLException e) {
@@ -51,6 +45,22 @@ public final class Sources {
                 database.abort();
             }
         }
+    }
+
+    static Database forReading(SessionContext context, Source.Database source) {
+        Database database = new Database(context, source.connection());
+        database.forbidWrites();
+        return database;
+    }
+
+    static RowStream read(Database database, Source.Database source, Query query, RejectSink rejects)
+            throws SQLException {
+        return new QueryRows(
+                database,
+                "source " + source.name(),
+                query,
+                DeclaredColumn.fields(source.columns(), source.place()),
+                rejects);
     }
 
     public static Query query(Database database, Source.Database source) throws SQLException {

@@ -6,12 +6,15 @@ import dev.pawl.spi.database.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
-import java.util.function.IntBinaryOperator;
 import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the rows that are refused among many, where a refusal does not say which: by halves, in the rows' order. */
+/**
+ * Finds the rows that are refused among many, where a refusal does not say which: in the rows' order, by windows about
+ * as long as the runs between them, and within a window by halves. So each costs a few small trials.
+ */
 public final class BadRowSearch {
     /** Takes the rows from one number up to another, all or none. */
     @FunctionalInterface
@@ -30,19 +33,35 @@ public final class BadRowSearch {
 
     /** @param refused takes the reason and the number of each row that is refused alone */
     public static <E extends Exception> void run(int rows, Trial<E> trial, ObjIntConsumer<String> refused) throws E {
-        run(0, rows, trial, refused, (from, to) -> (to - from + 1) / 2);
+        run(rows, trial, refused, (from, to) -> false);
     }
 
-    /** @param part how many of the rows of a range that was refused are tried together next */
+    /** @param costly whether the rows of a range that was refused must be tried one by one */
     static <E extends Exception> void run(
-            int from, int to, Trial<E> trial, ObjIntConsumer<String> refused, IntBinaryOperator part) throws E {
-        String refusal = from < to ? trial.refusal(from, to) : null;
-        if (refusal != null && to - from == 1) {
-            refused.accept(refusal, from);
-        } else if (refusal != null) {
-            int step = part.applyAsInt(from, to);
-            for (int start = from; start < to; start += step) {
-                run(start, Math.min(start + step, to), trial, refused, part);
+            int rows, Trial<E> trial, ObjIntConsumer<String> refused, BiPredicate<Integer, Integer> costly) throws E {
+        int window = rows;
+        int lastRefused = -1;
+        // One of the rows before the first is bad, and those before the second go singly.
+        int doubted = 0;
+        int single = 0;
+        for (int from = 0; from < rows; ) {
+            int to = from < single
+                    ? from + 1
+                    : from < doubted ? (from + doubted + 1) / 2 : Math.min(rows, from + window);
+            String refusal = trial.refusal(from, to);
+            if (refusal == null) {
+                window = to > doubted ? Math.min(rows, 2 * window) : window;
+                from = to;
+            } else if (to - from == 1) {
+                refused.accept(refusal, from);
+                window = (from - lastRefused + 1) / 2;
+                lastRefused = from;
+                doubted = 0;
+                from = to;
+            } else {
+                window = (to - from) / 2;
+                doubted = to;
+                single = costly.test(from, to) ? to : single;
             }
         }
     }

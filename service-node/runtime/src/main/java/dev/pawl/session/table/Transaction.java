@@ -1,5 +1,6 @@
 package dev.pawl.session.table;
 
+import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.Sql;
@@ -12,15 +13,20 @@ import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.RejectSink;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What one try at a transaction may do.
  *
  * <p>The first try sends rows in bulk. If the database refuses one, it does not say which, so the {@link Loader} rolls
- * back and makes a careful try: each batch behind a savepoint, halved until the refused rows stand alone.
+ * back and makes a careful try: each batch behind a savepoint, and the refused rows found by the dialect's sieve, or
+ * else by trial.
  *
  * <p>On SQL Server a refusal can end the whole transaction, savepoints and all. Then the try is given up too, and the
  * next one knows what was refused and does not send it again.
@@ -35,7 +41,9 @@ public final class Transaction {
     private @Nullable TableTarget target;
     private @Nullable RowWriter writer;
     private final Map<Slice, String> fatal;
+    private final Map<TableTarget, Sifting> siftings = new IdentityHashMap<>();
     private int batches;
+    private boolean dirty;
     private long unmatched;
     private boolean repeatable = true;
 
@@ -80,7 +88,7 @@ public final class Transaction {
         repeatable &= table.whyUnsafe().isEmpty();
         try {
             if (careful) {
-                writeCarefully(table, batch, batches++, rejects);
+                writeCarefully(table, batch, rejects);
             } else {
                 writer = writer != null ? writer : writer(table, batch);
                 writer.write(batch);
@@ -186,14 +194,49 @@ public final class Transaction {
         }
     }
 
-    private void writeCarefully(TableTarget table, Batch batch, int number, RejectSink rejects) throws SQLException {
+    private void writeCarefully(TableTarget table, Batch batch, RejectSink rejects) throws SQLException {
+        Sifting sifting = siftings.computeIfAbsent(table, unused -> new Sifting(database, table));
+        // Bad rows come in company, so after some the whole batch is not tried first.
+        boolean doubtful = dirty;
+        dirty = false;
+        if (!sifting.canTake(batch)) {
+            search(table, batch, rejects);
+        } else if (doubtful || refusal(table, batch, new Slice(batches++, 0, batch.size())) != null) {
+            sift(table, sifting, batch, rejects);
+        }
+    }
+
+    private void sift(TableTarget table, Sifting sifting, Batch batch, RejectSink rejects) throws SQLException {
+        if (table.definition().mode() == Target.Mode.INSERT) {
+            Optional<SortedMap<Integer, String>> refused = sifting.insert(batch);
+            if (refused.isPresent()) {
+                refused.get().forEach((row, reason) -> reject(batch, row, reason, rejects));
+            } else {
+                search(table, batch, rejects);
+            }
+            return;
+        }
+        // Their keys differ, so their order does not matter.
+        BitSet suspects = sifting.suspects(batch);
+        search(table, batch.filter(row -> !suspects.get(row)), rejects);
+        for (int suspect : suspects.stream().toArray()) {
+            search(table, batch.slice(suspect, suspect + 1), rejects);
+        }
+    }
+
+    private void search(TableTarget table, Batch batch, RejectSink rejects) throws SQLException {
+        int number = batches++;
         BadRowSearch.run(
-                0,
                 batch.size(),
                 (from, to) -> refusal(table, batch.slice(from, to), new Slice(number, from, to)),
-                (reason, row) -> rejects.reject(batch.place(row), reason, batch.describe(row)),
+                (reason, row) -> reject(batch, row, reason, rejects),
                 // Halving would lose the transaction again at every step.
-                (from, to) -> fatal.containsKey(new Slice(number, from, to)) ? 1 : (to - from + 1) / 2);
+                (from, to) -> fatal.containsKey(new Slice(number, from, to)));
+    }
+
+    private void reject(Batch batch, int row, String reason, RejectSink rejects) {
+        dirty = true;
+        rejects.reject(batch.place(row), reason, batch.describe(row));
     }
 
     private @Nullable String refusal(TableTarget table, Batch rows, Slice slice) throws SQLException {

@@ -116,8 +116,8 @@ public final class MappingTrial {
     private void map(Mapping mapping) throws IOException {
         RejectSink rejected = (place, reason, row) -> rejects.add("  rejected:   " + place + ": " + reason);
         for (Source source : inputs()) {
-            try (RowStream rows =
-                    given.of(source, rowsOf(source).orElseThrow(), mapping.mentionedColumns(), rejected)) {
+            try (RowStream rows = given.of(
+                    source, rowsOf(source).orElseThrow(), mapping.needs().mentionedColumns(), rejected)) {
                 mapping.supply(source.name(), rows);
             }
         }

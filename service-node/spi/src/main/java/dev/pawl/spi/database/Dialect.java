@@ -268,6 +268,10 @@ public class Dialect {
         return new JdbcCursor(this, query.prepare(connection, this), asText);
     }
 
+    public Filtering filtering() {
+        return new Filtering() {};
+    }
+
     /** A query of one column, with a row for each of the table's, up to so many. */
     public String firstRows(String table, long rows) {
         return "SELECT 1 AS one FROM " + table + " FETCH FIRST " + rows + " ROWS ONLY";
@@ -372,6 +376,12 @@ public class Dialect {
         for (int position = tables.size() - 1; position >= 0; position--) {
             execute(connection, "DELETE FROM " + tables.get(position).sql(this));
         }
+    }
+
+    /** Empty if the rows that the table refuses can only be found by sending fewer and fewer. */
+    public Optional<Sieve> sieve(Connection connection, TableName table, List<TableColumn> columns)
+            throws SQLException {
+        return Optional.empty();
     }
 
     /** After an error. False if the error has ended the whole transaction, so that what came before is undone too. */

@@ -73,6 +73,12 @@ public record Query(List<String> pieces, List<Value> values, ZoneId zone) {
                 zone);
     }
 
+    public Query after(String sql) {
+        List<String> longer = new ArrayList<>(pieces);
+        longer.set(0, sql + longer.get(0));
+        return new Query(longer, values, zone);
+    }
+
     public Query then(String sql) {
         List<String> longer = new ArrayList<>(pieces);
         longer.set(longer.size() - 1, longer.get(longer.size() - 1) + sql);

@@ -1,8 +1,7 @@
-package dev.pawl.schedulers;
+package dev.pawl.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pawl.harness.Command;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -11,13 +10,13 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** A client of the hub that sends its XML as it is written. */
-record Soap(String address, String session) {
+public record Soap(String address, String session) {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
-    record Answer(int status, String xml) {
+    public record Answer(int status, String xml) {
         /** The text of each element of this name. */
-        List<String> all(String name) {
+        public List<String> all(String name) {
             return Pattern.compile("<(?:ns1:)?" + name + "(?: [^>]*)?>([^<]*)<")
                     .matcher(xml)
                     .results()
@@ -25,23 +24,23 @@ record Soap(String address, String session) {
                     .toList();
         }
 
-        String text(String name) {
+        public String text(String name) {
             assertThat(all(name)).as("%s in %s", name, xml).isNotEmpty();
             return all(name).get(0);
         }
 
-        Answer done() {
+        public Answer done() {
             assertThat(status).as(xml).isEqualTo(200);
             return this;
         }
 
-        String fault() {
+        public String fault() {
             assertThat(status).as(xml).isEqualTo(500);
             return text("faultstring");
         }
     }
 
-    static Answer tryLogIn(String address, String user, String password, String more) {
+    public static Answer tryLogIn(String address, String user, String password, String more) {
         return new Soap(address, "")
                 .call(
                         "Login",
@@ -49,11 +48,11 @@ record Soap(String address, String session) {
                                 .formatted(user, password, more));
     }
 
-    static Soap logIn(String address, String user, String password, String more) {
+    public static Soap logIn(String address, String user, String password, String more) {
         return new Soap(address, tryLogIn(address, user, password, more).done().text("LoginReturn"));
     }
 
-    static String envelope(String header, String operation, String fields) {
+    public static String envelope(String header, String operation, String fields) {
         return ("<s:Envelope xmlns:s='http://schemas.xmlsoap.org/soap/envelope/'"
                         + " xmlns:w='http://www.informatica.com/wsh'"
                         + " xmlns:xsi='http://www.w3.org/2001/XMLSchema-instance'>"
@@ -61,18 +60,18 @@ record Soap(String address, String session) {
                 .formatted(header, operation, fields);
     }
 
-    Answer call(String operation, String fields) {
+    public Answer call(String operation, String fields) {
         return post(
                 "DataIntegration",
                 envelope("<w:Context><SessionId>" + session + "</SessionId></w:Context>", operation, fields));
     }
 
     /** About a workflow of the folder sales. */
-    Answer call(String operation, String workflow, String more) {
+    public Answer call(String operation, String workflow, String more) {
         return call(operation, "<FolderName>sales</FolderName><WorkflowName>" + workflow + "</WorkflowName>" + more);
     }
 
-    Answer post(String service, String xml) {
+    public Answer post(String service, String xml) {
         HttpResponse<String> response = Command.unchecked(() -> HTTP.send(
                 HttpRequest.newBuilder(URI.create("http://" + address + "/wsh/services/BatchServices/" + service))
                         .header("Content-Type", "text/xml; charset=utf-8")

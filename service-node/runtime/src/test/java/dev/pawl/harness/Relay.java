@@ -1,19 +1,22 @@
-package dev.pawl.session;
+package dev.pawl.harness;
 
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 
-/** Passes loopback connections on to a server, and on request cuts one in place of passing an answer on. */
-final class CuttingRelay implements AutoCloseable {
+/** Passes loopback connections on to a server, and on request delays its answers or cuts one off. */
+public final class Relay implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final AtomicLong allowed = new AtomicLong(Long.MAX_VALUE);
-    final AtomicInteger cuts = new AtomicInteger();
+    public final AtomicInteger cuts = new AtomicInteger();
+    private volatile Duration delay = Duration.ZERO;
 
-    CuttingRelay(int serverPort) throws IOException {
+    public Relay(int serverPort) throws IOException {
         start(() -> {
             while (true) {
                 Socket client = listener.accept();
@@ -24,13 +27,19 @@ final class CuttingRelay implements AutoCloseable {
         });
     }
 
-    int port() {
+    public int port() {
         return listener.getLocalPort();
     }
 
     /** Cuts the connection, once, on which the server's answers go past so many more bytes. */
-    void cutAfter(long bytes) {
+    public void cutAfter(long bytes) {
         allowed.set(bytes);
+    }
+
+    /** Holds back each answer that follows a pause, as a network would: what streams keeps its pace. */
+    public Relay delaying(Duration roundTrip) {
+        delay = roundTrip;
+        return this;
     }
 
     @Override
@@ -43,6 +52,7 @@ final class CuttingRelay implements AutoCloseable {
                 to) {
             to.setTcpNoDelay(true);
             byte[] buffer = new byte[1 << 16];
+            boolean streaming = false;
             for (int length = from.getInputStream().read(buffer);
                     length > 0;
                     length = from.getInputStream().read(buffer)) {
@@ -51,7 +61,11 @@ final class CuttingRelay implements AutoCloseable {
                     cuts.incrementAndGet();
                     return;
                 }
+                if (answers && !streaming) {
+                    LockSupport.parkNanos(delay.toNanos());
+                }
                 to.getOutputStream().write(buffer, 0, length);
+                streaming = length >= 8192;
             }
         }
     }

@@ -1,0 +1,210 @@
+package dev.pawl.connectors.postgres;
+
+import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.Sieve;
+import dev.pawl.spi.database.TableColumn;
+import dev.pawl.spi.rows.Batch;
+import dev.pawl.spi.rows.Column;
+import dev.pawl.spi.rows.DataType;
+import dev.pawl.spi.rows.Field;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Savepoint;
+import java.sql.Statement;
+import java.sql.Types;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.postgresql.PGConnection;
+
+/**
+ * Works on temporary tables. Where the constraints name its bad rows, the others are copied into the target
+ * at once, and the server is only asked for its verdict on those. Otherwise the server searches for them itself.
+ */
+final class PostgresSieve implements Sieve {
+    /**
+     * Inserts the staged rows in their order, a window at a time. A sequence is not rolled back, so it shows how far a
+     * failed statement got. If the rows before that one are then taken, it is tried alone. A foreign key is checked
+     * only after the last row, so its refusal is found by halves.
+     */
+    private static final String SEARCH = """
+        DECLARE
+          pawl_places tid[]; pawl_numbers integer[]; pawl_refused integer[] := '{}'; pawl_reasons text[] := '{}';
+          pawl_from integer := 1; pawl_to integer; pawl_size integer := 1; pawl_doubted integer := 0;
+          pawl_last integer := 0; pawl_reached integer; pawl_count bigint; pawl_detail text; pawl_hint text;
+          pawl_sequence regclass := pg_get_serial_sequence('%1$s', 'pawl_row');
+          pawl_plans text := current_setting('plan_cache_mode');
+        BEGIN
+          SELECT array_agg(ctid ORDER BY ctid), array_agg(pawl_row ORDER BY ctid) INTO pawl_places, pawl_numbers
+          FROM %1$s;
+          PERFORM set_config('plan_cache_mode', 'force_generic_plan', true);
+          WHILE pawl_from <= cardinality(pawl_places) LOOP
+            pawl_to := CASE WHEN pawl_reached > pawl_from THEN pawl_reached - 1
+              WHEN pawl_reached = pawl_from OR %2$b THEN pawl_from
+              WHEN pawl_doubted >= pawl_from THEN (pawl_from + pawl_doubted) / 2
+              ELSE least(pawl_from + pawl_size - 1, cardinality(pawl_places)) END;
+            BEGIN
+              INSERT INTO %3$s (%4$s) OVERRIDING SYSTEM VALUE SELECT %4$s FROM %1$s
+              WHERE ctid >= pawl_places[pawl_from] AND ctid <= pawl_places[pawl_to]
+                AND setval(pawl_sequence, pawl_row) > 0;
+              GET DIAGNOSTICS pawl_count = ROW_COUNT;
+              IF pawl_count <> pawl_to - pawl_from + 1 THEN
+                    RAISE cardinality_violation USING MESSAGE = 'a trigger drops rows, or sends them elsewhere';
+                  END IF;
+              IF pawl_to > pawl_doubted THEN pawl_size := least(2 * pawl_size, 1024); END IF;
+              pawl_from := pawl_to + 1;
+            EXCEPTION WHEN OTHERS OR assert_failure THEN
+                  IF SQLSTATE !~ '^(22|23|%5$s)' THEN RAISE; END IF;
+              pawl_doubted := pawl_to;
+              pawl_reached := NULL;
+              IF pawl_from = pawl_to THEN
+                GET STACKED DIAGNOSTICS pawl_detail = PG_EXCEPTION_DETAIL, pawl_hint = PG_EXCEPTION_HINT;
+                pawl_refused := pawl_refused || pawl_numbers[pawl_from];
+                pawl_reasons := pawl_reasons || (SQLERRM || coalesce('. ' ||
+                  replace(coalesce(nullif(pawl_detail, ''), nullif(pawl_hint, '')), chr(10), ' '), ''));
+                pawl_size := least(pawl_from - pawl_last, 1024);
+                pawl_last := pawl_from;
+                pawl_from := pawl_from + 1;
+              ELSIF currval(pawl_sequence) <> pawl_numbers[pawl_to] THEN
+                pawl_reached := pawl_from - 1 + array_position(
+                  pawl_numbers[pawl_from:pawl_to], CAST(currval(pawl_sequence) AS integer));
+              END IF;
+            END;
+          END LOOP;
+          PERFORM set_config('pawl.refused', CAST(pawl_refused AS text), true),
+            set_config('pawl.reasons', CAST(pawl_reasons AS text), true),
+            set_config('plan_cache_mode', pawl_plans, true);
+        END
+        """;
+
+    private static final String VERDICTS = "SELECT * FROM unnest(CAST(current_setting('pawl.refused') AS integer[]),"
+            + " CAST(current_setting('pawl.reasons') AS text[]))";
+
+    private static final TableColumn NUMBER =
+            new TableColumn("pawl_row", DataType.INTEGER, "int4", Types.INTEGER, false);
+
+    private final Connection connection;
+    private final PostgresDialect dialect;
+    private final String table;
+    private final List<TableColumn> columns;
+    private final PostgresConstraints constraints;
+    /** A trigger may change a row before its constraints are checked. */
+    private boolean foreseeable;
+
+    PostgresSieve(Connection connection, PostgresDialect dialect, String table, List<TableColumn> columns)
+            throws SQLException {
+        this.connection = connection;
+        this.dialect = dialect;
+        this.table = table;
+        this.columns = columns;
+        constraints = PostgresConstraints.of(connection, table, columns);
+        foreseeable = !constraints.isEmpty() && !dialect.mayDropRows(connection, table);
+    }
+
+    @Override
+    public BitSet suspects(Batch batch) throws SQLException {
+        return constraints.broken().isEmpty() ? new BitSet() : suspects(batch, false);
+    }
+
+    @Override
+    public SortedMap<Integer, String> insert(Batch batch) throws SQLException {
+        if (foreseeable) {
+            Savepoint before = connection.setSavepoint();
+            Optional<SortedMap<Integer, String>> refused = asForeseen(batch);
+            foreseeable = refused.isPresent();
+            if (!foreseeable) {
+                connection.rollback(before);
+            }
+            connection.releaseSavepoint(before);
+            if (refused.isPresent()) {
+                return refused.get();
+            }
+        }
+        return search(batch, false);
+    }
+
+    /** Empty if the table takes a suspect, or refuses another row. */
+    private Optional<SortedMap<Integer, String>> asForeseen(Batch batch) throws SQLException {
+        try {
+            BitSet suspects = suspects(batch, true);
+            copy(table, columns, batch.filter(row -> !suspects.get(row)));
+            int[] rows = suspects.stream().toArray();
+            SortedMap<Integer, String> refused = new TreeMap<>();
+            search(batch.select(rows), true).forEach((row, reason) -> refused.put(rows[row], reason));
+            return refused.size() == rows.length ? Optional.of(refused) : Optional.empty();
+        } catch (SQLException e) {
+            if (!dialect.isAboutData(e)) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    private String stage(List<TableColumn> some, Batch batch) throws SQLException {
+        String staged = new PostgresStaging(dialect).create(connection, "pawl_sifted_", table, some);
+        Dialect.execute(
+                connection,
+                "TRUNCATE %s; ALTER TABLE %1$s ADD COLUMN IF NOT EXISTS pawl_row integer GENERATED ALWAYS AS IDENTITY"
+                        .formatted(staged));
+        Column numbers = new Column(DataType.INTEGER, batch.size());
+        IntStream.rangeClosed(1, batch.size()).forEach(numbers::addNumber);
+        copy(
+                staged,
+                with(some, NUMBER),
+                new Batch(
+                        with(batch.fields(), new Field(NUMBER.name(), DataType.INTEGER)),
+                        with(batch.columns(), numbers),
+                        batch.size(),
+                        batch.origin()));
+        return staged;
+    }
+
+    private void copy(String into, List<TableColumn> some, Batch batch) throws SQLException {
+        try (RowWriter copy = new PostgresCopyIn(connection, dialect, into, some)) {
+            copy.write(batch);
+            if (copy.finish() != batch.size()) {
+                throw Dialect.droppedRow();
+            }
+        }
+    }
+
+    private BitSet suspects(Batch batch, boolean withKeys) throws SQLException {
+        int[] named = IntStream.range(0, columns.size())
+                .filter(at -> constraints.columns().contains(columns.get(at).name()))
+                .toArray();
+        String staged = stage(IntStream.of(named).mapToObj(columns::get).toList(), batch.project(named));
+        BitSet suspects = new BitSet();
+        try (Statement statement = connection.createStatement();
+                ResultSet numbers = statement.executeQuery(constraints.suspects(staged, withKeys))) {
+            while (numbers.next()) {
+                suspects.set(numbers.getInt(1) - 1);
+            }
+        }
+        return suspects;
+    }
+
+    private SortedMap<Integer, String> search(Batch batch, boolean singly) throws SQLException {
+        SortedMap<Integer, String> refused = new TreeMap<>();
+        try (Statement statement = connection.createStatement()) {
+            String block = SEARCH.formatted(
+                    stage(columns, batch), singly, table, dialect.quoted(columns), PostgresDialect.RAISED);
+            statement.execute("DO '" + connection.unwrap(PGConnection.class).escapeLiteral(block) + "'");
+            try (ResultSet verdicts = statement.executeQuery(VERDICTS)) {
+                while (verdicts.next()) {
+                    refused.put(verdicts.getInt(1) - 1, verdicts.getString(2));
+                }
+            }
+        }
+        return refused;
+    }
+
+    private static <T> List<T> with(List<T> list, T last) {
+        return Stream.concat(list.stream(), Stream.of(last)).toList();
+    }
+}
