@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -110,6 +112,19 @@ class TextConversionsTest {
                                 + " CAST(amount AS double) < '1.254'")
                 .succeeds();
         assertThat(SHOP.read("out.csv")).isEqualTo("id\n2\n");
+    }
+
+    @Test
+    void longListOfCodesThatLookLikeDecimalsIsCompared() throws IOException {
+        SHOP.write("r.csv", "code\n1500.1\n1500.2\n");
+        String codes = IntStream.range(0, 2000)
+                .mapToObj(number -> "'" + number + ".1'")
+                .collect(Collectors.joining(","));
+
+        SHOP.load("sources: {r: {file: r.csv}}\ntargets: [{file: out.csv, sql: \"FROM r WHERE code IN (%s)\"}]", codes)
+                .succeeds();
+
+        assertThat(SHOP.read("out.csv")).isEqualTo("code\n1500.1\n");
     }
 
     @Test

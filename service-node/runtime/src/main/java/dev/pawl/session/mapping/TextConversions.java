@@ -111,13 +111,15 @@ final class TextConversions {
                 .findFirst()
                 .ifPresent(operand -> guards.put(operand, rendered -> {
                     String sql = UNROUNDED.formatted(respellings.forConstant());
-                    JsonObject guarded = rendered.deepCopy();
-                    for (JsonObject text : texts) {
-                        JsonObject guard = grammar.expression(sql, rendered, text);
-                        guard.add("else_expr", guarded);
-                        guarded = guard;
-                    }
-                    return guarded;
+                    JsonObject guarded = grammar.expression(sql, rendered, texts.get(0));
+                    return Syntax.with(
+                            guarded,
+                            "case_checks",
+                            Syntax.array(texts.stream()
+                                    .flatMap(text ->
+                                            Syntax.list(grammar.expression(sql, rendered, text), "case_checks")
+                                                    .stream())
+                                    .toList()));
                 }));
     }
 
