@@ -25,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,6 +45,7 @@ public final class SourceNeeds {
     private final Relations relations;
     private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, List<String>> columns = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Map<String, Boolean> whollyUsed = new ConcurrentHashMap<>();
     private @Nullable List<Demand> demands;
 
     /**
@@ -68,7 +70,9 @@ public final class SourceNeeds {
 
     /** Whether some query names the column, or uses all columns of the source. */
     public boolean mayUse(String source, String column) {
-        return mentioned.contains(column) || sql.all().stream().anyMatch(query -> query.usesAllColumnsOf(source));
+        return mentioned.contains(column)
+                || whollyUsed.computeIfAbsent(
+                        source, unused -> sql.all().stream().anyMatch(query -> query.usesAllColumnsOf(source)));
     }
 
     /** Notes all the columns that a source has. Do so for each source before asking for filters. */

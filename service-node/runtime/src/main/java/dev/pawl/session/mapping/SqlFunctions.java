@@ -6,8 +6,7 @@ import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
@@ -20,8 +19,6 @@ import org.duckdb.DuckDBScalarFunctionBuilder;
 final class SqlFunctions {
     /** On both sides of a function's error, which the driver wraps in a stack trace. */
     static final String MARK = "\u001f";
-
-    private static final Pattern DECIMAL = Pattern.compile("DECIMAL\\((\\d+), ?(\\d+)\\)");
 
     private SqlFunctions() {}
 
@@ -58,11 +55,12 @@ final class SqlFunctions {
     }
 
     private static DuckDBLogicalType type(String name, List<DuckDBLogicalType> made) throws SQLException {
-        Matcher decimal = DECIMAL.matcher(name);
+        Optional<ExactType> decimal = ExactType.of(name).filter(exact -> !exact.integer());
         made.add(
-                decimal.matches()
+                decimal.isPresent()
                         ? DuckDBLogicalType.decimal(
-                                Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)))
+                                decimal.get().whole() + decimal.get().scale(),
+                                decimal.get().scale())
                         : DuckDBLogicalType.of(DuckDBColumnType.valueOf(name)));
         return made.get(made.size() - 1);
     }
