@@ -32,7 +32,8 @@ public final class RefusedRowsBenchmark {
                     ; COPY (FROM orders WHERE id % 100 <> 0) TO '%1$s/clean.csv';
                     COPY (SELECT * REPLACE (if(id % 100 = 0, id - 50, id) AS id,
                       if(id % 100 = 0, -1, customer) AS customer)
-                      FROM orders) TO '%1$s/dirty.csv'
+                      FROM orders) TO '%1$s/dirty.csv';
+                    COPY (SELECT * REPLACE (if(id % 100 = 0, -1, customer) AS customer) FROM orders) TO '%1$s/keyed.csv'
                     """);
             RefusedRowsBenchmark benchmark =
                     new RefusedRowsBenchmark(bench, Pattern.compile(arguments.length > 0 ? arguments[0] : ""));
@@ -68,6 +69,7 @@ public final class RefusedRowsBenchmark {
                 List.of(
                         TABLE.formatted(""),
                         "CREATE TRIGGER refusing BEFORE INSERT ON orders FOR EACH ROW " + trigger));
+        kinds.put("CHECK, in an upsert", List.of(TABLE.formatted(", PRIMARY KEY (id), CHECK (customer >= 0)")));
         for (Map.Entry<String, List<String>> kind : kinds.entrySet()) {
             String name = product + ", " + kind.getKey();
             if (chosen.matcher(name).find()) {
@@ -75,11 +77,12 @@ public final class RefusedRowsBenchmark {
                     database.execute("DROP TABLE IF EXISTS orders");
                     kind.getValue().forEach(database::execute);
                 };
-                deploy(connection, "clean.csv");
+                String mode = name.endsWith("upsert") ? "upsert" : "insert";
+                deploy(connection, "clean.csv", mode);
                 double clean = bench.time(name + ": clean", 3, anew, bench::run, Bench.NOTHING);
                 String expected = database.value(SUMS);
                 assertThat(expected).startsWith("990000|");
-                deploy(connection, "dirty.csv");
+                deploy(connection, mode.equals("upsert") ? "keyed.csv" : "dirty.csv", mode);
                 double dirty = bench.time(
                         name + ": dirty",
                         Integer.getInteger("rounds", 3),
@@ -91,9 +94,9 @@ public final class RefusedRowsBenchmark {
         }
     }
 
-    private void deploy(String connection, String file) {
+    private void deploy(String connection, String file, String mode) {
         bench.deploySession(
-                "reject-limit: 10000, sources: {orders: {file: %s}}, targets: [{connection: %s, table: orders}]"
-                        .formatted(file, connection));
+                "reject-limit: 10000, sources: {s: {file: %s}}, targets: [{connection: %s, table: orders, mode: %s}]"
+                        .formatted(file, connection, mode));
     }
 }

@@ -151,6 +151,8 @@ final class ContainerFailover {
                 .withEnv("PAWL_STORAGE_DIR", "/shared/storage")
                 .withEnv("PAWL_ZOOKEEPER_DIR", "/var/lib/pawl/zookeeper")
                 .withEnv("PAWL_RUNNER_OPTIONS", agent)
+                // A runner that practises would reach the crash point in place of the load.
+                .withEnv("PAWL_READY_RUNNER", "false")
                 .withCommand(command);
         containers.put(name, container);
         container.start();

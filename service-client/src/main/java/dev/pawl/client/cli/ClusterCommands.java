@@ -37,7 +37,8 @@ final class ClusterCommands {
         }
         return table + "\nMode " + mode(cluster) + "; epoch " + cluster.getEpoch() + " since "
                 + Times.text(cluster.getMasterSince()) + "; active runs: " + cluster.getActiveRuns()
-                + "; queued tasks: " + cluster.getQueuedTasks() + "\n" + describe(cluster.getZookeeper());
+                + "; queued tasks: " + cluster.getQueuedTasks()
+                + (cluster.hasZookeeper() ? "\n" + describe(cluster.getZookeeper()) : "");
     }
 
     private static String state(Node node) {

@@ -65,6 +65,15 @@ final class Times {
                         .format(Instant.ofEpochSecond(time.getSeconds()).atZone(ZoneId.systemDefault()));
     }
 
+    /** For a time that stands beside a schedule, which may be in another zone. */
+    static String withZone(Timestamp time) {
+        return time.getSeconds() == 0
+                ? ""
+                : text(time)
+                        + DateTimeFormatter.ofPattern(" z", Locale.ROOT)
+                                .format(Instant.ofEpochSecond(time.getSeconds()).atZone(ZoneId.systemDefault()));
+    }
+
     /** Up to now if there is no end, and empty if there is no start. */
     static String between(Timestamp start, Timestamp end) {
         long until = end.getSeconds() == 0 ? System.currentTimeMillis() : Timestamps.toMillis(end);

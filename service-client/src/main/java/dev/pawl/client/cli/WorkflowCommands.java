@@ -35,7 +35,7 @@ final class WorkflowCommands {
                             ? "off"
                             : !workflow.getScheduleHeld().isEmpty()
                                     ? workflow.getScheduleHeld()
-                                    : Times.text(workflow.getNextFireTime()),
+                                    : Times.withZone(workflow.getNextFireTime()),
                     workflow.getLastRunId() == 0 ? "" : workflow.getLastRunId() + " " + workflow.getLastStatus());
         }
         return table.or("No workflows; pawl deploy DIR adds a folder of them.");

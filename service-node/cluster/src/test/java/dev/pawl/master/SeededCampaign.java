@@ -117,11 +117,12 @@ final class SeededCampaign {
     private void fault(Operator operator) {
         faults++;
         SimulatedWorker worker = cluster.workers.get(random.nextInt(cluster.workers.size()));
-        switch (random.nextInt(7)) {
+        switch (random.nextInt(8)) {
             case 0, 1 -> cluster.kill(worker);
             case 2, 3 -> cutOff(worker);
             case 4 -> cluster.freezeMaster();
             case 5 -> cluster.setClock(cluster.clock().plusMillis(random.nextInt(20_000) - 10_000));
+            case 6 -> worker.loseRunner();
             default ->
                 cluster.send(
                         Operator.ADMINISTRATOR,

@@ -4,6 +4,7 @@ import static dev.pawl.v1.Status.ABORTED;
 import static dev.pawl.v1.Status.STOPPED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.v1.Status;
 import dev.pawl.wire.Dispatch;
 import dev.pawl.wire.FromWorker;
 import dev.pawl.wire.Heartbeat;
@@ -128,6 +129,17 @@ final class SimulatedWorker {
                 link.master.master.workers().ended(link);
             }
         }
+    }
+
+    /** Ends the sessions that share its runner. With others there, the loss is nobody's fault. */
+    void loseRunner() {
+        List<SimulatedWork.Execution> lost = live.values().stream()
+                .filter(each -> each.dispatch.getWork().hasSession() && !each.dispatch.getAlone())
+                .toList();
+        lost.forEach(each -> each.end(each.result(Status.TERMINATED)
+                .setError("the runner died")
+                .setRunnerLost(true)
+                .setPlanned(lost.size() > 1)));
     }
 
     void progress(Progress progress) {

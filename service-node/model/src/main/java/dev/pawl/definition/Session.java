@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
  * @param rejectsTo a table or file that gets every rejected row
  * @param rejectLimit bad rows tolerated; null if none is given; {@link Long#MAX_VALUE} for any number
  * @param zone of the times that name none
+ * @param blanksCount its SQL compares the padding of a {@code char(n)} too
  * @param storesSteps each step is computed by itself, so that it has a time of its own
  * @param isSql it is a sql task: its one target is statements, and {@code set} asks their database
  */
@@ -51,6 +52,7 @@ public record Session(
         @Nullable Long rejectLimit,
         ZoneId zone,
         RealTime realTime,
+        boolean blanksCount,
         boolean storesSteps,
         boolean isSql)
         implements Body {
@@ -154,6 +156,7 @@ public record Session(
                 null,
                 zone,
                 realTime,
+                blanksCount,
                 false,
                 false);
     }
@@ -228,6 +231,7 @@ public record Session(
                 rejectLimit,
                 zone,
                 realTime,
+                blanksCount,
                 storesSteps,
                 isSql);
     }

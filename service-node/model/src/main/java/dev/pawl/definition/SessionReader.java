@@ -55,6 +55,7 @@ record SessionReader(Connectors connectors, SharedMappings mappings) {
                             .orElse(null),
                     fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
                     realTime(fields),
+                    fields.flag("blanks-count", false),
                     fields.flag("store-steps", false),
                     false);
             for (String key :
@@ -91,6 +92,7 @@ record SessionReader(Connectors connectors, SharedMappings mappings) {
                     null,
                     fields.find("time-zone").map(SessionReader::zone).orElse(ZoneOffset.UTC),
                     new Session.RealTime(null, null, null, null, 0, null),
+                    false,
                     false,
                     true);
         });

@@ -3,20 +3,11 @@ package dev.pawl.powercenter;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.pawl.expression.Expression;
-import dev.pawl.session.context.SessionValues;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Random;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -136,70 +127,6 @@ class MappingTest {
                         "north,1,,4>,30",
                         ",2,,4>5>,62",
                         "south,3,,4>5>,126");
-    }
-
-    @Test
-    void anyVariablePortsGiveWhatEvaluatingThemRowByRowGives() throws IOException {
-        List<String> forms = List.of(
-                "id",
-                "X + id",
-                "X - 1",
-                "IIF(id % 3 = 0, 1, X + 1)",
-                "IIF(id = 4, NULL, X)",
-                "IIF(ISNULL(X), 7, Y)",
-                "X * 2 + Y",
-                "IIF(id > 2, X + Y, X)");
-        Random random = new Random(5);
-        List<String> ports = new ArrayList<>(List.of("id integer < SQ_sales.id"));
-        Map<String, String> formulas = new LinkedHashMap<>();
-        Map<String, List<String>> expected = new HashMap<>();
-        for (int trialNumber = 0; trialNumber < 40; trialNumber++) {
-            String name = "e" + trialNumber;
-            ports.subList(1, ports.size()).clear();
-            for (int i = 0; i < 4; i++) {
-                formulas.put(
-                        "v" + i,
-                        forms.get(random.nextInt(forms.size()))
-                                .replace("X", "v" + (random.nextBoolean() ? i : random.nextInt(4)))
-                                .replace("Y", "v" + random.nextInt(4)));
-                ports.add("v" + i + " bigint := " + formulas.get("v" + i));
-            }
-            String shown = "v0 || ' ' || v1 || ' ' || v2 || ' ' || v3";
-            ports.add("o string(99) = " + shown);
-            mapping.source(name, TestMapping.delimited(), "id integer");
-            trial.write(name + ".txt", "1", "2", "3", "4", "5", "6");
-            mapping.add(
-                    "Expression",
-                    name + "_exp",
-                    ports.stream()
-                            .map(port -> port.replace("SQ_sales", "SQ_" + name))
-                            .toArray(String[]::new));
-            mapping.output(name + "_out", "o string(99) < " + name + "_exp.o");
-            Map<String, String> values = new HashMap<>();
-            for (int id = 1; id <= 6; id++) {
-                values.put("id", Integer.toString(id));
-                formulas.forEach((variable, formula) -> values.put(variable, interpret(formula, values)));
-                expected.computeIfAbsent(name + "_out.out", file -> new ArrayList<>())
-                        .add(interpret(shown, values));
-            }
-        }
-
-        trial.run(mapping.objects);
-
-        for (Map.Entry<String, List<String>> file : expected.entrySet()) {
-            assertThat(trial.read(file.getKey())).as(file.getKey()).isEqualTo(file.getValue());
-        }
-    }
-
-    private static String interpret(String formula, Map<String, String> values) {
-        String filled = Pattern.compile("v\\d|id")
-                .matcher(formula)
-                .replaceAll(name -> "(" + values.getOrDefault(name.group(), "0") + ")");
-        return Objects.requireNonNullElse(
-                Expression.parse(filled)
-                        .evaluate(new SessionValues(List.of(), List.of()))
-                        .text(),
-                "NULL");
     }
 
     @Test

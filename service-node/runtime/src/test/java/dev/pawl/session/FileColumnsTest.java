@@ -38,4 +38,16 @@ class FileColumnsTest {
         SHOP.load(COPY, "'*.jsonl'").succeeds();
         assertThat(SHOP.read("out.txt")).isEqualTo("id,note\n1,\n2,y\n3,\n");
     }
+
+    @Test
+    void jsonKeysThatAreBlankOrAlikeAreNamed() throws IOException {
+        SHOP.write("blank.jsonl", "{\"id\": 1, \"\": 2}\n");
+        SHOP.write("alike.jsonl", "{\"S\": 1}\n{\"s\": 2}\n");
+
+        SHOP.load("sources: {s: {file: blank.jsonl}}\ntargets: [{file: out.csv, sql: FROM s}]")
+                .succeeds();
+        SHOP.load(COPY, "alike.jsonl").fails("alike.jsonl has two columns named S and s");
+
+        assertThat(SHOP.read("out.csv")).isEqualTo("id,column2\n1,2\n");
+    }
 }

@@ -199,7 +199,7 @@ class FilesTest {
                 Arguments.of(file.formatted("SELECT nope FROM a"), "Source a has id, v"),
                 Arguments.of(file.formatted("FROM read_csv('a.csv')"), "reads only the session's sources"),
                 Arguments.of(file.formatted("COPY a TO 'out.csv'"), "must be one query"),
-                Arguments.of(file.formatted("SELECT id + 1 FROM a"), "text unless"),
+                Arguments.of(file.formatted("SELECT id + 1 FROM a"), "give it a type in its source's columns"),
                 Arguments.of(file.formatted("SELECT error('no ' || id) FROM a"), "w.yaml:7: no 1"),
                 Arguments.of(
                         "checks: {full: \"SELECT count(*) > 9, 'only ' || count(*) FROM a\"}\n" + table.formatted("t"),

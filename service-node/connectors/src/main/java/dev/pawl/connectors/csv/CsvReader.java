@@ -3,6 +3,7 @@ package dev.pawl.connectors.csv;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.FormatReader;
 import dev.pawl.spi.format.InputFile;
+import dev.pawl.spi.format.SourceColumns;
 import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RowStream;
@@ -165,9 +166,8 @@ final class CsvReader implements FormatReader {
             names.remove(names.size() - 1);
         }
         return IntStream.range(0, names.size())
-                .mapToObj(at -> names.get(at).isBlank()
-                        ? "column" + (at + 1)
-                        : names.get(at).replace('\u00A0', ' ').strip())
+                .mapToObj(at -> SourceColumns.nameAt(
+                        at, names.get(at).replace('\u00A0', ' ').strip()))
                 .toList();
     }
 

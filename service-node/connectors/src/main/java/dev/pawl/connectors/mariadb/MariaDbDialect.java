@@ -45,7 +45,7 @@ public final class MariaDbDialect extends Dialect {
     /** Too many connections, shutting down, deadlock, read-only after a failover, and killed. */
     private static final Set<Integer> TRANSIENT = Set.of(1040, 1053, 1213, 1290, 1927, LOCK_WAIT_TIMEOUT);
     /** Truncated, not in its character set, wrong for its type, signalled by a trigger, and against a check. */
-    static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1526, 1644, 3819, 4025);
+    static final Set<Integer> ABOUT_DATA = Set.of(1265, 1267, 1366, 1526, 1643, 1644, 3819, 4025);
 
     /** The native type of a double with so many decimal places, which follow. */
     private static final String FIXED_DOUBLE = "double with places ";

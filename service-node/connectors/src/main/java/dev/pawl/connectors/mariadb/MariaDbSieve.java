@@ -2,6 +2,7 @@ package dev.pawl.connectors.mariadb;
 
 import com.google.common.base.Joiner;
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.Staging;
@@ -15,14 +16,13 @@ import java.sql.Statement;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
-/** Has the server insert staged rows one by one. A statement that fails undoes only itself. */
+/** Has the server apply staged rows one by one. A statement that fails undoes only itself. */
 record MariaDbSieve(Connection connection, Dialect dialect, TableName table, List<TableColumn> columns)
         implements Sieve {
     private static final String LOOP = """
             BEGIN NOT ATOMIC
-              DECLARE pawl_at, pawl_code INT DEFAULT 0;
+              DECLARE pawl_at, pawl_code, pawl_unmatched INT DEFAULT 0;
               DECLARE pawl_state CHAR(5);
               DECLARE pawl_reason TEXT CHARACTER SET utf8mb4;
               FOR pawl_each IN (SELECT * FROM %s ORDER BY pawl_row) DO
@@ -33,38 +33,81 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
                     IF LEFT(pawl_state, 2) NOT IN ('22', '23', '44') AND pawl_code NOT IN (%s) THEN RESIGNAL; END IF;
                     SELECT pawl_at, pawl_reason;
                   END;
-                  INSERT INTO %s (%s) VALUES (%s);
+                  %s;
                 END;
                 SET pawl_at = pawl_at + 1;
               END FOR;
+              SELECT pawl_unmatched, NULL;
             END
             """;
 
+    private static final String CHANGE = """
+            IF %1$s THEN %2$s;
+            ELSEIF %3$s THEN
+              DELETE t FROM %4$s;
+              SET pawl_unmatched = pawl_unmatched + (ROW_COUNT() = 0);
+            ELSE %5$s THEN
+              IF %6$s THEN %2$s; ELSE SET pawl_unmatched = pawl_unmatched + 1; END IF;
+              END IF;
+            END IF""";
+
     @Override
     public SortedMap<Integer, String> insert(Batch batch) throws SQLException {
+        return apply(batch, insert()).refused();
+    }
+
+    @Override
+    public Changed change(Batch batch, ByKey changes) throws SQLException {
+        String name = table.sql(dialect);
+        String matching = changes.matching(dialect, name);
+        String number = "pawl_at + 1";
+        return apply(
+                batch,
+                CHANGE.formatted(
+                        changes.has(RowOperation.INSERT, number),
+                        insert(),
+                        changes.has(RowOperation.DELETE, number),
+                        matching,
+                        changes.update(dialect, name)
+                                .map(update -> update + "; IF ROW_COUNT() = 0")
+                                .orElse("IF NOT EXISTS (SELECT 1 FROM " + matching + ")"),
+                        changes.has(RowOperation.UPSERT, number)));
+    }
+
+    private String insert() {
+        return "INSERT INTO %s (%s) VALUES (%s)"
+                .formatted(
+                        table.sql(dialect),
+                        dialect.quoted(columns),
+                        Sieve.each(dialect, columns, "pawl_each.%s", ", "));
+    }
+
+    private Changed apply(Batch batch, String statements) throws SQLException {
         Staging staging = dialect.staging().orElseThrow();
         String staged = staging.create(connection, table, columns);
         try (RowWriter rows = dialect.inserter(connection, staged, columns)) {
             rows.write(batch);
             rows.finish();
         }
-        String values = columns.stream()
-                .map(column -> "pawl_each." + dialect.quote(column.name()))
-                .collect(Collectors.joining(", "));
+
         String codes = Joiner.on(", ").join(MariaDbDialect.ABOUT_DATA);
         SortedMap<Integer, String> refused = new TreeMap<>();
+        int unmatched = 0;
         try (Statement loop = connection.createStatement()) {
-            for (boolean more = loop.execute(
-                            LOOP.formatted(staged, codes, table.sql(dialect), dialect.quoted(columns), values));
+            for (boolean more = loop.execute(LOOP.formatted(staged, codes, statements));
                     more;
                     more = loop.getMoreResults()) {
                 try (ResultSet refusal = loop.getResultSet()) {
                     refusal.next();
-                    refused.put(refusal.getInt(1), refusal.getString(2));
+                    if (refusal.getString(2) == null) {
+                        unmatched = refusal.getInt(1);
+                    } else {
+                        refused.put(refusal.getInt(1), refusal.getString(2));
+                    }
                 }
             }
         }
         Dialect.execute(connection, staging.clear(staged));
-        return refused;
+        return new Changed(refused, unmatched);
     }
 }

@@ -58,7 +58,7 @@ final class PostgresInsert implements RowWriter {
 
     private RowWriter staged(PostgresDialect dialect, List<TableColumn> columns) throws SQLException {
         PostgresStaging staging = new PostgresStaging(dialect);
-        String staged = staging.create(connection, "pawl_inserted_", table, columns);
+        String staged = PostgresStaging.create(connection, "pawl_inserted_", table, dialect.quoted(columns));
         RowWriter copy = new PostgresCopyIn(connection, dialect, staged, columns);
         return new RowWriter() {
             @Override

@@ -1,6 +1,7 @@
 package dev.pawl.connectors.postgres;
 
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.TableColumn;
@@ -29,7 +30,7 @@ import org.postgresql.PGConnection;
  */
 final class PostgresSieve implements Sieve {
     /**
-     * Inserts the staged rows in their order, a window at a time. A sequence is not rolled back, so it shows how far a
+     * Applies the staged rows in their order, a window at a time. A sequence is not rolled back, so it shows how far a
      * failed statement got. If the rows before that one are then taken, it is tried alone. A foreign key is checked
      * only after the last row, so its refusal is found by halves.
      */
@@ -40,6 +41,7 @@ final class PostgresSieve implements Sieve {
           pawl_last integer := 0; pawl_reached integer; pawl_count bigint; pawl_detail text; pawl_hint text;
           pawl_sequence regclass := pg_get_serial_sequence('%1$s', 'pawl_row');
           pawl_plans text := current_setting('plan_cache_mode');
+              pawl_each record; pawl_missed integer := 0; pawl_unmatched integer := 0;
         BEGIN
           SELECT array_agg(ctid ORDER BY ctid), array_agg(pawl_row ORDER BY ctid) INTO pawl_places, pawl_numbers
           FROM %1$s;
@@ -50,17 +52,15 @@ final class PostgresSieve implements Sieve {
               WHEN pawl_doubted >= pawl_from THEN (pawl_from + pawl_doubted) / 2
               ELSE least(pawl_from + pawl_size - 1, cardinality(pawl_places)) END;
             BEGIN
-              INSERT INTO %3$s (%4$s) OVERRIDING SYSTEM VALUE SELECT %4$s FROM %1$s
-              WHERE ctid >= pawl_places[pawl_from] AND ctid <= pawl_places[pawl_to]
-                AND setval(pawl_sequence, pawl_row) > 0;
-              GET DIAGNOSTICS pawl_count = ROW_COUNT;
+              %3$s
               IF pawl_count <> pawl_to - pawl_from + 1 THEN
                     RAISE cardinality_violation USING MESSAGE = 'a trigger drops rows, or sends them elsewhere';
                   END IF;
-              IF pawl_to > pawl_doubted THEN pawl_size := least(2 * pawl_size, 1024); END IF;
+              pawl_unmatched := pawl_unmatched + pawl_missed;
+                  IF pawl_to > pawl_doubted THEN pawl_size := least(2 * pawl_size, 1024); END IF;
               pawl_from := pawl_to + 1;
             EXCEPTION WHEN OTHERS OR assert_failure THEN
-                  IF SQLSTATE !~ '^(22|23|%5$s)' THEN RAISE; END IF;
+                  IF SQLSTATE !~ '^(22|23|%4$s)' THEN RAISE; END IF;
               pawl_doubted := pawl_to;
               pawl_reached := NULL;
               IF pawl_from = pawl_to THEN
@@ -79,9 +79,30 @@ final class PostgresSieve implements Sieve {
           END LOOP;
           PERFORM set_config('pawl.refused', CAST(pawl_refused AS text), true),
             set_config('pawl.reasons', CAST(pawl_reasons AS text), true),
-            set_config('plan_cache_mode', pawl_plans, true);
+            set_config('pawl.unmatched', CAST(pawl_unmatched AS text), true),
+                set_config('plan_cache_mode', pawl_plans, true);
         END
         """;
+
+    /** The staged rows of one window. Each sets the sequence to its number. */
+    private static final String WINDOW = """
+            FROM %s WHERE ctid >= pawl_places[pawl_from] AND ctid <= pawl_places[pawl_to]
+              AND setval(pawl_sequence, pawl_row) > 0""";
+
+    /** A cursor fetches ahead, so the sequence is set again. A row is not counted if a trigger has dropped it. */
+    private static final String CHANGES = """
+            pawl_count := 0; pawl_missed := 0;
+            FOR pawl_each IN SELECT * %1$s LOOP
+              PERFORM setval(pawl_sequence, pawl_each.pawl_row);
+              IF %2$s THEN %3$s;
+              ELSE
+                IF %4$s THEN DELETE FROM %5$s; ELSE %6$s; END IF;
+                IF NOT FOUND AND NOT EXISTS (SELECT FROM %5$s) THEN
+                  IF %7$s THEN %3$s; ELSE pawl_missed := pawl_missed + 1; FOUND := true; END IF;
+                END IF;
+              END IF;
+              IF FOUND THEN pawl_count := pawl_count + 1; END IF;
+            END LOOP;""";
 
     private static final String VERDICTS = "SELECT * FROM unnest(CAST(current_setting('pawl.refused') AS integer[]),"
             + " CAST(current_setting('pawl.reasons') AS text[]))";
@@ -126,7 +147,40 @@ final class PostgresSieve implements Sieve {
                 return refused.get();
             }
         }
-        return search(batch, false);
+        return insert(batch, false);
+    }
+
+    @Override
+    public Changed change(Batch batch, ByKey changes) throws SQLException {
+        String staged = stage(columns, batch);
+        String matching = changes.matching(dialect, table);
+        String number = "pawl_each.pawl_row";
+        SortedMap<Integer, String> refused = search(
+                staged,
+                false,
+                CHANGES.formatted(
+                        WINDOW.formatted(staged),
+                        changes.has(RowOperation.INSERT, number),
+                        insertInto() + " VALUES (" + Sieve.each(dialect, columns, "pawl_each.%s", ", ") + ")",
+                        changes.has(RowOperation.DELETE, number),
+                        matching,
+                        changes.update(dialect, table).orElse("PERFORM FROM " + matching),
+                        changes.has(RowOperation.UPSERT, number)));
+        String unmatched = Dialect.ask(connection, "SHOW pawl.unmatched").orElseThrow();
+        return new Changed(refused, Integer.parseInt(unmatched));
+    }
+
+    private SortedMap<Integer, String> insert(Batch batch, boolean singly) throws SQLException {
+        String staged = stage(columns, batch);
+        return search(
+                staged,
+                singly,
+                "%s SELECT %s %s; GET DIAGNOSTICS pawl_count = ROW_COUNT;"
+                        .formatted(insertInto(), dialect.quoted(columns), WINDOW.formatted(staged)));
+    }
+
+    private String insertInto() {
+        return "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE".formatted(table, dialect.quoted(columns));
     }
 
     /** Empty if the table takes a suspect, or refuses another row. */
@@ -136,7 +190,7 @@ final class PostgresSieve implements Sieve {
             copy(table, columns, batch.filter(row -> !suspects.get(row)));
             int[] rows = suspects.stream().toArray();
             SortedMap<Integer, String> refused = new TreeMap<>();
-            search(batch.select(rows), true).forEach((row, reason) -> refused.put(rows[row], reason));
+            insert(batch.select(rows), true).forEach((row, reason) -> refused.put(rows[row], reason));
             return refused.size() == rows.length ? Optional.of(refused) : Optional.empty();
         } catch (SQLException e) {
             if (!dialect.isAboutData(e)) {
@@ -147,7 +201,9 @@ final class PostgresSieve implements Sieve {
     }
 
     private String stage(List<TableColumn> some, Batch batch) throws SQLException {
-        String staged = new PostgresStaging(dialect).create(connection, "pawl_sifted_", table, some);
+        // Beside a NULL a domain is its base type, so that a value which the domain refuses can be staged.
+        String staged = PostgresStaging.create(
+                connection, "pawl_sifted_", table, Sieve.each(dialect, some, "coalesce(%s, NULL) AS %1$s", ", "));
         Dialect.execute(
                 connection,
                 "TRUNCATE %s; ALTER TABLE %1$s ADD COLUMN IF NOT EXISTS pawl_row integer GENERATED ALWAYS AS IDENTITY"
@@ -189,11 +245,10 @@ final class PostgresSieve implements Sieve {
         return suspects;
     }
 
-    private SortedMap<Integer, String> search(Batch batch, boolean singly) throws SQLException {
+    private SortedMap<Integer, String> search(String staged, boolean singly, String statements) throws SQLException {
         SortedMap<Integer, String> refused = new TreeMap<>();
         try (Statement statement = connection.createStatement()) {
-            String block = SEARCH.formatted(
-                    stage(columns, batch), singly, table, dialect.quoted(columns), PostgresDialect.RAISED);
+            String block = SEARCH.formatted(staged, singly, statements, PostgresDialect.RAISED);
             statement.execute("DO '" + connection.unwrap(PGConnection.class).escapeLiteral(block) + "'");
             try (ResultSet verdicts = statement.executeQuery(VERDICTS)) {
                 while (verdicts.next()) {

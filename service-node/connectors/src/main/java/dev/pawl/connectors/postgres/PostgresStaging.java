@@ -30,12 +30,12 @@ public record PostgresStaging(Dialect dialect) implements Staging {
 
     @Override
     public String create(Connection connection, TableName table, List<TableColumn> columns) throws SQLException {
-        return create(connection, "pawl_staged_", table.sql(dialect), columns);
+        return create(connection, "pawl_staged_", table.sql(dialect), dialect.quoted(columns));
     }
 
-    String create(Connection connection, String prefix, String table, List<TableColumn> columns) throws SQLException {
+    static String create(Connection connection, String prefix, String table, String items) throws SQLException {
         // Each table that a transaction makes holds locks until its end, so one is used again.
-        String shape = "SELECT " + dialect.quoted(columns) + " FROM " + table;
+        String shape = "SELECT " + items + " FROM " + table;
         String staged = prefix + Hashing.farmHashFingerprint64().hashUnencodedChars(shape);
         Dialect.execute(
                 connection,

@@ -30,6 +30,7 @@ import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
+import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.time.Duration;
@@ -290,9 +291,28 @@ public final class SqliteDialect extends Dialect {
     @Override
     public Optional<Sieve> sieve(Connection connection, TableName table, List<TableColumn> columns)
             throws SQLException {
+        // A refusal that ends the transaction would take the sieve's work with it.
         return hasEntry(connection, table.sql(this), "type = 'view'")
+                        || ask(
+                                        connection,
+                                        "SELECT 1 FROM sqlite_master WHERE upper(sql) GLOB '*[^A-Z_]ROLLBACK[^A-Z_]*'")
+                                .isPresent()
                 ? Optional.empty()
                 : Optional.of(new SqliteSieve(connection, this, table.sql(this), columns));
+    }
+
+    /** A trigger's RAISE(ROLLBACK) ends the transaction, which the driver takes to be still open. */
+    @Override
+    public boolean rollBack(Connection connection, Savepoint savepoint) throws SQLException {
+        try {
+            return super.rollBack(connection, savepoint);
+        } catch (SQLException e) {
+            if (!String.valueOf(e.getMessage()).contains("no such savepoint")) {
+                throw e;
+            }
+            execute(connection, "BEGIN");
+            return false;
+        }
     }
 
     @Override

@@ -74,6 +74,10 @@ final class PortScope implements Translator.Surroundings {
         return scope;
     }
 
+    RowFailures failures() {
+        return convert.failures();
+    }
+
     Translator translator() {
         return new Translator(this, convert);
     }

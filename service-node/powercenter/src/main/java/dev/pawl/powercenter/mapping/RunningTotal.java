@@ -10,6 +10,7 @@ import dev.pawl.spi.rows.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * A variable port that either adds to its own earlier value or starts afresh, as counters and totals do. A window can
@@ -49,12 +50,26 @@ record RunningTotal(Term goesOn, Term amount) {
                 || term.arguments().stream().anyMatch(each -> mentions(each, port));
     }
 
-    /** Adds the port's column. Once an amount is NULL, so is the total until it starts afresh. */
-    Scalar write(StepWriter step, Translator translator, String port, PortType type) {
+    /**
+     * Adds the port's column. Once an amount is NULL, so is the total until it starts afresh.
+     *
+     * @param failed asked once the SQL is written: the condition of the rows that leave the total as it is
+     */
+    Scalar write(
+            StepWriter step, Translator translator, String port, PortType type, Supplier<Optional<String>> failed) {
         Conversions convert = step.convert();
         convert.failures().at(port);
         Scalar added = step.keep(port + "_amount", convert.to(amount.accept(translator), type));
         Scalar continues = convert.truth(goesOn.accept(translator));
+        Optional<String> skipped = failed.get();
+        if (skipped.isPresent()) {
+
+            added = step.keep(
+                    port + "_added", Scalar.of("CASE WHEN " + skipped.get() + " THEN 0 ELSE " + added + " END", type));
+            continues = continues.sql().equals("TRUE")
+                    ? continues
+                    : Scalar.of("CASE WHEN " + skipped.get() + " THEN TRUE ELSE " + continues + " END", PortType.TRUTH);
+        }
         List<String> partition = new ArrayList<>();
         if (!continues.sql().equals("TRUE")) {
             partition.add(step.keep(

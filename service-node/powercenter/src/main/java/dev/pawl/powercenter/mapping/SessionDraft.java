@@ -232,6 +232,9 @@ public final class SessionDraft {
                 targets,
                 "until",
                 until,
+                // PowerCenter compares a char(n) with its padding.
+                "blanks-count",
+                sources.values().stream().anyMatch(source -> source.containsKey("query")) ? true : null,
                 "reject-limit",
                 errors > 0 ? errors - 1 : "unlimited");
     }

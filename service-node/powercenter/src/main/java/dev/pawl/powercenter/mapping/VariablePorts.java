@@ -4,6 +4,7 @@ import dev.pawl.expression.Term;
 import dev.pawl.powercenter.export.Element;
 import dev.pawl.powercenter.export.Unconvertible;
 import dev.pawl.powercenter.sql.PortType;
+import dev.pawl.powercenter.sql.RowFailures;
 import dev.pawl.powercenter.sql.Scalar;
 import dev.pawl.powercenter.sql.Translator;
 import java.util.ArrayDeque;
@@ -13,6 +14,7 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,12 +28,17 @@ import java.util.stream.IntStream;
  * A transformation's variable ports. They are evaluated from top to bottom, so a variable sees this row's value of
  * those above it, and the previous row's of itself and those below. That is a window's lag, unless a variable depends
  * on its own earlier value: those are run through the rows one by one, by {@link CarriedState}.
+ *
+ * <p>A row leaves a variable as it was if its expression has a row error, or reads a variable above it that has one.
  */
 final class VariablePorts {
     private final StepWriter step;
     private final Pipeline pipeline;
     private final List<Element> variables;
     private final Map<String, Integer> positions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    /** For each variable, those that its expression names. */
+    private final List<Set<Integer>> direct;
+
     /** For each variable, those that it reads, directly or not. */
     private final List<Set<Integer>> reads = new ArrayList<>();
 
@@ -39,12 +46,15 @@ final class VariablePorts {
     private final Map<Integer, Scalar> current = new HashMap<>();
     private final Map<Integer, Scalar> previous = new HashMap<>();
 
+    /** For each variable, the conditions under which a row leaves it as it was. */
+    private final Map<Integer, Set<String>> errors = new HashMap<>();
+
     VariablePorts(StepWriter step, Pipeline pipeline) {
         this.step = step;
         this.pipeline = pipeline;
         this.variables = step.node().ports("VARIABLE");
         variables.forEach(port -> positions.put(port.name(), positions.size()));
-        List<Set<Integer>> direct = variables.stream().map(this::named).toList();
+        direct = variables.stream().map(this::named).toList();
         for (int i = 0; i < variables.size(); i++) {
             Set<Integer> all = new TreeSet<>();
             Deque<Integer> open = new ArrayDeque<>(List.of(i));
@@ -69,8 +79,18 @@ final class VariablePorts {
             boolean alone =
                     reads.get(i).stream().filter(this::isCarried).toList().equals(List.of(i));
             Optional<RunningTotal> total = alone && !current.containsKey(i) ? total(i) : Optional.empty();
+            RowFailures failures = step.convert().failures();
             if (total.isPresent()) {
-                current.put(i, total.get().write(step, scope(i).translator(), port.name(), type(i)));
+                int before = failures.count();
+                current.put(
+                        i,
+                        total.get()
+                                .write(
+                                        step,
+                                        scope(i).translator(),
+                                        port.name(),
+                                        type(i),
+                                        () -> noteSkipped(i, failures.since(before))));
                 continue;
             }
             if (carried.contains(i) && !current.containsKey(i)) {
@@ -78,8 +98,23 @@ final class VariablePorts {
                         .filter(each -> !current.containsKey(each))
                         .toList());
             }
+            int before = failures.count();
             current.put(i, isIdle(port) ? type(i).initial() : step.keep(port, scope(i).attempt(port)));
+            noteSkipped(i, failures.since(before));
         }
+    }
+
+    private Optional<String> noteSkipped(int position, Optional<String> ownErrors) {
+        Set<String> conditions = new LinkedHashSet<>(ownErrors.stream().toList());
+        direct.get(position).stream()
+                .filter(other -> other < position)
+                .forEach(other -> conditions.addAll(errors.getOrDefault(other, Set.of())));
+        errors.put(position, conditions);
+        return skipped(position);
+    }
+
+    private Optional<String> skipped(int position) {
+        return errors.getOrDefault(position, Set.of()).stream().reduce((a, b) -> a + " OR " + b);
     }
 
     private boolean followsLoop(int position) {
@@ -149,13 +184,16 @@ final class VariablePorts {
         if (other < position) {
             return Objects.requireNonNull(current.get(other));
         }
-        return previous.computeIfAbsent(
-                other,
-                i -> step.keep(
-                        name + "_before",
-                        Scalar.of(
-                                "lag(" + current.get(i) + ", 1, " + type(i).initial() + ") " + step.window(),
-                                type(i))));
+        return previous.computeIfAbsent(other, i -> step.keep(name + "_before", Scalar.of(earlier(i), type(i))));
+    }
+
+    private String earlier(int position) {
+        Scalar initial = type(position).initial();
+        // A list tells a NULL that was assigned from a row that assigned nothing.
+        return skipped(position)
+                .map(failed -> "coalesce(lag(CASE WHEN %s THEN NULL ELSE [%s] END IGNORE NULLS) %s, [%s])[1]"
+                        .formatted(failed, current.get(position), step.window(), initial))
+                .orElse("lag(" + current.get(position) + ", 1, " + initial + ") " + step.window());
     }
 
     /** Joins to each row what these variables held before it. */
@@ -170,11 +208,17 @@ final class VariablePorts {
         List<CarriedState.Variable> state = new ArrayList<>();
         for (int i : carried) {
             Scalar after = Scalar.of(rows.column(variables.get(i).name() + "_after"), type(i));
+            Scalar before = Objects.requireNonNull(previous.get(i));
+            PortScope scope = scope(i).detached(own);
+            Scalar value = scope.attempt(variables.get(i));
             state.add(new CarriedState.Variable(
                     variables.get(i).name(),
-                    Objects.requireNonNull(previous.get(i)),
+                    before,
                     after,
-                    scope(i).detached(own).attempt(variables.get(i))));
+                    noteSkipped(i, scope.failures().since(0))
+                            .map(failed -> Scalar.of(
+                                    "CASE WHEN " + failed + " THEN " + before + " ELSE " + value + " END", type(i)))
+                            .orElse(value)));
             own.add(after.sql());
             current.put(i, after);
         }

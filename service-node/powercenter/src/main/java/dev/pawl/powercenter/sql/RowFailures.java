@@ -96,13 +96,17 @@ public final class RowFailures {
      * Takes back the row errors since {@link #count} was this, for a port's default value, and gives their condition.
      */
     public Optional<String> withdraw(int count) {
-        List<Failure> recent = failures.subList(count, failures.size());
-        Optional<String> any = recent.stream()
+        Optional<String> any = since(count);
+        failures.subList(count, failures.size()).removeIf(each -> !each.aborts());
+        return any;
+    }
+
+    /** The condition of the row errors since {@link #count} was this. */
+    public Optional<String> since(int count) {
+        return failures.subList(count, failures.size()).stream()
                 .filter(each -> !each.aborts())
                 .map(each -> "(" + each.condition() + ")")
                 .reduce((a, b) -> a + " OR " + b);
-        recent.removeIf(each -> !each.aborts());
-        return any;
     }
 
     public boolean has(boolean aborts) {

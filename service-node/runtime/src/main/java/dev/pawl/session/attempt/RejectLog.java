@@ -42,6 +42,11 @@ public final class RejectLog implements Closeable {
         this.elsewhere = elsewhere;
     }
 
+    /** Whether nobody has set the limit, so that a source or a table with nothing but rejects fails the session. */
+    public static boolean needsSomeRows(SessionAttempt attempt) {
+        return attempt.session().rejectLimit() == null && !attempt.dispatch().hasRejectLimit();
+    }
+
     /** Whether so many rejects are more than the attempt tolerates; if so, the error that says it. */
     public static void checkLimit(SessionAttempt attempt, long rejected) {
         if (rejected > attempt.rejectLimit()) {
@@ -113,11 +118,10 @@ public final class RejectLog implements Closeable {
         String fault = row.getPlace() + ": " + row.getReason();
         long limit = attempt.rejectLimit();
         if (++count + elsewhere.getAsLong() > limit) {
-            throw new SessionException(
-                    limit == 0
-                            ? fault
-                            : fault.replaceFirst("\\.$", "") + ". That is one more than the reject-limit of " + limit
-                                    + "; pawl rejects shows all");
+            throw new SessionException(fault.replaceFirst("\\.$", "")
+                    + (limit == 0
+                            ? ". To set such rows aside and load the others, raise reject-limit"
+                            : ". That is one more than the reject-limit of " + limit + "; pawl rejects shows all"));
         }
         if (count <= LOGGED) {
             attempt.context().log("Rejected " + fault);

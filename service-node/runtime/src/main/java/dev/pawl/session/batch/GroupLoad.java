@@ -253,6 +253,7 @@ final class GroupLoad {
         private final Set<Integer> written = new HashSet<>();
         private Runnable letAbortGo = () -> {};
         private long rows;
+        private boolean refusedAll;
 
         Try(LoadCheckpoint from, Transaction transaction) throws IOException {
             this.from = from;
@@ -318,7 +319,8 @@ final class GroupLoad {
         }
 
         boolean isOverLimit() {
-            return rejects.count() > 0 && rejects.count() + elsewhere.getAsLong() > attempt.rejectLimit();
+            return rejects.count() > 0
+                    && (refusedAll || rejects.count() + elsewhere.getAsLong() > attempt.rejectLimit());
         }
 
         void showRejects() throws IOException {
@@ -390,6 +392,16 @@ final class GroupLoad {
                         return false;
                     }
                 }
+            }
+            long rejected = reached.rejected[member] + figures.rejectedInSpoolOf(target);
+            refusedAll = RejectLog.needsSomeRows(attempt)
+                    && group.partition() == 0
+                    && rejected > 0
+                    && reached.committed[member] == 0;
+            if (refusedAll) {
+                throw new SessionException(
+                        "all %d rows for %s were rejected; pawl rejects shows why. If that is normal, set reject-limit"
+                                .formatted(rejected, targets.names().get(target)));
             }
             return true;
         }

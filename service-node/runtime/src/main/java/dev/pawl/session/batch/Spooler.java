@@ -236,8 +236,7 @@ final class Spooler {
 
     /** A file of another layout would otherwise pass for a day with many bad rows. */
     private void requireSomeRows(SpooledSource source) {
-        if (attempt.session().rejectLimit() == null
-                && !attempt.dispatch().hasRejectLimit()
+        if (RejectLog.needsSomeRows(attempt)
                 && input.partition() == 0
                 && source.getRowsRead() > 0
                 && source.getRowsRejected() == source.getRowsRead()) {

@@ -6,7 +6,6 @@ import dev.pawl.spi.database.Query;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.rows.BadValue;
 import dev.pawl.spi.rows.Batch;
-import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.RejectSink;
 import dev.pawl.spi.rows.RowStream;
@@ -42,10 +41,9 @@ public final class QueryRows implements RowStream {
         fields = new ArrayList<>();
         for (TableColumn column : cursor.columns()) {
             int position = Field.find(overridden, column.name());
-            // The database has already checked a text's length, in whatever unit it counts.
-            DataType own = column.typeOr(DataType.TEXT).anyLength();
+
             fields.add(new Field(
-                    column.name(), position >= 0 ? declared.get(position).type() : own));
+                    column.name(), position >= 0 ? declared.get(position).type() : column.typeAsRead()));
         }
         for (String column : overridden) {
             if (Field.find(Field.names(fields), column) < 0) {

@@ -1,5 +1,6 @@
 package dev.pawl.session.mapping;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.SqlEngine;
@@ -72,9 +73,14 @@ final class MacroCalls {
             if (!item.has("alias")
                     && !item.equals(changed)
                     && Syntax.own(item).stream().noneMatch(part -> Syntax.isClass(part, "STAR"))) {
-                after.getAsJsonArray("select_list").set(position, Syntax.aliased(changed, grammar.label(item)));
+                after.getAsJsonArray("select_list").set(position, Syntax.aliased(changed, label(grammar, item)));
             }
         }
+    }
+
+    private static String label(Grammar grammar, JsonObject item) {
+        JsonArray path = item.getAsJsonArray("column_names");
+        return path != null ? path.get(path.size() - 1).getAsString() : grammar.label(item);
     }
 
     private Optional<JsonObject> body(JsonObject call) {

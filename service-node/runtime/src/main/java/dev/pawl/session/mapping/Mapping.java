@@ -49,7 +49,8 @@ public final class Mapping implements Closeable {
     private final Rejections rejections;
     private final Relations relations;
     private final Places places = new Places();
-    private final TextOrigins origins = new TextOrigins();
+    private final TextOrigins origins = new TextOrigins(false);
+    private final PaddedTexts padding;
 
     private final SourceNeeds needs;
     private final Set<String> supplied = new HashSet<>();
@@ -79,6 +80,7 @@ public final class Mapping implements Closeable {
             }
             Respellings respellings = new Respellings(engine);
             Grammar grammar = sql.grammar;
+            padding = new PaddedTexts(sql);
             relations = new Relations(
                     engine,
                     sql,
@@ -89,10 +91,10 @@ public final class Mapping implements Closeable {
                                     origins,
                                     from -> new SourceStyles(context, session, List.of(from)),
                                     place)
-                            .rewrite(query));
+                            .rewrite(padding.rewrite(query)));
             stepRows = new StepRows(engine, sql, rejections, relations::isStored, context.stopwatch());
             variables.set(engine);
-            needs = new SourceNeeds(engine, sql, relations);
+            needs = new SourceNeeds(engine, sql, relations, padding);
         } catch (IOException | RuntimeException e) {
             engine.close();
             throw e;
@@ -248,6 +250,7 @@ public final class Mapping implements Closeable {
                     call != null
                             ? Collections.nCopies(fields.size(), Set.of(""))
                             : origins.ofColumns(sql.of(step.sql()).tree(), fields.size()));
+            padding.step(step.name(), Field.names(fields), sql.of(step.sql()).tree());
         }
         explained(() -> {
             relations.removeRejected();
@@ -454,8 +457,10 @@ public final class Mapping implements Closeable {
                 .filter(position -> position == 0
                         || needs.mayUse(source, fields.get(position).name()))
                 .toArray();
-        origins.source(source, IntStream.of(used).mapToObj(fields::get).toList());
-        return places.added(rows.map(IntStream.of(used).mapToObj(fields::get).toList(), batch -> batch.project(used)));
+        List<Field> kept = IntStream.of(used).mapToObj(fields::get).toList();
+        origins.source(source, kept, type -> source);
+        padding.source(source, kept);
+        return places.added(rows.map(kept, batch -> batch.project(used)));
     }
 
     private interface Binding<T> {
@@ -477,7 +482,7 @@ public final class Mapping implements Closeable {
             }
             if (message.matches("(?s).*(No function matches|Cannot compare|Cannot mix).*VARCHAR.*")) {
                 throw new SessionException(message.replaceFirst("\\.? You might need to add explicit type casts.*", "")
-                        + ". A file's column is text unless its source's columns give it a type");
+                        + ". To use a text as a number or a date, give it a type in its source's columns");
             }
             throw e;
         }

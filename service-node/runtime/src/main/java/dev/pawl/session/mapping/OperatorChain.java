@@ -50,8 +50,15 @@ final class OperatorChain {
                 : "";
     }
 
+    /** Whether one of these operators may have only exact operands. Asking for their types takes far longer. */
     boolean has(String... wanted) {
-        return operators.stream().map(OperatorChain::operator).anyMatch(Set.of(wanted)::contains);
+        return operators.stream().anyMatch(node -> Set.of(wanted).contains(operator(node)) && !isFloating(node));
+    }
+
+    private boolean isFloating(JsonObject node) {
+        return isOperand(node)
+                ? Syntax.name(Syntax.child(node, "type_expr"), "type_name").equals("double")
+                : Syntax.arguments(node).stream().anyMatch(this::isFloating);
     }
 
     boolean isOperand(JsonObject node) {

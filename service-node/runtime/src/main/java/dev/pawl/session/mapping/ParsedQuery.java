@@ -148,6 +148,11 @@ final class ParsedQuery {
                 node.getAsJsonArray(list).forEach(name -> columns.add(name.getAsString()));
             }
         }
+        List<String> called = Syntax.names(Syntax.child(node, "qualified_name"), "path");
+        if (!Syntax.function(node).isEmpty() && called.size() > 1) {
+            // x.f(y) is f(x, y).
+            columns.addAll(called.subList(0, called.size() - 1));
+        }
         if (node.has("column_names") && node.getAsJsonArray("column_names").size() == 1) {
             bareNames.add(node.getAsJsonArray("column_names").get(0).getAsString());
         }

@@ -59,7 +59,14 @@ final class Relations {
 
     private final Map<Use, Compiled> compiled = new HashMap<>();
     private final Map<Sql, String> removals = new HashMap<>();
-    private final boolean quotients;
+    private final boolean dividesExactly;
+
+    /** It has a {@code //}, which gives a quotient only for decimals. */
+    private final boolean dividesWhole;
+
+    /** It has parameters or calls, whose types are not known here. */
+    private final boolean mayBeGivenDecimals;
+
     private boolean decimals;
 
     /** @param conversions rewrites the query that stands at a place */
@@ -77,7 +84,14 @@ final class Relations {
         List<JsonObject> nodes = sql.all().stream()
                 .flatMap(query -> Syntax.all(query.tree()).stream())
                 .toList();
-        quotients = nodes.stream().anyMatch(ExactNumbers::divides);
+        dividesExactly = nodes.stream()
+                .anyMatch(node -> ExactNumbers.AVERAGES.contains(Syntax.function(node))
+                        || (OperatorChain.operator(node).equals("/")
+                                && new OperatorChain(node, part -> false).has("/")));
+        mayBeGivenDecimals = sql.session.calls().findAny().isPresent()
+                || nodes.stream().anyMatch(node -> Syntax.function(node).equals("getvariable"));
+        dividesWhole =
+                nodes.stream().anyMatch(node -> OperatorChain.operator(node).equals("//"));
         decimals = nodes.stream()
                 .anyMatch(node -> Syntax.name(node, "type_name").matches("dec(imal)?|numeric")
                         || OperatorChain.numeral(node).contains("."));
@@ -85,7 +99,12 @@ final class Relations {
 
     /** Whether a column of this type holds quotients, whose trailing zeros mean nothing. */
     boolean isQuotient(DataType type) {
-        return quotients && type.equals(DataType.decimal(Formula.DIGITS, Formula.QUOTIENT_SCALE));
+        return hasQuotients() && type.equals(DataType.decimal(Formula.DIGITS, Formula.QUOTIENT_SCALE));
+    }
+
+    /** Where none can arise, the SQL needs far fewer questions about its types. */
+    private boolean hasQuotients() {
+        return dividesExactly || (dividesWhole && (decimals || mayBeGivenDecimals));
     }
 
     /** @param query of the fields, of which the last is the place */
@@ -186,7 +205,7 @@ final class Relations {
 
     private JsonObject exact(Place place, JsonObject written) throws IOException {
         JsonObject tree = conversions.apply(place, written);
-        return new ExactNumbers(sql.grammar, formulas, quotients, decimals)
+        return new ExactNumbers(sql.grammar, formulas, hasQuotients(), decimals)
                 .rewrite(engine, place.toString(), tree)
                 .orElse(tree);
     }

@@ -43,6 +43,7 @@ public final class SourceNeeds {
     private final DuckDb engine;
     private final SessionSql sql;
     private final Relations relations;
+    private final PaddedTexts padding;
     private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, List<String>> columns = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, Boolean> whollyUsed = new ConcurrentHashMap<>();
@@ -56,7 +57,8 @@ public final class SourceNeeds {
      */
     private record Subject(TableColumn column, int characters, boolean floating) {}
 
-    SourceNeeds(DuckDb engine, SessionSql sql, Relations relations) {
+    SourceNeeds(DuckDb engine, SessionSql sql, Relations relations, PaddedTexts padding) {
+        this.padding = padding;
         this.engine = engine;
         this.sql = sql;
         this.relations = relations;
@@ -163,7 +165,11 @@ public final class SourceNeeds {
         boolean exact = EnumSet.of(Kind.INTEGER, Kind.DECIMAL).containsAll(kinds);
         TableColumn column = subject.column();
         Kind own = column.typeOr(DataType.TEXT).kind();
-        if (own == Kind.TEXT && equal && kinds.equals(Set.of(Kind.TEXT))) {
+        boolean padded = demand.keys().stream()
+                .anyMatch(key -> key.source()
+                        .filter(source -> padding.isIn(key.expression(), source))
+                        .isPresent());
+        if (own == Kind.TEXT && equal && !padded && kinds.equals(Set.of(Kind.TEXT))) {
             int length = column.typeOr(DataType.TEXT).precision();
             boolean cut = subject.characters() > 0 && (length == 0 || length > subject.characters());
             // A UUID or an enum is read as text too, but is not compared as one.

@@ -43,6 +43,14 @@ final class Syntax {
         return text(node, "class").equals(kind);
     }
 
+    /** Whether the nodes directly in it are values that it compares with each other. */
+    static boolean isComparison(JsonObject node) {
+        return isClass(node, "COMPARISON")
+                || isClass(node, "BETWEEN")
+                || is(node, "COMPARE_IN")
+                || is(node, "COMPARE_NOT_IN");
+    }
+
     static boolean flag(JsonObject node, String key) {
         return text(node, key).equals("true");
     }

@@ -8,13 +8,11 @@ import dev.pawl.spi.format.SqlEngine;
 import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import dev.pawl.spi.rows.TextStyle;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
 /**
  * Rewrites one query so that a source's text becomes a number or a date as it would for a target. Left alone, DuckDB
@@ -43,8 +41,7 @@ final class TextConversions {
     private final TextOrigins origins;
     private final Function<Set<String>, SourceStyles> styles;
     private final Place place;
-    private final Map<JsonObject, UnaryOperator<JsonObject>> changes = new IdentityHashMap<>();
-    private final Map<JsonObject, UnaryOperator<JsonObject>> guards = new IdentityHashMap<>();
+    private final QueryChanges changes;
     private Map<JsonObject, Set<String>> expressions = Map.of();
 
     TextConversions(
@@ -58,24 +55,18 @@ final class TextConversions {
         this.origins = origins;
         this.styles = styles;
         this.place = place;
+        this.changes = new QueryChanges(grammar);
     }
 
     JsonObject rewrite(JsonObject written) {
         JsonObject query = written.deepCopy();
         expressions = origins.ofExpressions(query);
         Syntax.all(query).forEach(this::survey);
-        return changes.isEmpty() && guards.isEmpty() ? written : render(query);
-    }
-
-    private JsonObject render(JsonObject node) {
-        JsonObject result = Syntax.withChildren(node, this::render);
-        MacroCalls.keepLabels(grammar, node, result);
-        return guards.getOrDefault(node, same -> same)
-                .apply(changes.getOrDefault(node, same -> same).apply(result));
+        Syntax.all(query).forEach(this::surveyConstants);
+        return changes.isEmpty() ? written : changes.applyTo(query);
     }
 
     private void survey(JsonObject node) {
-        surveyConstants(node);
         if (Syntax.isClass(node, "CAST")) {
             surveyCast(node);
         } else if (Syntax.isClass(node, "COMPARISON") && EQUALITIES.contains(Syntax.text(node, "type"))) {
@@ -94,12 +85,7 @@ final class TextConversions {
 
     /** DuckDB gives a constant text the type of what it is compared with, so that '1.6' equals the integer 2. */
     private void surveyConstants(JsonObject node) {
-        List<JsonObject> operands = Syntax.isClass(node, "COMPARISON")
-                        || Syntax.isClass(node, "BETWEEN")
-                        || Syntax.is(node, "COMPARE_IN")
-                        || Syntax.is(node, "COMPARE_NOT_IN")
-                ? Syntax.children(node)
-                : List.of();
+        List<JsonObject> operands = Syntax.isComparison(node) ? Syntax.children(node) : List.of();
         List<JsonObject> texts =
                 operands.stream().filter(TextConversions::mayBeRounded).toList();
         operands.stream()
@@ -109,7 +95,7 @@ final class TextConversions {
                         && isOneValue(operand)
                         && Syntax.all(operand).stream().noneMatch(part -> Syntax.isClass(part, "COMPARISON")))
                 .findFirst()
-                .ifPresent(operand -> guards.put(operand, rendered -> {
+                .ifPresent(operand -> changes.add(operand, rendered -> {
                     String sql = UNROUNDED.formatted(respellings.forConstant());
                     JsonObject guarded = grammar.expression(sql, rendered, texts.get(0));
                     return Syntax.with(
@@ -142,7 +128,7 @@ final class TextConversions {
         if (SourceStyles.bearsOn(style, type.get())) {
             String sql =
                     "%s($1, '%s')".formatted(respellings.forCast(style, Syntax.flag(cast, "try_cast")), type.get());
-            changes.put(text, rendered -> grammar.expression(sql, rendered));
+            changes.add(text, rendered -> grammar.expression(sql, rendered));
         }
     }
 
@@ -159,12 +145,11 @@ final class TextConversions {
                     && isOneValue(operand)
                     && Syntax.all(operand).stream().noneMatch(part -> Syntax.isClass(part, "COMPARISON"))) {
                 String sql = compared(originsOf(operand));
-                changes.put(operand, rendered -> grammar.expression(sql, rendered, typed.get()));
+                changes.add(operand, rendered -> grammar.expression(sql, rendered, typed.get()));
             }
         }
     }
 
-    /** A USING has no expressions to change, so the table with the text is replaced by a query of it. */
     private void surveyShared(String column, JsonObject side, JsonObject otherSide) {
         Optional<JsonObject> table = origins.tableWith(column, side);
         Optional<JsonObject> other = origins.tableWith(column, otherSide);
@@ -176,21 +161,12 @@ final class TextConversions {
         }
         String name = SqlEngine.quote(column);
         JsonObject otherValue = Syntax.with(
-                grammar.expression("(SELECT 1)"), "subquery", Syntax.holding("node", select(name, other.get())));
+                grammar.expression("(SELECT 1)"),
+                "subquery",
+                Syntax.holding("node", changes.select(name, other.get())));
         JsonObject value =
                 grammar.expression(compared(origins.of(table.get(), column)), Syntax.column(column), otherValue);
-        UnaryOperator<JsonObject> before = changes.getOrDefault(table.get(), same -> same);
-        changes.put(table.get(), rendered -> {
-            JsonObject query = select("* REPLACE (1 AS " + name + ")", before.apply(rendered));
-            Syntax.list(Syntax.list(query, "select_list").get(0), "replace_list")
-                    .get(0)
-                    .add("value", value);
-            return Syntax.aliased(Syntax.child(grammar.selecting("1", query), "from_table"), Syntax.alias(rendered));
-        });
-    }
-
-    private JsonObject select(String items, JsonObject table) {
-        return Syntax.with(grammar.query("SELECT " + items + " FROM t").deepCopy(), "from_table", table);
+        changes.replaceColumn(table.get(), origins.spelling(column), value);
     }
 
     private String compared(Set<String> from) {

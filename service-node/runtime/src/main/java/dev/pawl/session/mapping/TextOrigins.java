@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -35,7 +36,9 @@ final class TextOrigins {
     private static final Set<String> PASS_ALL = Set.of("ifnull", "greatest", "least", "list_value");
     private static final Set<String> MAKE_ANEW = Set.of("strptime", "try_strptime", "strftime", "count", "length");
 
-    private record Named(String name, Set<String> origins) {}
+    private static final Set<String> MAKE_LISTS = Syntax.words("list array_agg list_value");
+
+    record Named(String name, Set<String> origins) {}
 
     /** @param others the origins of further columns, whose names and number are not known; null if there are none */
     private record Columns(List<Named> columns, @Nullable Set<String> others) {
@@ -112,18 +115,30 @@ final class TextOrigins {
     private final Map<JsonObject, Columns> definitions = new IdentityHashMap<>();
     private final Map<JsonObject, Columns> tables = new IdentityHashMap<>();
     private final Map<JsonObject, Collection<String>> sharedColumns = new IdentityHashMap<>();
+    private final Map<JsonObject, Columns> queries = new IdentityHashMap<>();
+    private final Set<JsonObject> aliases = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Map<String, String> spellings = new HashMap<>();
+    private final boolean ofPadding;
     private Map<JsonObject, JsonObject> commonTables = Map.of();
 
-    void source(String name, List<Field> fields) {
+    /** @param ofPadding it follows {@linkplain Padding padding}, and not spelling */
+    TextOrigins(boolean ofPadding) {
+        this.ofPadding = ofPadding;
+    }
+
+    /** @param origin of each column that is text */
+    void source(String name, List<Field> fields, Function<DataType, String> origin) {
         define(
                 name,
                 Field.names(fields),
                 fields.stream()
-                        .map(field -> Set.of(field.type().kind() == DataType.Kind.TEXT ? name : SQL))
+                        .map(field ->
+                                Set.of(field.type().kind() == DataType.Kind.TEXT ? origin.apply(field.type()) : SQL))
                         .toList());
     }
 
     void define(String relation, List<String> columns, List<Set<String>> origins) {
+        columns.forEach(column -> spellings.put(Syntax.fold(column), column));
         relations.put(
                 Syntax.fold(relation),
                 new Columns(
@@ -147,6 +162,22 @@ final class TextOrigins {
         return new IdentityHashMap<>(expressions);
     }
 
+    /** Whether a name in the last query is that of an item of its SELECT, and of no table's column. */
+    boolean namesAlias(JsonObject node) {
+        return aliases.contains(node);
+    }
+
+    /** The columns of a query or a star in the last one; none if they are not all known. */
+    List<Named> columnsOf(JsonObject query) {
+        Columns shape = queries.getOrDefault(query, NOTHING);
+        return shape.others() == null ? shape.columns() : List.of();
+    }
+
+    /** A column's name in the letter case that a source, a step or a query gave it. */
+    String spelling(String column) {
+        return spellings.getOrDefault(column, column);
+    }
+
     /** The columns that a join of the last query matches by name. */
     Collection<String> sharedBy(JsonObject join) {
         return sharedColumns.getOrDefault(join, List.of());
@@ -168,6 +199,8 @@ final class TextOrigins {
 
     private Columns follow(JsonObject query) {
         tables.clear();
+        queries.clear();
+        aliases.clear();
         sharedColumns.clear();
         expressions.clear();
         definitions.clear();
@@ -176,6 +209,12 @@ final class TextOrigins {
     }
 
     private Columns query(JsonObject node, @Nullable Visible outer) {
+        Columns shape = shape(node, outer);
+        queries.put(node, shape);
+        return shape;
+    }
+
+    private Columns shape(JsonObject node, @Nullable Visible outer) {
         for (JsonObject entry : Syntax.list(Syntax.child(node, "cte_map"), "map")) {
             JsonObject definition = Syntax.child(entry, "value");
             JsonObject body = Syntax.child(definition, "query_node");
@@ -228,7 +267,9 @@ final class TextOrigins {
 
     private Columns item(JsonObject item, Visible scope) {
         if (Syntax.isClass(item, "STAR") && !item.has("expr")) {
-            return star(item, scope);
+            Columns all = star(item, scope);
+            queries.put(item, all);
+            return all;
         }
         Set<String> origins = expression(item, scope);
         if (Syntax.own(item).stream().anyMatch(part -> Syntax.isClass(part, "STAR"))) {
@@ -236,6 +277,9 @@ final class TextOrigins {
         }
         List<String> path = Syntax.names(item, "column_names");
         String name = item.has("alias") || path.isEmpty() ? Syntax.name(item, "alias") : path.get(path.size() - 1);
+        if (item.has("alias")) {
+            spellings.put(name, Syntax.text(item, "alias"));
+        }
         return new Columns(List.of(new Named(name, origins)), null);
     }
 
@@ -276,9 +320,7 @@ final class TextOrigins {
                         : relations.get(Relations.written(Syntax.name(table, "table_name")));
                 yield known != null ? known : Columns.unknown(everything());
             }
-            case "PIVOT" ->
-                Columns.unknown(
-                        table(Syntax.child(table, "source"), new Visible(scope)).all());
+            case "PIVOT" -> pivot(table, new Visible(scope));
             default ->
                 Columns.unknown(
                         Syntax.function(Syntax.child(table, "function")).startsWith("query")
@@ -289,6 +331,12 @@ final class TextOrigins {
         tables.put(table, renamed);
         scope.tables.merge(Syntax.alias(table), renamed, Columns::and);
         return renamed;
+    }
+
+    private Columns pivot(JsonObject pivot, Visible own) {
+        own.from = table(Syntax.child(pivot, "source"), own);
+        Syntax.list(pivot, "pivots").forEach(each -> expression(each, own));
+        return Columns.unknown(own.from.all());
     }
 
     private Columns join(JsonObject join, Visible scope) {
@@ -333,8 +381,12 @@ final class TextOrigins {
         }
         Set<String> inner = union(Syntax.children(node).stream().map(child -> expression(child, scope)));
         return switch (Syntax.text(node, "class")) {
-            case "", "CONSTANT", "COLLATE", "LAMBDA" -> inner;
-            case "COLUMN_REF" -> scope.find(Syntax.names(node, "column_names")).orElseGet(() -> made(scope.all()));
+            case "", "COLLATE", "LAMBDA" -> inner;
+            case "CONSTANT" ->
+                ofPadding && Syntax.text(Syntax.child(node, "literal"), "kind").equals("STRING")
+                        ? Set.of(Padding.NONE)
+                        : inner;
+            case "COLUMN_REF" -> column(node, scope);
             case "STAR", "POSITIONAL_REFERENCE" -> union(Stream.of(inner, scope.all()));
             case "CAST" ->
                 DataType.parse(Syntax.text(Syntax.child(node, "type_expr"), "type_name"))
@@ -356,6 +408,16 @@ final class TextOrigins {
         };
     }
 
+    private Set<String> column(JsonObject node, Visible scope) {
+        List<String> path = Syntax.names(node, "column_names");
+        if (path.size() == 1
+                && scope.from.find(path.get(0)).isEmpty()
+                && scope.selected.find(path.get(0)).isPresent()) {
+            aliases.add(node);
+        }
+        return scope.find(path).orElseGet(() -> made(scope.all()));
+    }
+
     private Set<String> call(JsonObject node, Visible scope) {
         String function = Syntax.function(node);
         List<Set<String>> given = new ArrayList<>();
@@ -366,6 +428,12 @@ final class TextOrigins {
         Syntax.arguments(node).forEach(argument -> given.add(of(List.of(argument))));
         if (given.isEmpty() || MAKE_ANEW.contains(function)) {
             return Set.of(SQL);
+        }
+        if (ofPadding && Set.of("trim", "rtrim").contains(function) && given.size() == 1) {
+            return Set.of(Padding.NONE);
+        }
+        if (ofPadding && MAKE_LISTS.contains(function)) {
+            return made(union(given.stream()));
         }
         if (function.equals("lag") || function.equals("lead")) {
             return union(Stream.concat(Stream.of(given.get(0)), given.stream().skip(2)));
@@ -395,8 +463,9 @@ final class TextOrigins {
         return union(relations.values().stream().map(Columns::all));
     }
 
-    private static Set<String> made(Set<String> origins) {
-        return union(Stream.of(origins, Set.of(SQL)));
+    private Set<String> made(Set<String> origins) {
+        return Stream.concat(origins.stream().map(origin -> ofPadding ? Padding.made(origin) : origin), Stream.of(SQL))
+                .collect(Collectors.toCollection(TreeSet::new));
     }
 
     private static Set<String> union(Stream<Set<String>> sets) {

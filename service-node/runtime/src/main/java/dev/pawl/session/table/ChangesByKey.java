@@ -1,6 +1,7 @@
 package dev.pawl.session.table;
 
 import dev.pawl.session.database.Database;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.rows.Batch;
@@ -38,7 +39,7 @@ final class ChangesByKey {
         this.batches = batches;
         this.columns = table.columnsOf(fields);
         this.key = table.key().stream().mapToInt(columns::indexOf).toArray();
-        RowOperation ofAll = RowOperation.of(table.definition().mode());
+        RowOperation ofAll = table.operation();
         for (Batch batch : batches) {
             @Nullable RowOperation[] own = new RowOperation[batch.size()];
             Arrays.setAll(own, row -> ofAll != null ? ofAll : RowOperation.of(batch.column(columns.size()), row));

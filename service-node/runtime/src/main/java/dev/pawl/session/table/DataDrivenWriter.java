@@ -1,6 +1,7 @@
 package dev.pawl.session.table;
 
 import dev.pawl.session.database.Database;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.rows.Batch;
 import java.sql.SQLException;

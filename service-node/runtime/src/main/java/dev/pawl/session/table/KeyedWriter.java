@@ -4,6 +4,7 @@ import dev.pawl.spi.database.BatchedStatement;
 import dev.pawl.spi.database.Dialect;
 import dev.pawl.spi.database.Equality;
 import dev.pawl.spi.database.Route;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.Staging;
 import dev.pawl.spi.database.TableColumn;
@@ -51,12 +52,7 @@ final class KeyedWriter implements RowWriter {
         this.table = target.name().sql(dialect);
         this.operation = operation;
         this.columns = columns;
-        String sequence = target.definition().sequence();
-        // A row that is already there keeps its surrogate key.
-        this.changed = columns.stream()
-                .filter(column -> !target.key().contains(column))
-                .filter(column -> sequence == null || !column.equals(target.column(sequence)))
-                .toList();
+        this.changed = target.changedOf(columns);
         this.staging = dialect.staging().orElse(null);
     }
 

@@ -2,6 +2,7 @@ package dev.pawl.session.table;
 
 import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.rows.Batch;
 import dev.pawl.spi.rows.Field;
 import java.sql.SQLDataException;

@@ -5,6 +5,7 @@ import dev.pawl.session.database.Database;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.Sql;
 import dev.pawl.spi.database.BatchedStatement;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.rows.Batch;

@@ -2,6 +2,7 @@ package dev.pawl.session.table;
 
 import dev.pawl.definition.Target;
 import dev.pawl.spi.SessionException;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.rows.BadValue;
 import dev.pawl.spi.rows.Batch;
@@ -42,7 +43,7 @@ public final class RowFitter {
     public RowFitter(TableTarget table, List<Field> given, ColumnStyles styles, @Nullable LongSupplier keys) {
         Target.Table definition = table.definition();
         this.table = table;
-        this.operation = RowOperation.of(definition.mode());
+        this.operation = table.operation();
         this.keys = keys;
         for (int position = 0; position < given.size(); position++) {
             if (!TableTarget.isOperation(definition, given.get(position))) {

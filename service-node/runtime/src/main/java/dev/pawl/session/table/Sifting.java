@@ -1,18 +1,20 @@
 package dev.pawl.session.table;
 
-import dev.pawl.definition.Target;
 import dev.pawl.session.database.Database;
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.Sieve;
+import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.rows.Batch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The quicker way to the refused rows of one table, in one careful try: that of its dialect's {@link Sieve}. */
@@ -32,10 +34,7 @@ final class Sifting {
     Sifting(Database database, TableTarget table) {
         this.database = database;
         this.table = table;
-        Target.Mode mode = table.definition().mode();
-        unable = table.definition().updateSql() != null
-                || !Set.of(Target.Mode.INSERT, Target.Mode.UPSERT, Target.Mode.UPDATE)
-                        .contains(mode);
+        unable = table.definition().updateSql() != null;
     }
 
     /** Ask it first. */
@@ -54,8 +53,27 @@ final class Sifting {
         return use(open -> open.insert(batch));
     }
 
+    /** For the other modes. Gives nothing if it has changed no row. */
+    Optional<Sieve.Changed> change(Batch batch) throws SQLException {
+        List<TableColumn> columns = table.columnsOf(batch.fields());
+        RowOperation ofAll = table.operation();
+        Sieve.ByKey changes = new Sieve.ByKey(
+                table.key(),
+                table.changedOf(columns),
+                IntStream.range(0, batch.size())
+                        .mapToObj(row -> ofAll != null
+                                ? ofAll
+                                : Objects.requireNonNull(RowOperation.of(batch.column(columns.size()), row)))
+                        .toList());
+        Batch values = batch.project(IntStream.range(0, columns.size()).toArray());
+        return canTake(batch) ? use(open -> open.change(values, changes)) : Optional.empty();
+    }
+
+    /** Rows that may be left for last: of an update or an upsert, whose keys differ. */
     BitSet suspects(Batch batch) throws SQLException {
-        return use(open -> open.suspects(batch)).orElseGet(BitSet::new);
+        return table.operation() == RowOperation.UPDATE || table.operation() == RowOperation.UPSERT
+                ? use(open -> open.suspects(batch)).orElseGet(BitSet::new)
+                : new BitSet();
     }
 
     private <T> Optional<T> use(Use<T> use) throws SQLException {

@@ -5,6 +5,7 @@ import dev.pawl.session.database.Database;
 import dev.pawl.session.database.TableFacts;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.database.Dialect;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
 import dev.pawl.spi.rows.DataType;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A target's table, as its database describes it.
@@ -195,5 +197,22 @@ public record TableTarget(
         return !definition.key().isEmpty()
                 && (mode == Target.Mode.UPSERT || mode == Target.Mode.DATA_DRIVEN)
                 && new TableFacts(database, name).uniqueKeys().stream().noneMatch(keyNames()::containsAll);
+    }
+
+    /** Those of the columns that an update sets. A row that is already there keeps its surrogate key. */
+    List<TableColumn> changedOf(List<TableColumn> given) {
+        String sequence = definition().sequence();
+        return given.stream()
+                .filter(column -> !key().contains(column))
+                .filter(column -> sequence == null || !column.equals(column(sequence)))
+                .toList();
+    }
+
+    /** Null where each row says it for itself. */
+    @Nullable
+    RowOperation operation() {
+        return definition().mode() == Target.Mode.DATA_DRIVEN
+                ? null
+                : RowOperation.valueOf(definition().mode().name());
     }
 }

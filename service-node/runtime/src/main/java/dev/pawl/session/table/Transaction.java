@@ -6,7 +6,9 @@ import dev.pawl.spi.SessionException;
 import dev.pawl.spi.Sql;
 import dev.pawl.spi.database.Dialect;
 import dev.pawl.spi.database.Query;
+import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
+import dev.pawl.spi.database.Sieve;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
 import dev.pawl.spi.rows.Batch;
@@ -34,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class Transaction {
     /** Each costs up to two more tries. */
     private static final int MOST_FATAL_ROWS = 100;
+
+    /** Of refused changes by key, so many are tried in bulk again before the database takes them one by one. */
+    private static final int PIECE_ROWS = 1024;
 
     private final Database database;
     private final Dialect dialect;
@@ -175,7 +180,7 @@ public final class Transaction {
         if (table.definition().updateSql() != null) {
             return new OwnUpdates(database, table, table.definition().updateSql());
         }
-        RowOperation operation = RowOperation.of(table.definition().mode());
+        RowOperation operation = table.operation();
         return operation == null
                 ? new DataDrivenWriter(database, table)
                 : writer(database.connection(), dialect, table, operation, table.columnsOf(batch.fields()));
@@ -201,7 +206,7 @@ public final class Transaction {
         dirty = false;
         if (!sifting.canTake(batch)) {
             search(table, batch, rejects);
-        } else if (doubtful || refusal(table, batch, new Slice(batches++, 0, batch.size())) != null) {
+        } else if (doubtful || isRefused(table, batch)) {
             sift(table, sifting, batch, rejects);
         }
     }
@@ -216,12 +221,35 @@ public final class Transaction {
             }
             return;
         }
-        // Their keys differ, so their order does not matter.
+
         BitSet suspects = sifting.suspects(batch);
-        search(table, batch.filter(row -> !suspects.get(row)), rejects);
-        for (int suspect : suspects.stream().toArray()) {
-            search(table, batch.slice(suspect, suspect + 1), rejects);
+        Batch rest = batch.filter(row -> !suspects.get(row));
+        if (rest.size() > 0 && (suspects.isEmpty() || isRefused(table, rest))) {
+            for (int from = 0; from < rest.size(); from += PIECE_ROWS) {
+                Batch piece = rest.slice(from, Math.min(rest.size(), from + PIECE_ROWS));
+                boolean doubtful = dirty;
+                dirty = false;
+                if (doubtful || isRefused(table, piece)) {
+                    changeSingly(table, sifting, piece, rejects);
+                }
+            }
         }
+        changeSingly(table, sifting, batch.filter(suspects::get), rejects);
+    }
+
+    private void changeSingly(TableTarget table, Sifting sifting, Batch rows, RejectSink rejects) throws SQLException {
+        Optional<Sieve.Changed> changed = sifting.change(rows);
+        if (changed.isPresent()) {
+            changed.get().refused().forEach((row, reason) -> reject(rows, row, reason, rejects));
+            unmatched += changed.get().unmatched();
+        } else {
+            search(table, rows, rejects);
+        }
+    }
+
+    /** If they are not, they are written. */
+    private boolean isRefused(TableTarget table, Batch rows) throws SQLException {
+        return refusal(table, rows, new Slice(batches++, 0, rows.size())) != null;
     }
 
     private void search(TableTarget table, Batch batch, RejectSink rejects) throws SQLException {

@@ -65,10 +65,10 @@ class SqlAnalysisTest {
             """)
     void textIsFollowedToItsSources(String query, String expected) {
         SessionSql sql = parsed("macros: {\"pick(p, q)\": q}", query);
-        TextOrigins origins = new TextOrigins();
+        TextOrigins origins = new TextOrigins(false);
         Field id = new Field("id", DataType.INTEGER);
-        origins.source("a", List.of(id, new Field("d", DataType.TEXT), new Field("X", DataType.TEXT)));
-        origins.source("b", List.of(id, new Field("d", DataType.TEXT), new Field("y", DataType.TEXT)));
+        origins.source("a", List.of(id, new Field("d", DataType.TEXT), new Field("X", DataType.TEXT)), type -> "a");
+        origins.source("b", List.of(id, new Field("d", DataType.TEXT), new Field("y", DataType.TEXT)), type -> "b");
         assertThat(origins.ofColumns(sql.of(sql.targets().get(0)).tree(), expected.split(" ").length).stream()
                         .map(names -> names.stream()
                                 .sorted()

@@ -6,7 +6,6 @@ import dev.pawl.spi.SessionException;
 import dev.pawl.spi.database.DatabaseLink;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
-import dev.pawl.spi.rows.DataType;
 import dev.pawl.spi.rows.Field;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -84,9 +83,9 @@ public abstract class Capture implements AutoCloseable {
             List<String> unlogged = unloggedColumns(connection, table);
             List<Field> fields = new ArrayList<>();
             for (TableColumn column : database.dialect().columns(connection, table.name())) {
-                DataType type = column.typeOr(DataType.TEXT);
+
                 if (!unlogged.contains(column.name())) {
-                    fields.add(new Field(column.name(), type.anyLength()));
+                    fields.add(new Field(column.name(), column.typeAsRead()));
                 }
             }
             return fields;

@@ -3,7 +3,10 @@ package dev.pawl.spi.database;
 import dev.pawl.spi.rows.Batch;
 import java.sql.SQLException;
 import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
+import java.util.stream.Collectors;
 
 /**
  * Tells the rows that one table refuses from the others, in a few round trips for each batch. It is used within one
@@ -11,9 +14,54 @@ import java.util.SortedMap;
  */
 public interface Sieve {
     /**
+     * @param changed the columns that an update sets
+     * @param operations for each row
+     */
+    record ByKey(List<TableColumn> key, List<TableColumn> changed, List<RowOperation> operations) {
+        /** The table, called {@code t}, and the condition for the key of the row {@code pawl_each}. */
+        public String matching(Dialect dialect, String table) {
+            return table + " t" + where(dialect);
+        }
+
+        /** Empty if it sets nothing. */
+        public Optional<String> update(Dialect dialect, String table) {
+            return changed.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of("UPDATE " + table + " t SET " + each(dialect, changed, "%s = pawl_each.%1$s", ", ")
+                            + where(dialect));
+        }
+
+        /** The condition that the row with a number, counted from 1, has the operation. */
+        public String has(RowOperation operation, String number) {
+            return !operations.contains(operation)
+                    ? "false"
+                    : operations.stream()
+                            .map(each -> each == operation ? "1" : "0")
+                            .collect(Collectors.joining("", "substr('", "', " + number + ", 1) = '1'"));
+        }
+
+        private String where(Dialect dialect) {
+            return " WHERE " + each(dialect, key, "t.%s = pawl_each.%1$s", " AND ");
+        }
+    }
+
+    /** @param unmatched the rows that changed nothing, since the table lacks their keys */
+    record Changed(SortedMap<Integer, String> refused, int unmatched) {}
+
+    /** The columns' names, each put into a form. */
+    static String each(Dialect dialect, List<TableColumn> columns, String form, String separator) {
+        return columns.stream()
+                .map(column -> form.formatted(dialect.quote(column.name())))
+                .collect(Collectors.joining(separator));
+    }
+
+    /**
      * Inserts the rows that the table would take one after another. Gives why it refuses each other one, by its number.
      */
     SortedMap<Integer, String> insert(Batch batch) throws SQLException;
+
+    /** Makes the changes by key that the table would take one after another. */
+    Changed change(Batch batch, ByKey changes) throws SQLException;
 
     /** The rows whose values break a constraint, as far as the catalogue tells. A wrong answer only costs time. */
     default BitSet suspects(Batch batch) throws SQLException {

@@ -31,6 +31,14 @@ public record TableColumn(
         return type == null ? otherwise : type;
     }
 
+    /** The type in which a source gives it. The database has checked a text's length, in whatever unit it counts. */
+    public DataType typeAsRead() {
+        DataType own = typeOr(DataType.TEXT);
+        return own.kind() == DataType.Kind.TEXT && JdbcCatalog.isPadded(this)
+                ? DataType.padded(own.precision())
+                : own.anyLength();
+    }
+
     public TableColumn with(boolean isComputed, ValueRule ownRule, Equality ownEquality) {
         return new TableColumn(name, type, nativeType, jdbcType, required, isComputed, ownRule, ownEquality);
     }

@@ -6,8 +6,9 @@ import dev.pawl.spi.rows.Field;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 
 /** Matches the columns that a source's files name with those that the session declares and uses. */
@@ -79,19 +80,29 @@ public final class SourceColumns {
                 .toList();
     }
 
+    /** A column with a blank name goes by its number. */
+    public static String nameAt(int position, String name) {
+        return name.isBlank() ? "column" + (position + 1) : name;
+    }
+
     /**
      * For a file that names its columns and holds text. It fails if a declared one is missing.
      *
      * @param otherWay ends the message about a name that comes twice
      */
     public List<Field> named(List<String> names, String file, String otherWay) {
-        List<Field> fields =
-                names.stream().map(name -> expected.field(name, declared)).toList();
-        Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        for (Field field : fields) {
-            if (!seen.add(field.name())) {
+        List<Field> fields = IntStream.range(0, names.size())
+                .mapToObj(at -> expected.field(nameAt(at, names.get(at)), declared))
+                .toList();
+        Map<String, String> seen = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        for (int at = 0; at < names.size(); at++) {
+            String earlier = seen.put(fields.get(at).name(), names.get(at));
+            if (earlier != null) {
+                String spellings = earlier.equals(names.get(at))
+                        ? earlier
+                        : earlier + " and " + names.get(at) + ", which Pawl takes for one name";
                 throw new SessionException(
-                        "%s has two columns named %s; rename one%s".formatted(file, field.name(), otherWay));
+                        "%s has two columns named %s; rename one%s".formatted(file, spellings, otherWay));
             }
         }
         for (Field field : declared) {

@@ -330,7 +330,7 @@ public final class Column {
 
     /** Whether the values can stay as they are under a type of the same kind that is narrower than its own. */
     boolean fits(DataType narrower) {
-        if (narrower.kind() != type.kind() || narrower.scale() != type.scale() || wide != null) {
+        if (narrower.kind() != type.kind() || (narrower.scale() != type.scale() && !type.isPadded()) || wide != null) {
             return false;
         }
         long limit = type.isBytes() ? narrower.precision() : new Column(narrower, 0, NO_BYTES).highest;

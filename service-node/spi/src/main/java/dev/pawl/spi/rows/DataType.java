@@ -69,6 +69,11 @@ public record DataType(Kind kind, int precision, int scale) {
         return new DataType(Kind.TEXT, characters, 0);
     }
 
+    /** Text whose blanks at the end only fill it up to so many characters, as those of a {@code char(n)} do. */
+    public static DataType padded(int characters) {
+        return new DataType(Kind.TEXT, characters, 1);
+    }
+
     /** A type as SQL spells it, in any of the usual dialects; empty for one that has no counterpart here. */
     public static Optional<DataType> parse(String sql) {
         Matcher arguments = ARGUMENTS.matcher(sql);
@@ -103,6 +108,10 @@ public record DataType(Kind kind, int precision, int scale) {
         return new DataType(kind, 0, Math.min(digits, MICROSECOND_DIGITS));
     }
 
+    public boolean isPadded() {
+        return kind == Kind.TEXT && scale == 1;
+    }
+
     /** The same, but with no limit to a text's length. */
     public DataType anyLength() {
         return kind == Kind.TEXT ? new DataType(kind, 0, scale) : this;
@@ -118,7 +127,7 @@ public record DataType(Kind kind, int precision, int scale) {
         if (kind == Kind.DECIMAL) {
             return kind == other.kind && wider && scale == other.scale && (precision == 0) == (other.precision == 0);
         }
-        return kind == other.kind && wider && scale >= other.scale;
+        return kind == other.kind && wider && (scale >= other.scale || other.isPadded());
     }
 
     /** In SQL, as {@link #parse} reads it. */
