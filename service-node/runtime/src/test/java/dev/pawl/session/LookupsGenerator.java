@@ -96,7 +96,15 @@ public final class LookupsGenerator implements Generator<LookupsGenerator.Case> 
             String lookup,
             String condition,
             String filter,
-            boolean stepped) {}
+            boolean stepped) {
+        Case with(String otherFacts, String otherLookup) {
+            return new Case(seed, server, otherFacts, join, otherLookup, condition, filter, stepped);
+        }
+
+        Case unfiltered() {
+            return new Case(seed, server, facts, join, lookup, condition, "true", false);
+        }
+    }
 
     private final Workshop shop = Workshop.inThisJvm().begin();
     private final Map<String, TestDatabase> servers = Map.of(
@@ -166,34 +174,7 @@ public final class LookupsGenerator implements Generator<LookupsGenerator.Case> 
 
     @Override
     public List<Case> simpler(Case tried) {
-        return Stream.of(
-                        new Case(
-                                tried.seed,
-                                tried.server,
-                                "f",
-                                tried.join,
-                                tried.lookup,
-                                tried.condition,
-                                tried.filter,
-                                tried.stepped),
-                        new Case(
-                                tried.seed,
-                                tried.server,
-                                tried.facts,
-                                tried.join,
-                                "d",
-                                tried.condition,
-                                tried.filter,
-                                tried.stepped),
-                        new Case(
-                                tried.seed,
-                                tried.server,
-                                tried.facts,
-                                tried.join,
-                                tried.lookup,
-                                tried.condition,
-                                "true",
-                                false))
+        return Stream.of(tried.with("f", tried.lookup), tried.with(tried.facts, "d"), tried.unfiltered())
                 .filter(other -> !other.equals(tried))
                 .toList();
     }

@@ -4,6 +4,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.io.Closer;
 import dev.pawl.spi.SessionException;
 import dev.pawl.spi.format.InputFile;
+import dev.pawl.spi.format.SourceColumns;
 import dev.pawl.spi.format.SourceSpec;
 import dev.pawl.spi.rows.BadValue;
 import dev.pawl.spi.rows.ByteSink;
@@ -214,7 +215,7 @@ final class SheetReader extends Records {
         positions = new int[texts.size()];
         for (int column = 0; column < texts.size(); column++) {
             String name = CharMatcher.whitespace().trimAndCollapseFrom(texts.get(column), ' ');
-            name = name.isEmpty() && used.contains(column) ? "column" + (column + 1) : name;
+            name = used.contains(column) ? SourceColumns.nameAt(column, name) : name;
             positions[column] = name.isEmpty() ? -1 : names.size();
             if (!name.isEmpty()) {
                 names.add(name);

@@ -76,10 +76,7 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
 
     private String insert() {
         return "INSERT INTO %s (%s) VALUES (%s)"
-                .formatted(
-                        table.sql(dialect),
-                        dialect.quoted(columns),
-                        Sieve.each(dialect, columns, "pawl_each.%s", ", "));
+                .formatted(table.sql(dialect), dialect.quoted(columns), dialect.each(columns, "pawl_each.%s", ", "));
     }
 
     private Changed apply(Batch batch, String statements) throws SQLException {

@@ -161,7 +161,7 @@ final class PostgresSieve implements Sieve {
                 CHANGES.formatted(
                         WINDOW.formatted(staged),
                         changes.has(RowOperation.INSERT, number),
-                        insertInto() + " VALUES (" + Sieve.each(dialect, columns, "pawl_each.%s", ", ") + ")",
+                        insertInto() + " VALUES (" + dialect.each(columns, "pawl_each.%s", ", ") + ")",
                         changes.has(RowOperation.DELETE, number),
                         matching,
                         changes.update(dialect, table).orElse("PERFORM FROM " + matching),
@@ -203,7 +203,7 @@ final class PostgresSieve implements Sieve {
     private String stage(List<TableColumn> some, Batch batch) throws SQLException {
         // Beside a NULL a domain is its base type, so that a value which the domain refuses can be staged.
         String staged = PostgresStaging.create(
-                connection, "pawl_sifted_", table, Sieve.each(dialect, some, "coalesce(%s, NULL) AS %1$s", ", "));
+                connection, "pawl_sifted_", table, dialect.each(some, "coalesce(%s, NULL) AS %1$s", ", "));
         Dialect.execute(
                 connection,
                 "TRUNCATE %s; ALTER TABLE %1$s ADD COLUMN IF NOT EXISTS pawl_row integer GENERATED ALWAYS AS IDENTITY"

@@ -87,9 +87,9 @@ public record PostgresStaging(Dialect dialect) implements Staging {
                         staged,
                         joined,
                         differs(quoted(changed)),
-                        each(quoted(changed), "%s = s.%1$s"),
+                        dialect.each(changed, "%s = s.%1$s", ", "),
                         dialect.quoted(columns),
-                        each(quoted(columns), "s.%s")));
+                        dialect.each(columns, "s.%s", ", ")));
         return true;
     }
 
@@ -97,7 +97,7 @@ public record PostgresStaging(Dialect dialect) implements Staging {
     @Override
     public String differs(List<String> columns) {
         return "CAST(ROW(%s) AS record) *<> CAST(ROW(%s) AS record)"
-                .formatted(each(columns, "t.%s"), each(columns, "s.%s"));
+                .formatted("t." + String.join(", t.", columns), "s." + String.join(", s.", columns));
     }
 
     @Override
@@ -107,9 +107,5 @@ public record PostgresStaging(Dialect dialect) implements Staging {
 
     private List<String> quoted(List<TableColumn> columns) {
         return columns.stream().map(column -> dialect.quote(column.name())).toList();
-    }
-
-    private static String each(List<String> columns, String form) {
-        return columns.stream().map(form::formatted).collect(Collectors.joining(", "));
     }
 }

@@ -83,10 +83,10 @@ final class SqliteSieve implements Sieve {
         Statements(Batch batch, ByKey changes) {
             this.batch = batch;
             this.changes = changes;
-            String where = " WHERE " + Sieve.each(dialect, changes.key(), "%s = ?", " AND ");
+            String where = " WHERE " + dialect.each(changes.key(), "%s = ?", " AND ");
             insert = change(BatchedStatement.insert(dialect, table, columns), columns);
             update = change(
-                    "UPDATE " + table + " SET " + Sieve.each(dialect, changes.changed(), "%s = ?", ", ") + where,
+                    "UPDATE " + table + " SET " + dialect.each(changes.changed(), "%s = ?", ", ") + where,
                     Stream.concat(changes.changed().stream(), changes.key().stream())
                             .toList());
             delete = change("DELETE FROM " + table + where, changes.key());

@@ -36,7 +36,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +62,7 @@ final class SourcePass implements Closeable {
     private final Map<Source.File, FileRows> files = new LinkedHashMap<>();
     private final Map<Source, List<String>> queried = new HashMap<>();
     private final Map<Source, LargeSource> large = new HashMap<>();
-    private final Set<String> supplied = new HashSet<>();
+
     private final List<RowStream> flowing = new ArrayList<>();
     private @Nullable Mapping mapping;
     private boolean barren;
@@ -158,14 +157,13 @@ final class SourcePass implements Closeable {
                     .filter(source -> !large.containsKey(source))
                     .findFirst()
                     .or(() -> stored.stream()
-                            .filter(source -> sql.needs().mayFilter(source.name(), supplied))
+                            .filter(source -> sql.needs().mayFilter(source.name()))
                             .findFirst())
                     .orElse(stored.get(0));
             try (RowStream rows = open(next, expected)) {
                 sql.supply(next.name(), isShapeless(rows) ? guessed(sql) : rows);
             }
             stored.remove(next);
-            supplied.add(next.name());
         }
         if (streamed != null) {
             RowStream rows = closer.register(open(streamed, expected));
@@ -379,7 +377,7 @@ final class SourcePass implements Closeable {
         SourceNeeds needs = Objects.requireNonNull(mapping).needs();
         return table.open(
                 column -> needs.mayUse(source, column),
-                needs.filters(source, table.comparable(), supplied, table.mostKeys()),
+                needs.filters(source, table.comparable(), table.mostKeys()),
                 rejects);
     }
 

@@ -29,7 +29,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -53,7 +52,7 @@ public final class Mapping implements Closeable {
     private final PaddedTexts padding;
 
     private final SourceNeeds needs;
-    private final Set<String> supplied = new HashSet<>();
+
     private final StepRows stepRows;
     private boolean macrosMade;
 
@@ -229,7 +228,7 @@ public final class Mapping implements Closeable {
         macrosMade = true;
         for (Session.Query step : session.steps()) {
             RowCall call = step.call();
-            if (call != null && supplied.contains(step.name())) {
+            if (call != null && needs.isSupplied(step.name())) {
                 continue;
             }
             boolean stored = context.stopwatch()
@@ -447,8 +446,7 @@ public final class Mapping implements Closeable {
     /** Leaves out the columns that no query can use, which DuckDB would otherwise store. */
     private RowStream usedColumns(String source, RowStream rows) {
         List<Field> fields = rows.fields();
-        supplied.add(source);
-        needs.describe(source, Field.names(fields));
+        needs.supplied(source, Field.names(fields));
         if (fields.isEmpty()) {
             throw new SessionException(
                     "source " + source + " has no rows to show its columns; declare them in columns");

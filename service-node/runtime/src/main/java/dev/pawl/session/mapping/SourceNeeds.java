@@ -46,6 +46,7 @@ public final class SourceNeeds {
     private final PaddedTexts padding;
     private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, List<String>> columns = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    private final Set<String> supplied = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     private final Map<String, Boolean> whollyUsed = new ConcurrentHashMap<>();
     private @Nullable List<Demand> demands;
 
@@ -82,23 +83,29 @@ public final class SourceNeeds {
         columns.merge(source, names, (known, part) -> known.containsAll(part) ? known : part);
     }
 
+    /** From now on its rows may be asked for their keys. */
+    void supplied(String source, List<String> names) {
+        describe(source, names);
+        supplied.add(source);
+    }
+
+    boolean isSupplied(String source) {
+        return supplied.contains(source);
+    }
+
     Map<String, List<String>> described() {
         return columns;
     }
 
-    /** Whether there may be a filter for a source, once these others are supplied. */
-    public boolean mayFilter(String source, Set<String> supplied) {
-        return demands(source, supplied).findAny().isPresent();
+    /** Whether there may be a filter for a source, by those that are supplied by now. */
+    public boolean mayFilter(String source) {
+        return demands(source).findAny().isPresent();
     }
 
-    /**
-     * @param comparable those of its columns whose values its database compares as they are read
-     * @param supplied the sources that are stored by now
-     */
-    public List<RowFilter> filters(String source, List<TableColumn> comparable, Set<String> supplied, int mostKeys)
-            throws IOException {
+    /** @param comparable those of its columns whose values its database compares as they are read */
+    public List<RowFilter> filters(String source, List<TableColumn> comparable, int mostKeys) throws IOException {
         List<RowFilter> filters = new ArrayList<>();
-        for (Demand demand : demands(source, supplied).toList()) {
+        for (Demand demand : demands(source).toList()) {
             Optional<Subject> subject = subject(demand.subject().expression(), comparable);
             int room = mostKeys
                     - filters.stream()
@@ -116,15 +123,11 @@ public final class SourceNeeds {
         return filters;
     }
 
-    private Stream<Demand> demands(String source, Set<String> supplied) {
+    private Stream<Demand> demands(String source) {
         demands = demands == null ? RowDemands.of(sql, columns) : demands;
         return demands.stream()
                 .filter(demand -> demand.subject().source().orElseThrow().equalsIgnoreCase(source)
-                        && demand.keys()
-                                .get(0)
-                                .source()
-                                .map(other -> supplied.stream().anyMatch(other::equalsIgnoreCase))
-                                .orElse(true));
+                        && demand.keys().get(0).source().map(supplied::contains).orElse(true));
     }
 
     private static Optional<Subject> subject(JsonObject expression, List<TableColumn> comparable) {

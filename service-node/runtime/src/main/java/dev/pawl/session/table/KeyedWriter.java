@@ -15,7 +15,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -148,7 +147,7 @@ final class KeyedWriter implements RowWriter {
     }
 
     private String joined() {
-        return each(target.key(), name -> "t." + name + " = s." + name, " AND ");
+        return dialect.each(target.key(), "t.%s = s.%1$s", " AND ");
     }
 
     private long execute(String change) throws SQLException {
@@ -165,7 +164,7 @@ final class KeyedWriter implements RowWriter {
                 .collect(Collectors.joining(" AND ", " WHERE ", ""));
         List<TableColumn> parameters = new ArrayList<>(changed);
         parameters.addAll(target.key());
-        String set = each(changed, name -> name + " = ?", ", ");
+        String set = dialect.each(changed, "%s = ?", ", ");
         String sql = operation == RowOperation.DELETE
                 ? "DELETE FROM " + table + where
                 : "UPDATE " + table + " SET " + set + where;
@@ -244,9 +243,5 @@ final class KeyedWriter implements RowWriter {
 
     private List<String> quoted(List<TableColumn> some) {
         return some.stream().map(column -> dialect.quote(column.name())).toList();
-    }
-
-    private String each(List<TableColumn> some, UnaryOperator<String> term, String separator) {
-        return quoted(some).stream().map(term).collect(Collectors.joining(separator));
     }
 }

@@ -201,12 +201,10 @@ public final class Transaction {
 
     private void writeCarefully(TableTarget table, Batch batch, RejectSink rejects) throws SQLException {
         Sifting sifting = siftings.computeIfAbsent(table, unused -> new Sifting(database, table));
-        // Bad rows come in company, so after some the whole batch is not tried first.
-        boolean doubtful = dirty;
-        dirty = false;
+
         if (!sifting.canTake(batch)) {
             search(table, batch, rejects);
-        } else if (doubtful || isRefused(table, batch)) {
+        } else if (needsSifting(table, batch)) {
             sift(table, sifting, batch, rejects);
         }
     }
@@ -227,9 +225,7 @@ public final class Transaction {
         if (rest.size() > 0 && (suspects.isEmpty() || isRefused(table, rest))) {
             for (int from = 0; from < rest.size(); from += PIECE_ROWS) {
                 Batch piece = rest.slice(from, Math.min(rest.size(), from + PIECE_ROWS));
-                boolean doubtful = dirty;
-                dirty = false;
-                if (doubtful || isRefused(table, piece)) {
+                if (needsSifting(table, piece)) {
                     changeSingly(table, sifting, piece, rejects);
                 }
             }
@@ -245,6 +241,13 @@ public final class Transaction {
         } else {
             search(table, rows, rejects);
         }
+    }
+
+    /** If they do not, they are written. Bad rows come in company, so after some the next are not tried in bulk. */
+    private boolean needsSifting(TableTarget table, Batch rows) throws SQLException {
+        boolean doubtful = dirty;
+        dirty = false;
+        return doubtful || isRefused(table, rows);
     }
 
     /** If they are not, they are written. */

@@ -137,7 +137,14 @@ public class Dialect {
     }
 
     public final String quoted(List<TableColumn> columns) {
-        return columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
+        return each(columns, "%s", ", ");
+    }
+
+    /** The columns' quoted names, each put into a form. */
+    public final String each(List<TableColumn> columns, String form, String separator) {
+        return columns.stream()
+                .map(column -> form.formatted(quote(column.name())))
+                .collect(Collectors.joining(separator));
     }
 
     /** The type to declare for a new column. */

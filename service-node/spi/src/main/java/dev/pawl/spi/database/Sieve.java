@@ -27,7 +27,7 @@ public interface Sieve {
         public Optional<String> update(Dialect dialect, String table) {
             return changed.isEmpty()
                     ? Optional.empty()
-                    : Optional.of("UPDATE " + table + " t SET " + each(dialect, changed, "%s = pawl_each.%1$s", ", ")
+                    : Optional.of("UPDATE " + table + " t SET " + dialect.each(changed, "%s = pawl_each.%1$s", ", ")
                             + where(dialect));
         }
 
@@ -41,19 +41,12 @@ public interface Sieve {
         }
 
         private String where(Dialect dialect) {
-            return " WHERE " + each(dialect, key, "t.%s = pawl_each.%1$s", " AND ");
+            return " WHERE " + dialect.each(key, "t.%s = pawl_each.%1$s", " AND ");
         }
     }
 
     /** @param unmatched the rows that changed nothing, since the table lacks their keys */
     record Changed(SortedMap<Integer, String> refused, int unmatched) {}
-
-    /** The columns' names, each put into a form. */
-    static String each(Dialect dialect, List<TableColumn> columns, String form, String separator) {
-        return columns.stream()
-                .map(column -> form.formatted(dialect.quote(column.name())))
-                .collect(Collectors.joining(separator));
-    }
 
     /**
      * Inserts the rows that the table would take one after another. Gives why it refuses each other one, by its number.

@@ -75,8 +75,8 @@ public final class SourceColumns {
         if (!expected.copiedTo().isEmpty()) {
             return expected.copiedTo();
         }
-        return IntStream.rangeClosed(1, count)
-                .mapToObj(number -> new Field("column" + number, DataType.TEXT))
+        return IntStream.range(0, count)
+                .mapToObj(at -> new Field(nameAt(at, ""), DataType.TEXT))
                 .toList();
     }
 
