@@ -21,6 +21,8 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What keeps state from row to row, or from run to run. The expected rows follow PowerCenter's manuals. */
 class StatefulConstructsTest {
@@ -244,6 +246,21 @@ class StatefulConstructsTest {
 
         assertThat(trial.read("out.out")).containsExactly("100,1", "105,2", "110,1", "115,2");
         assertThat(trial.read("Storage/f_m_SEQ.next")).containsExactly("120");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"integer, 2000000000", "integer, -2000000000", "smallint, 20000"})
+    void totalThatOutgrowsItsPortFailsTheSession(String type, long amount) throws Exception {
+        mapping.file("in", "n integer");
+        mapping.add(
+                "Expression", "EXP", "n integer < SQ_in.n", "total " + type + " := total + n", "so_far bigint = total");
+        mapping.output("out", "so_far bigint < EXP.so_far");
+        trial.write("in.txt", "1", "" + amount);
+        trial.run(mapping.objects);
+        trial.write("in.txt", "1", "" + amount, "" + amount, "" + -amount);
+
+        assertThatThrownBy(() -> trial.run(mapping.objects)).hasMessageContaining("total has outgrown its type");
+        assertThat(trial.read("out.out")).containsExactly("1", "" + (amount + 1));
     }
 
     @Test

@@ -58,6 +58,8 @@ class PaddedTextsTest {
             "SELECT count(*) FROM (SELECT DISTINCT * FROM (SELECT code FROM a UNION ALL SELECT code FROM b) x) y",
             "SELECT count(*) OVER (PARTITION BY coalesce(a.code, b.code)) FROM a FULL JOIN b ON false",
             "SELECT count(DISTINCT code) FROM both_widths",
+            "SELECT rtrim(mode() WITHIN GROUP (ORDER BY u.code)) FROM (SELECT * FROM a UNION ALL SELECT * FROM b) u, t"
+                    + " WHERE (u.code = 'AB' AND n < 3) OR (u.code = 'C' AND id = 2 AND n < 5)",
             "SELECT id FROM a WHERE left(code, 3) = 'AB' OR replace(code, '-', '') = 'C'",
             "SELECT id FROM a WHERE array_position(ARRAY['AB', 'C '], CAST(code AS char(5))) = 1",
             "SELECT id FROM (SELECT id, unnest(ARRAY[code]) AS c FROM a) x WHERE c = 'AB'",

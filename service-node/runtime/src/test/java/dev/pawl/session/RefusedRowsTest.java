@@ -232,6 +232,28 @@ class RefusedRowsTest {
     }
 
     @Test
+    void tableThatCannotRollBackNeverGetsARowTwice() throws Exception {
+        TestDatabase database = database("mariadb");
+        database.execute(
+                "CREATE TABLE t (n integer CHECK (n <> 5))",
+                "CREATE TABLE kept (n integer CHECK (n <> 70)) ENGINE = MyISAM",
+                "CREATE TRIGGER no BEFORE INSERT ON kept FOR EACH ROW"
+                        + " IF NEW.n = 50 THEN SIGNAL SQLSTATE '45000'; END IF");
+        SHOP.write("in.csv", "n", 100, row -> row);
+
+        SHOP.task("""
+                recovery: fail
+                session:
+                  reject-limit: 5
+                  sources: {s: {file: in.csv}}
+                  targets: [{connection: db, table: t}, {connection: db, table: kept}]
+                """).fails("table kept");
+
+        assertThat(database.value("SELECT count(*) - count(DISTINCT n), count(*) > 0 FROM kept"))
+                .isEqualTo("0|1");
+    }
+
+    @Test
     void rowThatFitsNoPartitionIsAReject() throws Exception {
         TestDatabase database = database("mariadb");
         database.execute("CREATE TABLE t (n integer) PARTITION BY RANGE (n) (PARTITION p VALUES LESS THAN (96))");

@@ -311,7 +311,8 @@ public final class MariaDbDialect extends Dialect {
             throws SQLException {
         // MySQL runs loops only in stored routines.
         return connection.getMetaData().getDatabaseProductName().equals("MariaDB")
-                ? Optional.of(new MariaDbSieve(connection, this, table, columns))
+                ? Optional.of(new MariaDbSieve(
+                        connection, this, table, columns, MariaDbConstraints.of(connection, this, table, columns)))
                 : Optional.empty();
     }
 

@@ -5,7 +5,6 @@ import dev.pawl.spi.database.Dialect;
 import dev.pawl.spi.database.RowOperation;
 import dev.pawl.spi.database.RowWriter;
 import dev.pawl.spi.database.Sieve;
-import dev.pawl.spi.database.Staging;
 import dev.pawl.spi.database.TableColumn;
 import dev.pawl.spi.database.TableName;
 import dev.pawl.spi.rows.Batch;
@@ -13,12 +12,20 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Has the server apply staged rows one by one. A statement that fails undoes only itself. */
-record MariaDbSieve(Connection connection, Dialect dialect, TableName table, List<TableColumn> columns)
+record MariaDbSieve(
+        Connection connection,
+        Dialect dialect,
+        TableName table,
+        List<TableColumn> columns,
+        MariaDbConstraints constraints)
         implements Sieve {
     private static final String LOOP = """
             BEGIN NOT ATOMIC
@@ -41,6 +48,10 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
             END
             """;
 
+    private static final String SUSPECTS = """
+            SELECT n FROM (SELECT row_number() OVER (ORDER BY pawl_row) AS n, %s AS suspect FROM %s s) judged
+            WHERE suspect""";
+
     private static final String CHANGE = """
             IF %1$s THEN %2$s;
             ELSEIF %3$s THEN
@@ -50,6 +61,19 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
               IF %6$s THEN %2$s; ELSE SET pawl_unmatched = pawl_unmatched + 1; END IF;
               END IF;
             END IF""";
+
+    @Override
+    public Optional<BitSet> suspects(Batch batch, boolean inserted) throws SQLException {
+        List<String> conditions = new ArrayList<>(constraints.broken());
+        conditions.addAll(inserted ? constraints.taken() : List.of());
+        if (conditions.isEmpty()) {
+            return Optional.empty();
+        }
+        String staged = stage(batch);
+        BitSet suspects = Sieve.numbers(connection, SUSPECTS.formatted(String.join(" OR ", conditions), staged));
+        Dialect.execute(connection, dialect.staging().orElseThrow().clear(staged));
+        return Optional.of(suspects);
+    }
 
     @Override
     public SortedMap<Integer, String> insert(Batch batch) throws SQLException {
@@ -79,13 +103,17 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
                 .formatted(table.sql(dialect), dialect.quoted(columns), dialect.each(columns, "pawl_each.%s", ", "));
     }
 
-    private Changed apply(Batch batch, String statements) throws SQLException {
-        Staging staging = dialect.staging().orElseThrow();
-        String staged = staging.create(connection, table, columns);
+    private String stage(Batch batch) throws SQLException {
+        String staged = dialect.staging().orElseThrow().create(connection, table, columns);
         try (RowWriter rows = dialect.inserter(connection, staged, columns)) {
             rows.write(batch);
             rows.finish();
         }
+        return staged;
+    }
+
+    private Changed apply(Batch batch, String statements) throws SQLException {
+        String staged = stage(batch);
 
         String codes = Joiner.on(", ").join(MariaDbDialect.ABOUT_DATA);
         SortedMap<Integer, String> refused = new TreeMap<>();
@@ -104,7 +132,7 @@ record MariaDbSieve(Connection connection, Dialect dialect, TableName table, Lis
                 }
             }
         }
-        Dialect.execute(connection, staging.clear(staged));
+        Dialect.execute(connection, dialect.staging().orElseThrow().clear(staged));
         return new Changed(refused, unmatched);
     }
 }

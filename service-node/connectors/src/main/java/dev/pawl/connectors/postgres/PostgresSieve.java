@@ -12,7 +12,6 @@ import dev.pawl.spi.rows.Field;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Savepoint;
 import java.sql.Statement;
 import java.sql.Types;
 import java.util.BitSet;
@@ -24,10 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 
-/**
- * Works on temporary tables. Where the constraints name its bad rows, the others are copied into the target
- * at once, and the server is only asked for its verdict on those. Otherwise the server searches for them itself.
- */
+/** Works on temporary tables, in which the server searches for the refused rows itself. */
 final class PostgresSieve implements Sieve {
     /**
      * Applies the staged rows in their order, a window at a time. A sequence is not rolled back, so it shows how far a
@@ -48,19 +44,19 @@ final class PostgresSieve implements Sieve {
           PERFORM set_config('plan_cache_mode', 'force_generic_plan', true);
           WHILE pawl_from <= cardinality(pawl_places) LOOP
             pawl_to := CASE WHEN pawl_reached > pawl_from THEN pawl_reached - 1
-              WHEN pawl_reached = pawl_from OR %2$b THEN pawl_from
+              WHEN pawl_reached = pawl_from THEN pawl_from
               WHEN pawl_doubted >= pawl_from THEN (pawl_from + pawl_doubted) / 2
               ELSE least(pawl_from + pawl_size - 1, cardinality(pawl_places)) END;
             BEGIN
-              %3$s
-              IF pawl_count <> pawl_to - pawl_from + 1 THEN
+                  %2$s
+                  IF pawl_count <> pawl_to - pawl_from + 1 THEN
                     RAISE cardinality_violation USING MESSAGE = 'a trigger drops rows, or sends them elsewhere';
                   END IF;
               pawl_unmatched := pawl_unmatched + pawl_missed;
                   IF pawl_to > pawl_doubted THEN pawl_size := least(2 * pawl_size, 1024); END IF;
               pawl_from := pawl_to + 1;
             EXCEPTION WHEN OTHERS OR assert_failure THEN
-                  IF SQLSTATE !~ '^(22|23|%4$s)' THEN RAISE; END IF;
+                  IF SQLSTATE !~ '^(22|23|%3$s)' THEN RAISE; END IF;
               pawl_doubted := pawl_to;
               pawl_reached := NULL;
               IF pawl_from = pawl_to THEN
@@ -116,7 +112,7 @@ final class PostgresSieve implements Sieve {
     private final List<TableColumn> columns;
     private final PostgresConstraints constraints;
     /** A trigger may change a row before its constraints are checked. */
-    private boolean foreseeable;
+    private final boolean foreseeable;
 
     PostgresSieve(Connection connection, PostgresDialect dialect, String table, List<TableColumn> columns)
             throws SQLException {
@@ -129,25 +125,24 @@ final class PostgresSieve implements Sieve {
     }
 
     @Override
-    public BitSet suspects(Batch batch) throws SQLException {
-        return constraints.broken().isEmpty() ? new BitSet() : suspects(batch, false);
+    public Optional<BitSet> suspects(Batch batch, boolean inserted) throws SQLException {
+        if (inserted ? !foreseeable : constraints.broken().isEmpty()) {
+            return Optional.empty();
+        }
+        int[] named = IntStream.range(0, columns.size())
+                .filter(at -> constraints.columns().contains(columns.get(at).name()))
+                .toArray();
+        String staged = stage(IntStream.of(named).mapToObj(columns::get).toList(), batch.project(named));
+        return Optional.of(Sieve.numbers(connection, constraints.suspects(staged, inserted)));
     }
 
     @Override
     public SortedMap<Integer, String> insert(Batch batch) throws SQLException {
-        if (foreseeable) {
-            Savepoint before = connection.setSavepoint();
-            Optional<SortedMap<Integer, String>> refused = asForeseen(batch);
-            foreseeable = refused.isPresent();
-            if (!foreseeable) {
-                connection.rollback(before);
-            }
-            connection.releaseSavepoint(before);
-            if (refused.isPresent()) {
-                return refused.get();
-            }
-        }
-        return insert(batch, false);
+        String staged = stage(columns, batch);
+        return search(
+                staged,
+                "%s SELECT %s %s; GET DIAGNOSTICS pawl_count = ROW_COUNT;"
+                        .formatted(insertInto(), dialect.quoted(columns), WINDOW.formatted(staged)));
     }
 
     @Override
@@ -157,7 +152,6 @@ final class PostgresSieve implements Sieve {
         String number = "pawl_each.pawl_row";
         SortedMap<Integer, String> refused = search(
                 staged,
-                false,
                 CHANGES.formatted(
                         WINDOW.formatted(staged),
                         changes.has(RowOperation.INSERT, number),
@@ -170,34 +164,8 @@ final class PostgresSieve implements Sieve {
         return new Changed(refused, Integer.parseInt(unmatched));
     }
 
-    private SortedMap<Integer, String> insert(Batch batch, boolean singly) throws SQLException {
-        String staged = stage(columns, batch);
-        return search(
-                staged,
-                singly,
-                "%s SELECT %s %s; GET DIAGNOSTICS pawl_count = ROW_COUNT;"
-                        .formatted(insertInto(), dialect.quoted(columns), WINDOW.formatted(staged)));
-    }
-
     private String insertInto() {
         return "INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE".formatted(table, dialect.quoted(columns));
-    }
-
-    /** Empty if the table takes a suspect, or refuses another row. */
-    private Optional<SortedMap<Integer, String>> asForeseen(Batch batch) throws SQLException {
-        try {
-            BitSet suspects = suspects(batch, true);
-            copy(table, columns, batch.filter(row -> !suspects.get(row)));
-            int[] rows = suspects.stream().toArray();
-            SortedMap<Integer, String> refused = new TreeMap<>();
-            insert(batch.select(rows), true).forEach((row, reason) -> refused.put(rows[row], reason));
-            return refused.size() == rows.length ? Optional.of(refused) : Optional.empty();
-        } catch (SQLException e) {
-            if (!dialect.isAboutData(e)) {
-                throw e;
-            }
-            return Optional.empty();
-        }
     }
 
     private String stage(List<TableColumn> some, Batch batch) throws SQLException {
@@ -210,45 +178,21 @@ final class PostgresSieve implements Sieve {
                         .formatted(staged));
         Column numbers = new Column(DataType.INTEGER, batch.size());
         IntStream.rangeClosed(1, batch.size()).forEach(numbers::addNumber);
-        copy(
-                staged,
-                with(some, NUMBER),
-                new Batch(
-                        with(batch.fields(), new Field(NUMBER.name(), DataType.INTEGER)),
-                        with(batch.columns(), numbers),
-                        batch.size(),
-                        batch.origin()));
+        try (RowWriter copy = new PostgresCopyIn(connection, dialect, staged, with(some, NUMBER))) {
+            copy.write(new Batch(
+                    with(batch.fields(), new Field(NUMBER.name(), DataType.INTEGER)),
+                    with(batch.columns(), numbers),
+                    batch.size(),
+                    batch.origin()));
+            copy.finish();
+        }
         return staged;
     }
 
-    private void copy(String into, List<TableColumn> some, Batch batch) throws SQLException {
-        try (RowWriter copy = new PostgresCopyIn(connection, dialect, into, some)) {
-            copy.write(batch);
-            if (copy.finish() != batch.size()) {
-                throw Dialect.droppedRow();
-            }
-        }
-    }
-
-    private BitSet suspects(Batch batch, boolean withKeys) throws SQLException {
-        int[] named = IntStream.range(0, columns.size())
-                .filter(at -> constraints.columns().contains(columns.get(at).name()))
-                .toArray();
-        String staged = stage(IntStream.of(named).mapToObj(columns::get).toList(), batch.project(named));
-        BitSet suspects = new BitSet();
-        try (Statement statement = connection.createStatement();
-                ResultSet numbers = statement.executeQuery(constraints.suspects(staged, withKeys))) {
-            while (numbers.next()) {
-                suspects.set(numbers.getInt(1) - 1);
-            }
-        }
-        return suspects;
-    }
-
-    private SortedMap<Integer, String> search(String staged, boolean singly, String statements) throws SQLException {
+    private SortedMap<Integer, String> search(String staged, String statements) throws SQLException {
         SortedMap<Integer, String> refused = new TreeMap<>();
         try (Statement statement = connection.createStatement()) {
-            String block = SEARCH.formatted(staged, singly, statements, PostgresDialect.RAISED);
+            String block = SEARCH.formatted(staged, statements, PostgresDialect.RAISED);
             statement.execute("DO '" + connection.unwrap(PGConnection.class).escapeLiteral(block) + "'");
             try (ResultSet verdicts = statement.executeQuery(VERDICTS)) {
                 while (verdicts.next()) {

@@ -78,11 +78,20 @@ record RunningTotal(Term goesOn, Term amount) {
                     .sql());
         }
         String over = " " + step.window(partition);
-        return step.keep(
+        Scalar total = step.keep(
                 port,
                 Scalar.of(
                         "CASE WHEN bool_and(" + added + " IS NOT NULL)" + over + "\nTHEN CAST(sum(" + added + ")" + over
                                 + " AS " + type.sql() + ") END",
                         type));
+        if (type.is(PortType.Kind.INTEGER) && type.size() < PortType.BIGINT.size()) {
+            // A sum cannot skip the rows that would make it overflow.
+            convert.failures()
+                    .abort(
+                            total + " IS NOT NULL AND TRY_CAST(" + total + " AS " + type.narrowestInteger()
+                                    + ") IS NULL",
+                            "the total in " + port + " has outgrown its type; make the port a bigint");
+        }
+        return total;
     }
 }

@@ -158,11 +158,12 @@ public record Conversions(RowFailures failures, Macros macros, boolean exact, Da
         if (number.type().is(PortType.Kind.INTEGER) && number.type().size() <= target.size()) {
             return number;
         }
-        String narrow = target.size() > PortType.INTEGER.size()
-                ? "BIGINT"
-                : target.size() > PortType.SMALL_INTEGER.size() ? "INTEGER" : "SMALLINT";
+
         return checked(
-                value, number.type().is(PortType.Kind.DOUBLE) ? "round(" + number + ")" : number.sql(), narrow, target);
+                value,
+                number.type().is(PortType.Kind.DOUBLE) ? "round(" + number + ")" : number.sql(),
+                target.narrowestInteger(),
+                target);
     }
 
     private Scalar decimal(Scalar value, PortType target) {

@@ -101,6 +101,11 @@ public record PortType(Kind kind, int size, int scale) {
         };
     }
 
+    /** Of a whole number: the SQL type that has its range. */
+    public String narrowestInteger() {
+        return size > INTEGER.size ? "BIGINT" : size > SMALL_INTEGER.size ? "INTEGER" : "SMALLINT";
+    }
+
     /** What a variable port holds before the first row. */
     public Scalar initial() {
         return switch (kind) {

@@ -25,6 +25,10 @@ final class PaddingSurvey {
         contains list_contains list_has array_contains array_has list_position list_indexof array_position
         array_indexof""");
 
+    /** They take equal values of their argument for one, as DISTINCT does. */
+    private static final Set<String> COUNT_EQUALS =
+            Syntax.words("mode histogram entropy approx_count_distinct approx_top_k");
+
     private static final String STRIPPED_LIST = """
         CASE WHEN typeof($1) <> 'VARCHAR[]' THEN $1
         ELSE cast_to_type(list_transform(CAST($1 AS VARCHAR[]), lambda pawl_text: rtrim(pawl_text, ' ')), $1) END""";
@@ -57,7 +61,9 @@ final class PaddingSurvey {
         List<JsonObject> arguments = Syntax.arguments(node);
         Stream.of(
                         Syntax.list(node, "partitions"),
-                        Syntax.flag(node, "distinct") ? arguments : List.<JsonObject>of(),
+                        Syntax.flag(node, "distinct") || COUNT_EQUALS.contains(Syntax.function(node))
+                                ? arguments
+                                : List.<JsonObject>of(),
                         sortKeys(node))
                 .flatMap(List::stream)
                 .flatMap(key -> values(key).stream())

@@ -92,7 +92,8 @@ public final class Transaction {
         target = table;
         repeatable &= table.whyUnsafe().isEmpty();
         try {
-            if (careful) {
+            // A table that cannot roll back would keep the rows of each trial.
+            if (careful && table.whyUnsafe().isEmpty()) {
                 writeCarefully(table, batch, rejects);
             } else {
                 writer = writer != null ? writer : writer(table, batch);

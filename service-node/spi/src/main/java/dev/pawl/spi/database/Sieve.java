@@ -1,7 +1,10 @@
 package dev.pawl.spi.database;
 
 import dev.pawl.spi.rows.Batch;
+import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
@@ -56,8 +59,25 @@ public interface Sieve {
     /** Makes the changes by key that the table would take one after another. */
     Changed change(Batch batch, ByKey changes) throws SQLException;
 
-    /** The rows whose values break a constraint, as far as the catalogue tells. A wrong answer only costs time. */
-    default BitSet suspects(Batch batch) throws SQLException {
-        return new BitSet();
+    /**
+     * The rows whose values break a constraint, as far as the catalogue tells; empty if it tells nothing. A wrong
+     * answer only costs time.
+     *
+     * @param inserted all are to be inserted, so a unique key is broken too if the table or an earlier row has it
+     */
+    default Optional<BitSet> suspects(Batch batch, boolean inserted) throws SQLException {
+        return Optional.empty();
+    }
+
+    /** Runs a query of rows' numbers, which it counts from 1. */
+    static BitSet numbers(Connection connection, String query) throws SQLException {
+        BitSet rows = new BitSet();
+        try (Statement statement = connection.createStatement();
+                ResultSet numbers = statement.executeQuery(query)) {
+            while (numbers.next()) {
+                rows.set(numbers.getInt(1) - 1);
+            }
+        }
+        return rows;
     }
 }
