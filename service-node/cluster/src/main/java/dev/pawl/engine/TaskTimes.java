@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /** Where a task's time went, beside the medians of its last successes. */
 record TaskTimes(DecisionLog decisions, LiveRun run) {
     private static final int KEPT = 7;
-    /** A command that is quicker is not worth a record. */
+    /** A command that works for less is not worth a record. */
     private static final long LEAST_MILLIS = 1000;
 
     /** The task has succeeded. One that was interrupted has no figures to go by. */
@@ -35,10 +35,11 @@ record TaskTimes(DecisionLog decisions, LiveRun run) {
         if (task.session().map(Session::isRealTime).orElse(task.kind() != Body.Kind.COMMAND)) {
             return;
         }
+        long worked = millis - state.getSlotWaitMillis() - state.getPoolWaitMillis();
         Optional<UsualFigures> known = find(task);
         known.ifPresent(last -> state.setUsual(medians(last)));
         if (state.getAttemptsList().stream().allMatch(attempt -> attempt.getNumber() == 1)
-                && (known.isPresent() || millis >= LEAST_MILLIS || task.kind() == Body.Kind.SESSION)) {
+                && (known.isPresent() || worked >= LEAST_MILLIS || task.kind() == Body.Kind.SESSION)) {
             List<Figures> last = known.map(UsualFigures::getLastList).orElse(List.of());
             decisions.write(UsualFigures.newBuilder()
                     .setWorkflow(run.workflowName())

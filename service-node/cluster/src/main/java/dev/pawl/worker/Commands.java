@@ -141,7 +141,9 @@ final class Commands {
         }
         List<String> command = new ArrayList<>(user.prefix());
         command.addAll(List.of("/bin/sh", "-c", script + dispatch.getWork().getCommand()));
-        return lease.start(new Child.Launch(command, environment, Child.Errors.WITH_OUTPUT, List.of()));
+        return lease.start(
+                new Child.Launch(command, environment, Child.Errors.WITH_OUTPUT, List.of()),
+                user.prefix().isEmpty());
     }
 
     private Map<String, String> environment(Dispatch dispatch, OsUser user) {

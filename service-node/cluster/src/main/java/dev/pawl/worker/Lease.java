@@ -97,8 +97,19 @@ final class Lease {
 
     /** Starts a child that the watchdog knows. The child must do nothing until it gets its first input. */
     Child start(Child.Launch launch) throws IOException {
+        return start(launch, false);
+    }
+
+    /**
+     * @param waits it stays this user's, and starts nothing until it is told to. Then it can be given its mark
+     *     afterwards, which lets many start at once
+     */
+    Child start(Child.Launch launch, boolean waits) throws IOException {
         long mark = ThreadLocalRandom.current().nextLong(1L << 40, 1L << 62);
-        Child child = Child.start(launch, mark);
+        Child child = Child.start(launch, waits ? 0 : mark);
+        if (waits) {
+            Posix.mark(child.pid(), mark);
+        }
         children.put((long) child.pid(), Long.toString(mark));
         tell(Watchdog.ADD, child.pid() + " " + mark);
         if (!holds()) {

@@ -13,6 +13,10 @@ import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The C library's process calls. The JDK can neither freeze a process nor give a child a session of its own, and an
@@ -34,6 +38,7 @@ final class Posix {
     private static final int LOCK_LIMIT = 10;
     // The soft one and the hard one.
     private static final long[] OWN_LOCK_LIMIT = new long[2];
+    private static final ReadWriteLock SPAWNING = new ReentrantReadWriteLock();
     // A number that scripts do not choose for descriptors of their own.
     private static final int OWN_OUTPUT = 57;
 
@@ -97,11 +102,15 @@ final class Posix {
             }
             int[] pid = new int[1];
             int error;
-            // A child inherits the limit of the whole process, and may be another user's before it could be given one.
-            synchronized (OWN_LOCK_LIMIT) {
-                setrlimit(LOCK_LIMIT, new long[] {mark == 0 ? OWN_LOCK_LIMIT[0] : mark, OWN_LOCK_LIMIT[1]});
+            // A child inherits the limit of the whole process, so no other may start beside one with a mark.
+            Lock turn = mark == 0 ? SPAWNING.readLock() : SPAWNING.writeLock();
+            turn.lock();
+            try {
+                mark(0, mark);
                 error = posix_spawnp(pid, arguments.getPointer(0), actions, ATTRIBUTES, arguments, assignments);
-                setrlimit(LOCK_LIMIT, OWN_LOCK_LIMIT);
+            } finally {
+                mark(0, 0);
+                turn.unlock();
             }
             posix_spawn_file_actions_destroy(actions);
             if (error != 0) {
@@ -109,6 +118,11 @@ final class Posix {
             }
             return pid[0];
         }
+    }
+
+    /** Gives a process of this user, or for 0 this one, a mark for {@link Descendants}; 0 for none. */
+    static void mark(int pid, long mark) {
+        prlimit(pid, LOCK_LIMIT, new long[] {mark == 0 ? OWN_LOCK_LIMIT[0] : mark, OWN_LOCK_LIMIT[1]}, Pointer.NULL);
     }
 
     static IOException failure(String what, int error) {
@@ -169,7 +183,7 @@ final class Posix {
 
     private static native int getrlimit(int resource, long[] limits);
 
-    private static native int setrlimit(int resource, long[] limits);
+    private static native int prlimit(int pid, int resource, long[] limits, @Nullable Pointer before);
 
     private static native int pipe2(int[] ends, int flags);
 

@@ -1,5 +1,6 @@
 package dev.pawl.worker;
 
+import com.google.common.collect.Maps;
 import dev.pawl.access.OsUser;
 import dev.pawl.access.SecretValues;
 import dev.pawl.access.UserFiles;
@@ -20,7 +21,7 @@ import java.util.function.BiFunction;
  * @param lease how long children may outlive the node's last sign of life
  * @param environment the node's environment without the node's own secrets; the runners of the node's own user get all
  * of it
- * @param commandEnvironment the names in it that commands get too; a name may end in {@code *}
+ * @param commandEnvironment the part of it that commands get too
  * @param runnerCommand starts a session runner on a storage, with a directory for its temporary files
  * @param scratch a local directory, in which the worker makes one of its own
  * @param freeSpaceReserve bytes of shared storage that logs leave free
@@ -34,7 +35,7 @@ public record WorkerSettings(
         List<String> resources,
         Duration lease,
         Map<String, String> environment,
-        List<String> commandEnvironment,
+        Map<String, String> commandEnvironment,
         UserFiles userFiles,
         SecretValues secrets,
         BiFunction<Path, Path, List<String>> runnerCommand,
@@ -70,13 +71,18 @@ public record WorkerSettings(
 
     /** What work gets that is not trusted with all of the node's environment. */
     Map<String, String> environmentFor(OsUser user, Bounds bounds) {
-        Map<String, String> given = new HashMap<>(environment);
-        given.keySet().removeIf(name -> commandEnvironment.stream().noneMatch(allowed -> matches(allowed, name)));
+        Map<String, String> given = new HashMap<>(commandEnvironment);
         if (!user.isOfNode()) {
             bounds.getForeignVariablesList().forEach(given::remove);
         }
         given.putAll(user.environment());
         return given;
+    }
+
+    /** The variables with these names, which may end in {@code *}. */
+    public static Map<String, String> only(List<String> names, Map<String, String> environment) {
+        return Map.copyOf(Maps.filterKeys(
+                environment, name -> names.stream().anyMatch(allowed -> matches(allowed, name))));
     }
 
     private static boolean matches(String allowed, String name) {

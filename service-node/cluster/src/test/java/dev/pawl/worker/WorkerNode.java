@@ -40,7 +40,7 @@ final class WorkerNode implements AutoCloseable {
                 List.of("big"),
                 lease,
                 environment,
-                List.of("PATH", "SITE_*"),
+                WorkerSettings.only(List.of("PATH", "SITE_*"), environment),
                 new UserFiles(
                         new OsUsers(Set.of("nobody", "no-such-user"), "w"),
                         List.of(home.resolve("storage")),

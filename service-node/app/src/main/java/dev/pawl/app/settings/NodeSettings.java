@@ -151,10 +151,12 @@ public record NodeSettings(Settings settings, String secret, boolean embedded) {
                 settings.get(Setting.RESOURCES),
                 settings.get(Setting.LEASE),
                 System.getenv(),
-                Stream.concat(
-                                WorkerSettings.DEFAULT_COMMAND_ENVIRONMENT.stream(),
-                                settings.get(Setting.COMMAND_ENVIRONMENT).stream())
-                        .toList(),
+                WorkerSettings.only(
+                        Stream.concat(
+                                        WorkerSettings.DEFAULT_COMMAND_ENVIRONMENT.stream(),
+                                        settings.get(Setting.COMMAND_ENVIRONMENT).stream())
+                                .toList(),
+                        System.getenv()),
                 userFiles,
                 new SecretValues(secret),
                 (storage, scratch) -> runnerCommand(storage, scratch, drivers),
