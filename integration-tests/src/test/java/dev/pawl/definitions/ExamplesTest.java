@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +82,34 @@ class ExamplesTest {
         Command.pawl("run", file, "--recover").run().succeeded();
 
         assertThat(Files.readAllLines(file.resolveSibling("extracts.txt"))).hasSize(1);
+    }
+
+    @Test
+    @Tag("long")
+    void theStarSchemaRunsAndPreviewsAsItsCommentSays() throws IOException {
+        Path file = copy("star").resolve("wf_star.yaml");
+        Command.pawl("run", file, "--param", "DAY=2027-01-30").run().succeeded();
+        assertThat(Command.pawl("preview", file, "--task", "s_customers", "--param", "DAY=2027-01-31")
+                        .run()
+                        .succeeded()
+                        .out())
+                .containsPattern("104 +Delta Tools +Gdańsk +2027-01-31 +5");
+        Command.pawl("run", file, "--param", "DAY=2027-01-31").run().succeeded();
+
+        TestDatabase database = TestDatabase.sqlite(file.resolveSibling("warehouse.db"));
+        assertThat(database.rows(
+                        "SELECT customer_key, customer_id, city, valid_from, valid_to FROM dim_customer ORDER BY 1"))
+                .containsExactly(
+                        "1|101|Leeds|2027-01-30|2027-01-31",
+                        "2|102|Porto|2027-01-30|null",
+                        "3|103|Malmö|2027-01-30|null",
+                        "4|101|York|2027-01-31|null",
+                        "5|104|Gdańsk|2027-01-31|null");
+        assertThat(database.rows("SELECT order_id, customer_key FROM fact_order ORDER BY 1"))
+                .containsExactly("1|1", "2|2", "3|3", "4|4", "5|5", "6|2");
+        assertThat(Files.readString(file.resolveSibling("out/revenue.csv")))
+                .isEqualTo("day,orders,revenue\n2027-01-30,3,1750.15\n2027-01-31,3,2395.49\n");
+        assertThat(database.count("PM_RECOVERY")).isZero();
     }
 
     @Test
