@@ -105,7 +105,7 @@ final class RandomPostgresTable {
 
     List<String> setup() {
         List<String> setup = new ArrayList<>();
-        setup.add("CREATE TABLE %s (id int %s, code int NOT NULL, n int, big text, v %s%s)%s"
+        setup.add("CREATE TABLE %s (id int %s, old int, code int NOT NULL, n int, big text, v %s%s)%s"
                 .formatted(
                         name,
                         key,
@@ -113,6 +113,7 @@ final class RandomPostgresTable {
                         generated.isEmpty() ? "" : ", twice int GENERATED ALWAYS AS (n * 2) " + generated,
                         form == Form.PARTITIONED ? " PARTITION BY RANGE (id)" : ""));
         setup.add("ALTER TABLE @ ALTER big SET STORAGE EXTERNAL");
+        setup.add("ALTER TABLE @ DROP old");
         List<String> parts = new ArrayList<>(List.of("@"));
         if (form == Form.PARTITIONED) {
             setup.add("CREATE TABLE @_a PARTITION OF @ FOR VALUES FROM (MINVALUE) TO (5)");
@@ -182,7 +183,7 @@ final class RandomPostgresTable {
         String add = "BEGIN; ALTER TABLE @ ADD c" + additions + " int";
         String follow = "ALTER TABLE @{copy} ADD c" + additions + " int";
         // A rewrite beside a change of columns cannot be told from one that gave the rows other values.
-        return switch (random.nextInt(12)) {
+        return switch (random.nextInt(14)) {
             case 0 -> step(additions > 1, "TRUNCATE @", insert("@", id()));
             case 1 -> step(additions > 1, "VACUUM FULL @");
             case 2, 3 -> step(additions > 1, add, follow, "COMMIT", "UPDATE @ SET c" + additions + " = 1 WHERE id = 2");
@@ -193,7 +194,38 @@ final class RandomPostgresTable {
             case 8 -> step(true, "ALTER TABLE @ REPLICA IDENTITY FULL");
             case 9 -> step(true, "CREATE TABLE @_c () INHERITS (@)", insert("@_c", 16), "UPDATE @ SET n = 5");
             case 10 -> step(true, "ALTER TYPE mood RENAME VALUE 'cross' TO 'angry'");
+            case 11, 12 -> undoneChange(add, follow);
             default -> step(additions > 1, "CREATE INDEX ON @ (n)", "ANALYZE @", "COMMENT ON TABLE @ IS 'a table'");
+        };
+    }
+
+    /** Rows change between a statement and its reverse, so that the catalog ends as it began. */
+    private Step undoneChange(String add, String follow) {
+        String column = pick("n", "big", "v");
+        String swap = String.join("; ", rename("n", "x"), rename("code", "n"), rename("x", "code"));
+        String row = "UPDATE @ SET id = id + 10 WHERE id = " + id();
+        String added = "c" + additions;
+        String relabel = "ALTER TYPE mood RENAME VALUE '%s' TO '%s'";
+        return switch (random.nextInt(5)) {
+            case 0 -> step(true, swap, row, swap);
+            case 1 -> step(true, rename(column, "x"), row, rename("x", column));
+            case 2 ->
+                step(
+                        true,
+                        rename(column, "x"),
+                        "ALTER TABLE @ ADD " + column + " text",
+                        row,
+                        "ALTER TABLE @ DROP " + column,
+                        rename("x", column));
+            case 3 -> step(true, relabel.formatted("calm", "still"), row, relabel.formatted("still", "calm"));
+            default ->
+                step(
+                        true,
+                        add,
+                        follow,
+                        "COMMIT",
+                        "UPDATE @ SET " + added + " = 1",
+                        "ALTER TABLE @ DROP %s, ADD %1$s int".formatted(added));
         };
     }
 

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +38,7 @@ final class PgOutput {
      * @param respellings for each column, from the log's text to Pawl's
      * @param namesRows whether the log has of an old row what the table's present identity would give
      * @param primaryKey positions among the columns
+     * @param enums each with its column's position
      */
     private record Layout(
             int table,
@@ -44,7 +46,8 @@ final class PgOutput {
             int[] places,
             List<UnaryOperator<String>> respellings,
             boolean namesRows,
-            int[] primaryKey) {}
+            int[] primaryKey,
+            List<Map.Entry<Integer, EnumLabels>> enums) {}
 
     private final PostgresCapture capture;
     private final List<Table> tables;
@@ -77,8 +80,12 @@ final class PgOutput {
                     entries.add(listener -> listener.boundary(Boundary.END, Optional.of(end)));
                 }
                 case 'R' -> readRelation(message);
-                case 'I', 'U', 'D' ->
-                    layout(oid(message)).ifPresent(layout -> readChange(kind, layout, message, entries));
+                case 'I', 'U', 'D' -> {
+                    Optional<Layout> layout = layout(oid(message));
+                    if (layout.isPresent()) {
+                        readChange(kind, layout.get(), message, entries);
+                    }
+                }
                 case 'T' -> readTruncate(message, entries);
                 case 'M', 'O', 'Y' -> {
                     // An application's message, a transaction's origin, and the name of a type.
@@ -93,22 +100,27 @@ final class PgOutput {
         long oid = oid(message);
         String name = string(message) + "." + string(message);
         boolean full = message.get() == 'f';
-        List<String> logged = new ArrayList<>();
+        Map<String, Long> types = new LinkedHashMap<>();
         Set<String> key = new HashSet<>();
         for (int left = message.getShort(); left > 0; left--) {
             boolean inKey = (message.get() & 1) != 0;
-            logged.add(string(message));
+            String column = string(message);
             if (inKey) {
-                key.add(logged.get(logged.size() - 1));
+                key.add(column);
             }
-            // The type and its modifier.
-            message.getLong();
+            types.put(column, oid(message));
+            // The type's modifier.
+            message.getInt();
         }
         Optional<Integer> owner = capture.owner(oid, name);
-        layouts.put(oid, owner.isEmpty() ? Optional.empty() : Optional.of(layout(owner.get(), logged, full, key)));
+        if (owner.isPresent()) {
+            capture.checkNames(tables.get(owner.get()), oid, types.keySet());
+        }
+        layouts.put(oid, owner.isEmpty() ? Optional.empty() : Optional.of(layout(owner.get(), types, full, key)));
     }
 
-    private Layout layout(int table, List<String> logged, boolean full, Set<String> key) throws IOException {
+    private Layout layout(int table, Map<String, Long> types, boolean full, Set<String> key) throws IOException {
+        Set<String> logged = types.keySet();
         PostgresTable described = capture.described(tables.get(table));
         List<Field> fields = capture.fields(tables.get(table));
         List<String> present = Field.names(fields);
@@ -133,10 +145,23 @@ final class PgOutput {
                 described.root().primaryKey().stream()
                         .mapToInt(columns::indexOf)
                         .filter(at -> at >= 0)
-                        .toArray());
+                        .toArray(),
+                enums(tables.get(table), columns, types));
     }
 
-    private void readChange(char kind, Layout layout, ByteBuffer message, List<Entry> entries) {
+    private List<Map.Entry<Integer, EnumLabels>> enums(Table table, List<String> columns, Map<String, Long> types)
+            throws IOException {
+        List<Map.Entry<Integer, EnumLabels>> enums = new ArrayList<>();
+        for (String column : columns) {
+            if (capture.isUsed(table, column)) {
+                EnumLabels.within(capture, Objects.requireNonNull(types.get(column)))
+                        .forEach(labels -> enums.add(Map.entry(columns.indexOf(column), labels)));
+            }
+        }
+        return enums;
+    }
+
+    private void readChange(char kind, Layout layout, ByteBuffer message, List<Entry> entries) throws IOException {
         if (kind != 'I' && !layout.namesRows()) {
             throw new SessionException(
                     "the log names rows of " + tables.get(layout.table()).id() + " by another key"
@@ -152,12 +177,26 @@ final class PgOutput {
             message.get();
         }
         @Nullable String[] after = tuple(layout, message, before);
+        checkLabels(layout, after);
         if (before != null && movesKey(layout, before, after)) {
             // These count as two in a restart token.
             entries.add(entry(layout, ChangeStream.DELETE, before, null));
             entries.add(entry(layout, ChangeStream.INSERT, null, after));
         } else {
             entries.add(entry(layout, kind == 'I' ? ChangeStream.INSERT : ChangeStream.UPDATE, before, after));
+        }
+    }
+
+    private void checkLabels(Layout layout, @Nullable String[] values) throws IOException {
+        for (Map.Entry<Integer, EnumLabels> column : layout.enums()) {
+            String value = values[column.getKey()];
+            Optional<String> stranger = value == null || value.equals(ChangeStream.UNCHANGED)
+                    ? Optional.empty()
+                    : column.getValue().strangerIn(value);
+            if (stranger.isPresent()) {
+                throw new SessionException("the log has changes of %s with the enum label %s, which was renamed; %s"
+                        .formatted(tables.get(layout.table()).id(), stranger.get(), Capture.RESET));
+            }
         }
     }
 

@@ -221,6 +221,30 @@ public final class PostgresCapture extends Capture {
         return owners.stream().findFirst();
     }
 
+    /** Refuses changes that were logged while a column that matters had another name. */
+    void checkNames(Table table, long relation, Set<String> logged) throws IOException {
+        if (misnamed(table, relation, logged).isEmpty()) {
+            return;
+        }
+        // A column may have been dropped since the last look.
+        inspectAgain();
+        Optional<String> column = misnamed(table, relation, logged);
+        if (column.isPresent()) {
+            throw new SessionException("the log has changes of %s from when its column %s may have had another name; %s"
+                    .formatted(table.id(), column.get(), RESET));
+        }
+    }
+
+    private Optional<String> misnamed(Table table, long relation, Set<String> logged) throws IOException {
+        Map<String, String> facts =
+                Objects.requireNonNull(latest.get(table.id())).catalog();
+        List<String> names = new ArrayList<>(logged);
+        names.removeAll(described(table).generated());
+        List<String> misnamed = ask(connection ->
+                LoggedColumns.misnamed(connection, relation, names, name -> UnloggedChanges.wasDropped(facts, name)));
+        return misnamed.stream().filter(column -> isUsed(table, column)).findFirst();
+    }
+
     private List<Integer> owners(long relation) throws IOException {
         List<Table> tables = tables();
         return IntStream.range(0, tables.size())

@@ -7,6 +7,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -24,6 +25,8 @@ final class UnloggedChanges {
     private static final String PART = "part ";
     private static final String FILE = "file ";
     private static final String COLUMN = "column ";
+    private static final String FORMER = "former ";
+    private static final String NUMBERED = "numbered";
     private static final String LABEL = "label ";
     private static final String DROPPED = "dropped";
 
@@ -34,7 +37,8 @@ final class UnloggedChanges {
                 SELECT unnest(ARRAY[typelem, typbasetype]
                     || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0))
                 FROM pg_type JOIN used USING (oid))
-            SELECT e.oid, enumlabel FROM pg_enum e JOIN used ON used.oid = enumtypid""";
+            SELECT e.oid, e.xmin || ' ' || enumlabel FROM pg_enum e JOIN used ON used.oid = enumtypid""";
+    private static final String LAST_NUMBER = "SELECT relnatts FROM pg_class WHERE oid = CAST(? AS oid)";
     private static final String SINCE_SLOT = """
             SELECT 1 FROM pg_replication_slots, pg_class c WHERE slot_name = ? AND c.oid = CAST(? AS oid) AND (
                 relispartition AND relfilenode <> c.oid AND age(c.xmin) BETWEEN 0 AND age(catalog_xmin)
@@ -59,6 +63,8 @@ final class UnloggedChanges {
             facts.put(FILE + leaf.oid(), Long.toString(leaf.file()));
         }
         table.columns().forEach(column -> facts.put(COLUMN + column.name(), column.number() + " " + column.version()));
+        Dialect.ask(connection, LAST_NUMBER, Long.toString(table.root().oid()))
+                .ifPresent(last -> facts.put(NUMBERED, last));
         PostgresTable.rows(connection, LABELS, table.root().oid(), row -> Map.entry(row.getString(1), row.getString(2)))
                 .forEach(label -> facts.put(LABEL + label.getKey(), label.getValue()));
     }
@@ -71,12 +77,24 @@ final class UnloggedChanges {
                 .collect(Collectors.toSet());
     }
 
+    /** Whether a look at the catalog has found a column of this name dropped. */
+    static boolean wasDropped(Map<String, String> facts, String column) {
+        return facts.containsKey(FORMER + column);
+    }
+
     /** The facts of now. They recall the columns that are gone, whose values a target may still hold. */
     Map<String, String> facts(Map<String, String> earlier) {
         Map<String, String> all = new HashMap<>(facts);
-        earlier.keySet().stream()
-                .filter(fact -> fact.startsWith(COLUMN))
-                .forEach(fact -> all.putIfAbsent(fact, DROPPED));
+        earlier.forEach((fact, was) -> {
+            if (fact.startsWith(COLUMN) || fact.startsWith(FORMER)) {
+                all.putIfAbsent(fact, DROPPED);
+            }
+            if (fact.startsWith(COLUMN)
+                    && !was.equals(DROPPED)
+                    && table.columns().stream().noneMatch(column -> was.startsWith(column.number() + " "))) {
+                all.put(FORMER + fact.substring(COLUMN.length()), DROPPED);
+            }
+        });
         return all;
     }
 
@@ -102,7 +120,7 @@ final class UnloggedChanges {
             if (fact.getKey().startsWith(LABEL)
                     && now != null
                     && !fact.getValue().equals(now)) {
-                return Optional.of("the enum label " + fact.getValue() + " was renamed to " + now);
+                return Optional.of("the enum label " + fact.getValue().replaceFirst("\\d+ ", "") + " was renamed");
             }
         }
         boolean rewritten = false;
@@ -141,6 +159,9 @@ final class UnloggedChanges {
         if (was != null && !was.startsWith(number)) {
             return Optional.of("another column has taken the name " + column.name());
         }
+        if (!(number + column.version()).equals(was) && missedAColumn(earlier)) {
+            return Optional.of("a column that was added and dropped may have had the name " + column.name());
+        }
         if (was != null) {
             return rewritten && !was.equals(number + column.version())
                     ? Optional.of("its column " + column.name() + " was altered, and its rows were written anew")
@@ -156,6 +177,16 @@ final class UnloggedChanges {
                                 .anyMatch(leaf -> leaf.filled().contains(column.name()))
                 ? Optional.of(FILLED + column.name())
                 : Optional.empty();
+    }
+
+    /** Each new column takes the next number, so one that came and went leaves a gap. */
+    private boolean missedAColumn(Map<String, String> earlier) {
+        String last = Objects.requireNonNull(facts.get(NUMBERED));
+        int lastSeen = Integer.parseInt(earlier.getOrDefault(NUMBERED, last));
+        return table.columns().stream()
+                        .filter(column -> column.number() > lastSeen)
+                        .count()
+                < Integer.parseInt(last) - lastSeen;
     }
 
     private boolean isBlank(Relation leaf) throws SQLException {

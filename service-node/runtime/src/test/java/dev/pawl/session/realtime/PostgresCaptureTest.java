@@ -17,6 +17,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.PGConnection;
 
 class PostgresCaptureTest extends ChangeCaptureContract {
@@ -96,6 +98,82 @@ class PostgresCaptureTest extends ChangeCaptureContract {
         assertThat(target.rows("SELECT * FROM sizes ORDER BY id")).containsExactly("1|2", "4|1", "20|1");
         // The source has t only as it is now, which is not what it was at the first update.
         assertThat(needy.newRun().start().failure()).contains("large value of t", "REPLICA IDENTITY FULL");
+    }
+
+    /** The catalog looks harmless afterwards. Each case would leave the copy with other values than its source. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            @ RENAME a TO x; @ RENAME b TO a; @ RENAME x TO b; UPDATE t SET a = 'new'; \
+            @ RENAME a TO x; @ RENAME b TO a; @ RENAME x TO b | its column a may have had another name
+            @ RENAME z TO spare; UPDATE t SET spare = 'new'; @ RENAME spare TO z \
+            | its column z may have had another name
+            @ RENAME z TO spare; @ ADD z text; UPDATE t SET z = 'new'; @ DROP z; @ RENAME spare TO z \
+            | added and dropped may have had the name z
+            @ ADD spare text; UPDATE t SET spare = 'new'; @ DROP spare; @ ADD spare text \
+            | added and dropped may have had the name spare
+            @ ADD spare text; UPDATE t SET spare = 'new'; @ RENAME spare TO later \
+            | its column later may have had another name
+            ALTER TYPE mood RENAME VALUE 'calm' TO 'still'; UPDATE t SET a = 'new'; \
+            ALTER TYPE mood RENAME VALUE 'still' TO 'calm' | the enum label calm was renamed
+            ALTER TYPE mood ADD VALUE 'crss'; UPDATE t SET m = 'crss'; \
+            ALTER TYPE mood RENAME VALUE 'crss' TO 'cross' | the enum label crss, which was renamed
+            ALTER TYPE mood ADD VALUE 'crss'; UPDATE t SET ms = (1, '{calm,crss}', NULL); \
+            ALTER TYPE mood RENAME VALUE 'crss' TO 'cross' | the enum label crss, which was renamed
+            ALTER TYPE mood ADD VALUE 'crss'; UPDATE t SET ms = (1, NULL, '[calm,crss]'); \
+            ALTER TYPE mood RENAME VALUE 'crss' TO 'cross' | the enum label crss, which was renamed
+            """)
+    void renamingBetweenTwoRunsIsRefusedEachTime(String statements, String cause) throws IOException {
+        Workflow copy = copyOfMoods("FROM t");
+
+        source.execute(statements.replace("@", "ALTER TABLE t").split(";"));
+
+        assertThat(copy.newRun().start().failure()).contains(cause, "pawl reset");
+        assertThat(copy.newRun().start().failure()).contains(cause);
+        assertThat(target.rows("SELECT a, b, m, ms, z, spare FROM t")).containsExactly("a|b|calm|(1,{calm},)|z|null");
+    }
+
+    @Test
+    void newLabelsAndColumnsThatNoTargetUsesAreFollowed() throws IOException {
+        Workflow copy = copyOfMoods("SELECT id, m, ms, z, _op FROM t");
+
+        source.execute(
+                "ALTER TYPE mood ADD VALUE 'very cross' BEFORE 'calm'",
+                "UPDATE t SET m = 'very cross'",
+                "ALTER TABLE t RENAME a TO x",
+                "UPDATE t SET ms = (1, '{{very cross},{NULL}}', '[very cross,calm)')",
+                "ALTER TABLE t DROP b, ADD b text, ALTER z SET NOT NULL",
+                "UPDATE t SET z = 'new'");
+        copy.newRun().start().succeeded();
+
+        assertThat(target.rows("SELECT m, z, ms FROM t")).isEqualTo(source.rows("SELECT m, z, ms FROM t"));
+    }
+
+    @Test
+    void columnThatTradedNamesWithAnUnusedOneIsRefused() throws IOException {
+        Workflow copy = copyOfMoods("SELECT id, a, _op FROM t");
+        String swap = "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b";
+
+        source.execute(swap, "UPDATE t SET id = id", swap);
+
+        assertThat(copy.newRun().start().failure()).contains("its column a may have had another name");
+    }
+
+    private Workflow copyOfMoods(String sql) throws IOException {
+        source.execute(
+                "CREATE TYPE mood AS ENUM ('calm')",
+                "CREATE TYPE swing AS RANGE (subtype = mood)",
+                "CREATE TYPE day AS (n int, felt mood[], swung swing)",
+                "CREATE DOMAIN moods AS day",
+                "CREATE TABLE t (id int PRIMARY KEY, old text, a text, b text, m mood, ms moods, gone text, z text)",
+                "ALTER TABLE t DROP old, DROP gone",
+                "INSERT INTO t VALUES (1, 'a', 'b', 'calm', '(1,{calm},)', 'z')");
+        target.execute("CREATE TABLE t (id integer PRIMARY KEY, a text, b text, m text, ms text, z text, spare text,"
+                + " later text)");
+        Workflow copy = workflow(sources("t")
+                + ONCE
+                + "targets: [{connection: dwh, table: t, mode: data-driven, key: [id], sql: '%s'}]".formatted(sql));
+        copy.start().succeeded();
+        return copy;
     }
 
     @Test
