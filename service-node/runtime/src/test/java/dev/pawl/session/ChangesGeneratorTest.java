@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ChangesGeneratorTest {
     @ParameterizedTest
-    @CsvSource({"postgres, 30", "postgres18, 15", "mariadb, 30"})
+    @CsvSource({"postgres, 30", "postgres18, 30", "mariadb, 30"})
     @Tag("long")
     void moreSeedsHoldToo(String server, int seeds) throws Exception {
         copyEqualsItsSourceOrTheSessionRefuses(server, seeds);
