@@ -119,6 +119,8 @@ public final class S3Server extends LoopbackServer {
             client.createBucket(request -> request.bucket(BUCKET));
         }
         put("ready", new byte[2 << 10]);
+        // SeaweedFS removes its directory of uploads when that is empty, and with it an upload that begins just then.
+        client.createMultipartUpload(request -> request.bucket(BUCKET).key("ready"));
         return true;
     }
 }

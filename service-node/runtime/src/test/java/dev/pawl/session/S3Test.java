@@ -2,7 +2,9 @@ package dev.pawl.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import dev.pawl.access.FileErrors;
 import dev.pawl.connectors.s3.S3;
 import dev.pawl.harness.Relay;
 import dev.pawl.harness.S3Server;
@@ -45,6 +47,20 @@ class S3Test {
             tree.publish(staged, home);
         }
         assertThat(server.get(home).length).isEqualTo(32 << 20);
+    }
+
+    @Test
+    void uploadThatTheServerDroppedIsNamedAsTheCause() throws IOException {
+        try (FileTree tree = tree()) {
+            String staged = tree.stagingName(home, "1");
+            tree.remove(staged);
+
+            assertThatIOException()
+                    .isThrownBy(() -> tree.stage(staged, home, file -> Files.write(file, new byte[1])))
+                    .extracting(FileErrors::describe)
+                    .asString()
+                    .endsWith(home + ": the server no longer has its unfinished upload");
+        }
     }
 
     @Test

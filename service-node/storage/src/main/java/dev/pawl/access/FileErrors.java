@@ -4,10 +4,12 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Map;
+import java.util.Objects;
 
 /** Puts into words the file errors whose message is only a path. */
 public final class FileErrors {
@@ -28,6 +30,9 @@ public final class FileErrors {
     private FileErrors() {}
 
     public static String describe(IOException e) {
+        if (e instanceof FileSystemException file && file.getReason() != null) {
+            return Objects.requireNonNull(e.getMessage());
+        }
         return e.getMessage() == null ? e.toString() : e.getMessage() + CAUSES.getOrDefault(e.getClass(), "");
     }
 

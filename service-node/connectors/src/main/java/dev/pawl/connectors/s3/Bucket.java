@@ -88,6 +88,8 @@ final class Bucket implements Closeable {
                             : ": " + e.awsErrorDetails().errorMessage());
             if (code.equals("NoSuchBucket")) {
                 throw refusal("there is no bucket " + name());
+            } else if (code.equals("NoSuchUpload")) {
+                throw new NoSuchFileException(shown(key), null, "the server no longer has its unfinished upload");
             } else if (e.statusCode() == NOT_FOUND) {
                 throw new NoSuchFileException(shown(key));
             } else if (code.matches("PreconditionFailed|ConditionalRequestConflict")) {
