@@ -1,7 +1,9 @@
 package dev.pawl.storage;
 
+import com.google.common.hash.Hashing;
 import dev.pawl.ids.FenceToken;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +19,7 @@ import java.util.regex.Pattern;
  * ID/TOKEN/                           one attempt's chunks and rejects
  * ID/manifest-PARTITION               the seal, which names the attempt that won
  * ID/touched-TARGET-PARTITION-TOKEN   written before an attempt's first commit to a target
+ * ID/unpublished-DIGEST               the staged file of that path is known not to have been renamed
  * ID.ended                            the load is over
  * </pre>
  *
@@ -29,6 +32,7 @@ public final class Loads {
 
     private static final Pattern ID = Pattern.compile("[\\w-]{1,100}");
     private static final String TOUCHED = "touched-";
+    private static final String UNPUBLISHED = "unpublished-";
 
     private final Path directory;
 
@@ -151,6 +155,22 @@ public final class Loads {
             }
         }
 
+        /** Records that a staged file has not been renamed, although its target may be touched. */
+        public void markUnpublished(String staged) throws IOException {
+            publish(unpublished(staged), new byte[0]);
+        }
+
+        /** Comes before each try to rename the staged file. */
+        public void unmarkUnpublished(String staged) throws IOException {
+            if (Files.deleteIfExists(unpublished(staged))) {
+                DurableFiles.sync(directory);
+            }
+        }
+
+        public boolean isUnpublished(String staged) throws IOException {
+            return DurableFiles.exists(unpublished(staged));
+        }
+
         public boolean hasEnded() throws IOException {
             return DurableFiles.exists(ended);
         }
@@ -176,6 +196,10 @@ public final class Loads {
             boolean first = DurableFiles.createExclusive(file, content);
             checkLive();
             return first;
+        }
+
+        private Path unpublished(String staged) {
+            return directory.resolve(UNPUBLISHED + Hashing.sha256().hashString(staged, StandardCharsets.UTF_8));
         }
 
         private List<Mark> marks() throws IOException {

@@ -109,6 +109,13 @@ record SplitFiles(SessionAttempt attempt, FileTarget directory, int position) {
             }
             seenStaged |= staged;
         }
+        if (all.getFilesCount() > 1 && !by.load().isTouched(position, by.partition())) {
+            // Should every file that is left be removed, this one shows it.
+            Outage.rideOut(attempt.context(), () -> {
+                directory.markIfStaged(all.getFiles(all.getFilesCount() - 1).getStaged(), by);
+                return true;
+            });
+        }
         Path spool = by.load().attemptDirectory(new FenceToken(manifest.getToken()));
         for (NamedStagedFile file : all.getFilesList()) {
             Outage.rideOut(attempt.context(), () -> {

@@ -219,12 +219,28 @@ public final class FileTarget {
                 publishHeld(staged, described, rows, by);
             }
         } catch (NoSuchFileException gone) {
-            if (staged.exists() || !by.load().isTouched(position, by.partition())) {
+            if (staged.exists()
+                    || !by.load().isTouched(position, by.partition())
+                    || by.load().isUnpublished(staged.path())) {
                 throw SpoolReader.damaged(staged.name(), "is missing");
             }
             if (local.isPresent()) {
                 DurableFiles.sync(Objects.requireNonNull(Path.of(staged.path()).getParent()));
             }
+        } catch (IOException | SessionException refused) {
+            try {
+                markIfStaged(described, by);
+            } catch (IOException | SessionException unknown) {
+                refused.addSuppressed(unknown);
+            }
+            throw refused;
+        }
+    }
+
+    /** Keeps a file that is still staged from counting as published, should something else remove it. */
+    public void markIfStaged(StagedFile described, Publication by) throws IOException {
+        if (isStaged(described)) {
+            by.load().markUnpublished(described.getPath());
         }
     }
 
@@ -286,6 +302,7 @@ public final class FileTarget {
         } else if (!whole || (by.inherited() && tree.readsStaged() && !hasChecksum(staged, described))) {
             throw SpoolReader.damaged(staged.name(), "is not as it was staged");
         }
+        by.load().unmarkUnpublished(staged.path());
         by.load().touch(position, by.partition(), by.token());
         if (!definition.append()) {
             tree.publish(staged.path(), file.path());
