@@ -60,6 +60,9 @@ class WholeFilesTest {
                 Arguments.of("a.csv", "a,b\n", "a,b\n"),
                 Arguments.of("a.json, columns: {a: text}", "[]", "a\n"),
                 Arguments.of("a.csv", "a,b\n1,2\n,\n\n3,4\n,\n\n\u001A", "a,b\n1,2\n,\n3,4\n,\n"),
+                Arguments.of(
+                        "a.csv, empty-rows: keep", "a,b\n ,2\n,\n\t,\n , \n", "a,b\n ,2\n,\n\"\t\",\n\" \",\" \"\n"),
+                Arguments.of("a.csv, header: false", "1,5;x\n2;y\n3;z", "column1,column2\n\"1,5\",x\n2,y\n3,z\n"),
                 Arguments.of("a.csv", "a\n\n1\n\n2\n", "a\n\n1\n\n2\n"),
                 Arguments.of("a.csv, header: false", ",\n1,2\n", "column1,column2\n,\n1,2\n"),
                 Arguments.of("a.csv, empty-rows: keep", "a\n1\n\n", "a\n1\n\n"),
@@ -92,6 +95,8 @@ class WholeFilesTest {
                 Arguments.of("a.csv", "1,x\n2,y\n", "set header: false"),
                 Arguments.of("a.csv", "id,na", "allow-empty"),
                 Arguments.of("a.csv, header: false", "1,5;2,5\n3,5;4,5\n", "set delimiter"),
+                Arguments.of("a.csv, header: false", "1,5;x\n3,5;y\n4,", "set delimiter"),
+                Arguments.of("a.csv", "price,net;name\n1,5;x\n4,2", "set delimiter"),
                 Arguments.of("a.csv, header: false", "1, x\n2, y\n", "set delimiter: \", \""),
                 Arguments.of("a.csv", "a\n1\n\n", "a.csv:3: from here to its end"),
                 Arguments.of("a.csv", "a,b\n1,2\n,\n,\n", "empty-rows: skip"),

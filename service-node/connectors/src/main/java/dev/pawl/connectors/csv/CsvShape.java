@@ -38,7 +38,7 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
      * @param used the cells up to the last that holds anything
      * @param known how many different names of the session's it has
      */
-    private record Row(long line, List<String> cells, int used, long known, boolean malformed) {
+    private record Row(long line, List<String> cells, int used, long known, boolean malformed, boolean ended) {
         long filled() {
             return Headers.filled(cells);
         }
@@ -68,12 +68,26 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
 
         /** The rows that it splits into as many fields as it should. */
         long agreeing() {
+            return agreeingRows().count();
+        }
+
+        /** Whether it is as good as another but for a last line with no line end, which may be cut short. */
+        boolean rivals(Reading best) {
+            long whole = agreeingRows().filter(Row::ended).count();
+            return known() == best.known()
+                    && ((agreeing() > 0 && agreeing() == best.agreeing())
+                            || (whole > 0
+                                    && whole
+                                            == best.agreeingRows()
+                                                    .filter(Row::ended)
+                                                    .count()));
+        }
+
+        private Stream<Row> agreeingRows() {
             int width = wanted > 0 ? wanted : first().cells().size();
             return width == 1 || (wanted == 0 && first().malformed())
-                    ? 0
-                    : table.stream()
-                            .filter(row -> row.cells().size() == width && !row.malformed())
-                            .count();
+                    ? Stream.empty()
+                    : table.stream().filter(row -> row.cells().size() == width && !row.malformed());
         }
 
         boolean isSpaced() {
@@ -162,7 +176,7 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
         boolean isNamed =
                 !hints.usualDelimiter().equals(",") && best.delimiter().equals(hints.usualDelimiter());
         for (Reading other : readings) {
-            if (other != best && best.agreeing() > 0 && worth.compare(best, other) == 0 && !isNamed) {
+            if (other != best && other.rivals(best) && !isNamed) {
                 throw new SessionException("%s splits as well at \"%s\" as at \"%s\"; set delimiter"
                         .formatted(hints.file(), shown(best.delimiter()), shown(other.delimiter())));
             }
@@ -226,7 +240,8 @@ public record CsvShape(String delimiter, long skippedLines, int width, boolean i
                     used--;
                 }
 
-                rows.add(new Row(records.line, cells, used, headers.known(cells), records.fault != null));
+                rows.add(
+                        new Row(records.line, cells, used, headers.known(cells), records.fault != null, records.ended));
             }
         } catch (SessionException cutShortOrMisread) {
             return rows;

@@ -15,6 +15,7 @@ import java.util.Arrays;
 /** NULL is an empty field, and empty text is quoted. */
 final class CsvWriter extends LineWriter {
     private static final byte[] MARK = bytes("\uFEFF");
+    private static final byte CONTROL_Z = 0x1A;
 
     private final ValueWriter values;
     private final byte[] delimiter;
@@ -57,6 +58,17 @@ final class CsvWriter extends LineWriter {
 
     @Override
     protected void write(Batch batch, int row, ByteSink out) {
+        int start = out.size();
+        // Without quotes, a row of nothing but blanks looks like the empty lines that editors leave.
+        if (!writeValues(batch, row, false, out) && quote.length > 0) {
+            out.truncate(start);
+            writeValues(batch, row, true, out);
+        }
+    }
+
+    /** Tells whether any value is more than blanks. */
+    private boolean writeValues(Batch batch, int row, boolean quotesAll, ByteSink out) {
+        boolean filled = false;
         for (int position = 0; position < batch.columns().size(); position++) {
             Column column = batch.column(position);
             if (position > 0) {
@@ -67,11 +79,13 @@ final class CsvWriter extends LineWriter {
                 out.put(nullText);
             } else {
                 values.write(column, row, out);
-                if (quote.length > 0 && needsQuotes(out.array(), start, out.size())) {
+                filled = filled || !isBlank(out.array(), start, out.size());
+                if (quotesAll || (quote.length > 0 && needsQuotes(out.array(), start, out.size()))) {
                     enquote(start, out);
                 }
             }
         }
+        return filled;
     }
 
     @Override
@@ -91,9 +105,18 @@ final class CsvWriter extends LineWriter {
         }
         // A reader could take control-Z for the end of the file, and a byte-order mark for its start.
         return start == end
-                || text[start] == 0x1A
+                || text[start] == CONTROL_Z
                 || Arrays.equals(text, start, Math.min(end, start + MARK.length), MARK, 0, MARK.length)
                 || Arrays.equals(text, start, end, nullText, 0, nullText.length);
+    }
+
+    private static boolean isBlank(byte[] text, int start, int end) {
+        for (int at = start; at < end; at++) {
+            if (text[at] != ' ' && text[at] != '\t' && text[at] != CONTROL_Z) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void enquote(int start, ByteSink out) {
