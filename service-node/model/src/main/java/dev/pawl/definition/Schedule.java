@@ -51,9 +51,22 @@ public record Schedule(Trigger trigger, ZoneId zone, Set<LocalDate> holidays, bo
         /** @throws IllegalArgumentException if these are not cron's five fields */
         public Cron(String line) {
             this.line = line.strip();
-            this.times = ExecutionTime.forCron(
-                    new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX)).parse(this.line));
+            this.times = parse(this.line);
             this.everyHour = Set.of("*", "*/1", "0-23").contains(this.line.split("\\s+", -1)[1]);
+        }
+
+        private static ExecutionTime parse(String line) {
+            // The library counts SUN as day 7, so it would take SUN-THU for a range that runs backwards.
+            String sundayFirst = line.replaceAll("(?i)\\bSUN-(?!SUN|7)", "0-");
+            try {
+                return ExecutionTime.forCron(
+                        new CronParser(CronDefinitionBuilder.instanceDefinitionFor(CronType.UNIX)).parse(sundayFirst));
+            } catch (IllegalArgumentException e) {
+                throw e;
+            } catch (RuntimeException e) {
+                // The library trips over some malformed fields, such as a lone bar, before it has checked them.
+                throw new IllegalArgumentException("a field is not a number, name, list, range or step", e);
+            }
         }
 
         @Override

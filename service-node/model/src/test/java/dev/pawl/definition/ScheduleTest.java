@@ -2,6 +2,7 @@ package dev.pawl.definition;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.pawl.spi.registry.Connectors;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -11,6 +12,9 @@ import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
@@ -50,10 +54,38 @@ class ScheduleTest {
             0 * * * *    | 2027-10-31T01:30 | 31/02:00+02 31/02:00+01 31/03:00+01
             0 6 1 * MON  | 2027-04-25T00:00 | 26/06:00+02 01/06:00+02 03/06:00+02
             0 6 * * 5-7  | 2027-04-25T00:00 | 25/06:00+02 30/06:00+02 01/06:00+02
+            0 6 * * SUN-THU | 2027-04-29T00:00 | 29/06:00+02 02/06:00+02 03/06:00+02
+            0 6 * * sun-sat/3 | 2027-04-25T00:00 | 25/06:00+02 28/06:00+02 01/06:00+02
+            0 6 * * FRI,SUN-MON | 2027-04-25T00:00 | 25/06:00+02 26/06:00+02 30/06:00+02
+            0 6 * * SUN-SUN | 2027-04-25T00:00 | 25/06:00+02 02/06:00+02 09/06:00+02
             0 0 29 2 *   | 2027-01-01T00:00 | 29/00:00+01 29/00:00+01 29/00:00+01
             """)
     void cronFiresOnceForEachTimeOnTheClock(String line, String after, String expected) {
         assertThat(times(schedule(new Schedule.Cron(line)), after, 3)).isEqualTo(expected);
+    }
+
+    @Test
+    void aMalformedCronLineIsAFaultOfTheDefinition() {
+        List<String> pieces =
+                List.of("*", "1", "7", "0", "-", ",", "/", "|", "#", "L", "W", "?", "SUN", "JAN", "@", " ");
+        Random random = new Random(3);
+        Set<String> faults = new HashSet<>();
+        for (int i = 0; i < 3000; i++) {
+            String[] fields = {"0", "2", "*", "*", "*"};
+            fields[random.nextInt(fields.length)] = random.ints(1 + random.nextInt(4), 0, pieces.size())
+                    .mapToObj(pieces::get)
+                    .collect(Collectors.joining());
+            String workflow = "{workflow: w, schedule: {cron: '%s'}, tasks: {a: {command: 'true'}}}"
+                    .formatted(String.join(" ", fields));
+
+            Definitions.check("f", Map.of("w.yaml", workflow), Connectors.builtIn())
+                    .faults()
+                    .forEach(fault -> faults.add(fault.toString()));
+        }
+
+        assertThat(faults)
+                .allMatch(fault -> fault.contains("cron"))
+                .anyMatch(fault -> fault.contains("a field is not a number, name, list, range or step"));
     }
 
     @Test
