@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -54,7 +55,10 @@ public final class Definitions {
                 .forEach(connection -> new ConnectionReader(connectors)
                         .faults(connection)
                         .forEach(fault -> more.error(connection.place(), fault)));
-        folder.workflows().values().forEach(workflow -> new Validator(folder, workflow, more).validate());
+        boolean refused = new Reading(folder, faults.sorted()).hasErrors();
+        folder.workflows().values().stream()
+                .filter(workflow -> !refused || hasSoundPaths(workflow))
+                .forEach(workflow -> new Validator(folder, workflow, more).validate());
         new Dependencies().add(folderName, folder).cycles(folderName).forEach(more::add);
         more.sorted().stream()
                 .filter(fault -> !misread.contains(fault.file() + ":" + fault.line()))
@@ -111,6 +115,13 @@ public final class Definitions {
                 Collections.unmodifiableMap(workflows),
                 Collections.unmodifiableMap(connections),
                 connectors);
+    }
+
+    /** Validation finds tasks by path, which a dot in a name, or a name given twice, would lead astray. */
+    private static boolean hasSoundPaths(WorkflowDefinition workflow) {
+        return workflow.allTasks().stream()
+                .allMatch(task ->
+                        workflow.task(task.path()).map(TaskDefinition::place).equals(Optional.of(task.place())));
     }
 
     private static String tooLarge() {
